@@ -1,0 +1,1 @@
+"""What a person starts: the commands, the Textual app and its screens."""

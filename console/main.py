@@ -1,0 +1,53 @@
+"""The `opsconsole` command."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from recipes.core.problems import as_problem
+
+# Each is `command` in the module of that name under console/commands, imported only when used.
+COMMANDS = (
+    "open", "run", "check", "demo", "plan", "flame", "advise", "verify", "export", "doctor",
+)  # fmt: skip
+INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"console.commands.{cmd_name}").command
+        return command
+
+
+@click.group(
+    cls=Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="opsconsole", message="opsconsole %(version)s")
+@click.pass_context
+def opsconsole(context: click.Context) -> None:
+    """Walk through a performance investigation, with a live checklist of the task's grader."""
+
+
+def main() -> None:
+    try:
+        sys.exit(opsconsole(prog_name="opsconsole", standalone_mode=False) or 0)
+    except click.ClickException as usage:
+        usage.show()
+        sys.exit(usage.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(INTERRUPTED)
+    except Exception as error:
+        if os.environ.get("OPSCONSOLE_DEBUG"):
+            raise
+        problem = as_problem(error)
+        click.echo(f"opsconsole: {problem}", err=True)
+        sys.exit(problem.exit_status)

@@ -1,0 +1,1 @@
+"""Recipes, steps, rubrics, the workspace, the journal and the engine."""

@@ -1,0 +1,71 @@
+"""Outside programs that the steps need: whether each is here, and how to install it."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Commands = list[list[str]]
+MANAGERS = {"apt": "apt-get", "dnf": "dnf", "brew": "brew"}
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    purpose: str
+    find: Callable[[], Path | None]
+    """Quick, and without starting anything."""
+    packages: Mapping[str, str] = field(default_factory=dict)
+    """For each of apt, dnf and brew, what follows `install`."""
+    own_install: Callable[[], Commands] | None = None
+    """Commands that install it in the user's folders, used where `packages` did not help."""
+    read_version: Callable[[Path], str] | None = None
+
+    def version(self) -> str | None:
+        """The first line of `--version`; None when it is missing or does not run."""
+        program = self.find()
+        if program is None:
+            return None
+        try:
+            if self.read_version:
+                return self.read_version(program)
+            said = subprocess.run(
+                [program, "--version"], capture_output=True, text=True, timeout=30, check=True
+            )
+        except (OSError, subprocess.SubprocessError):
+            return None
+        return (said.stdout or said.stderr).strip().partition("\n")[0]
+
+    def installs(self) -> list[Commands]:
+        """The ways to install it on this machine, in the order to try them."""
+        manager = package_manager()
+        ways = []
+        if manager and manager in self.packages:
+            ways.append(system_install(manager, self.packages[manager]))
+        if self.own_install:
+            ways.append(self.own_install())
+        return ways
+
+
+def package_manager() -> str | None:
+    return next((name for name, program in MANAGERS.items() if shutil.which(program)), None)
+
+
+def system_install(manager: str, packages: str) -> Commands:
+    if manager == "brew":
+        return [["brew", "install", *packages.split()]]
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    if manager == "dnf":
+        return [[*sudo, "dnf", "install", "-y", *packages.split()]]
+    quietly = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-y", "-q"]
+    return [
+        [*sudo, "apt-get", "update", "-q"],
+        [*sudo, *quietly, "--no-install-recommends", *packages.split()],
+    ]
+
+
+def as_shell(commands: Commands) -> str:
+    return " && ".join(map(shlex.join, commands))

@@ -1,0 +1,1 @@
+"""A recipe made from any task file."""

@@ -1,0 +1,1 @@
+"""Outside programs that several recipes drive."""

@@ -1,0 +1,1 @@
+"""Textual widgets: each draws a value it is given and posts messages."""
