@@ -1,10 +1,14 @@
+import asyncio
 import os
+import shutil
 from pathlib import Path
 
+import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
 from recipes.core.processes import Processes
+from recipes.postgres.cluster import Cluster
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -30,3 +34,27 @@ def processes(tmp_path):
     started = Processes(tmp_path / "processes.json")
     yield started
     started.stop_all()
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """One real server for the tests that only need a database."""
+    home = tmp_path_factory.mktemp("cluster")
+    started = Processes(home / "processes.json")
+    server = Cluster(home, started)
+    try:
+        asyncio.run(server.start())
+        yield server
+    finally:
+        started.stop_all()
+        shutil.rmtree(server.folder)
+
+
+@pytest.fixture
+def dsn(cluster):
+    """An empty database of this test's own."""
+    name = f"test_{os.urandom(4).hex()}"
+    with psycopg.connect(cluster.dsn, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield psycopg.conninfo.make_conninfo(cluster.dsn, dbname=name)
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

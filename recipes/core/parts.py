@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from recipes.core.problems import Problem
+
 Commands = list[list[str]]
 MANAGERS = {"apt": "apt-get", "dnf": "dnf", "brew": "brew"}
 
@@ -16,6 +18,7 @@ MANAGERS = {"apt": "apt-get", "dnf": "dnf", "brew": "brew"}
 class Part:
     name: str
     purpose: str
+    """What it does, to follow "It": "loads the schema"."""
     find: Callable[[], Path | None]
     """Quick, and without starting anything."""
     packages: Mapping[str, str] = field(default_factory=dict)
@@ -23,6 +26,16 @@ class Part:
     own_install: Callable[[], Commands] | None = None
     """Commands that install it in the user's folders, used where `packages` did not help."""
     read_version: Callable[[Path], str] | None = None
+
+    def require(self) -> Path:
+        if program := self.find():
+            return program
+        ways = self.installs()
+        by_hand = f", or `{as_shell(ways[0])}`" if ways else ""
+        raise Problem(
+            f"{self.name} is not installed. It {self.purpose}.",
+            f"Run `opsconsole doctor --fix`{by_hand}.",
+        )
 
     def version(self) -> str | None:
         """The first line of `--version`; None when it is missing or does not run."""
