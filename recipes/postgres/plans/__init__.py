@@ -1,0 +1,1 @@
+"""EXPLAIN plans: reading them, and saying where the time went."""
