@@ -1,0 +1,1 @@
+"""Proposes indexes for a workload, and proves them by building them in a transaction."""
