@@ -1,0 +1,118 @@
+"""The programs that take and read screenshots, as `doctor` knows them."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from recipes.core import places, settings
+from recipes.core.parts import Commands, Part
+
+BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome-stable", "google-chrome", "chrome")
+MAC_BROWSERS = (
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+)
+PLAYWRIGHT_PROGRAMS = ("chrome-linux*/chrome", "chrome-mac*/*.app/Contents/MacOS/*")
+# mss loads these at run time, and a minimal system has neither them nor a font.
+APT_SCREEN = "fonts-dejavu-core libxcb-randr0 libxcb-render0 libxcb-shm0 libxcb-xfixes0"
+
+
+def _on_path(name: str) -> Path | None:
+    found = shutil.which(name)
+    return Path(found) if found else None
+
+
+def _find_browser() -> Path | None:
+    if named := os.environ.get("OPSCONSOLE_BROWSER") or settings.section("browser").get("path"):
+        return _on_path(os.path.expanduser(str(named)))
+    system = filter(None, map(_on_path, (*BROWSER_NAMES, *MAC_BROWSERS)))
+    usable = (program for program in system if not _is_snap(program))
+    return next(usable, None) or next(_playwright_browsers(), None)
+
+
+def _is_snap(program: Path) -> bool:
+    """A snap can't read a profile in a hidden folder, and Ubuntu's stub may have none behind it."""
+    if program.resolve().name == "snap":
+        return True
+    try:
+        with program.open("rb") as file:
+            start = file.read(4096)
+    except OSError:
+        return False
+    return start.startswith(b"#!") and b"/snap/" in start
+
+
+def _playwright_browsers() -> Iterator[Path]:
+    finished = (places.tools() / "browsers").glob("chromium-*/INSTALLATION_COMPLETE")
+    for marker in sorted(finished, reverse=True):
+        for pattern in PLAYWRIGHT_PROGRAMS:
+            yield from marker.parent.glob(pattern)
+
+
+def _install_playwright_browser() -> Commands:
+    playwright = [sys.executable, "-P", "-m", "playwright"]
+    folder = f"PLAYWRIGHT_BROWSERS_PATH={places.tools() / 'browsers'}"
+    download = ["env", folder, *playwright, "install", "--no-shell", "chromium"]
+    if not shutil.which("apt-get"):
+        return [download]
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    return [[*sudo, *playwright, "install-deps", "chromium"], download]
+
+
+def _apt_browser() -> dict[str, str]:
+    """Ubuntu's package installs only the snap."""
+    import platform
+
+    try:
+        if platform.freedesktop_os_release().get("ID") == "ubuntu":
+            return {}
+    except OSError:
+        pass
+    return {"apt": f"chromium chromium-sandbox {APT_SCREEN}"}
+
+
+def _xvfb_version(program: Path) -> str:
+    """Xvfb has no option that prints its version, so the package manager is asked."""
+    import subprocess
+
+    for question in (
+        ["dpkg-query", "--show", "--showformat=${Version}", "xvfb"],
+        ["rpm", "--query", "--queryformat=%{VERSION}", "--file", str(program)],
+    ):
+        if shutil.which(question[0]):
+            said = subprocess.run(question, capture_output=True, text=True, timeout=30)
+            if said.returncode == 0 and said.stdout:
+                return "Xvfb " + said.stdout.rpartition(":")[2]
+    return "Xvfb, version unknown"
+
+
+CHROMIUM = Part(
+    "Chromium or Chrome",
+    "shows the programs that are photographed",
+    find=_find_browser,
+    packages={
+        **_apt_browser(),
+        "dnf": "chromium dejavu-sans-fonts",
+        "brew": "--cask google-chrome",
+    },
+    own_install=_install_playwright_browser,
+)
+XVFB = Part(
+    "Xvfb",
+    "gives the browser a screen where there is no X11 or macOS desktop",
+    find=lambda: _on_path("Xvfb"),
+    packages={"apt": f"xvfb {APT_SCREEN}", "dnf": "xorg-x11-server-Xvfb"},
+    read_version=_xvfb_version,
+)
+TESSERACT = Part(
+    "tesseract",
+    "reads the words in screenshots",
+    find=lambda: _on_path("tesseract"),
+    packages={
+        "apt": "tesseract-ocr tesseract-ocr-eng",
+        "dnf": "tesseract tesseract-langpack-eng",
+        "brew": "tesseract",
+    },
+)
