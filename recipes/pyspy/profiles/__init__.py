@@ -1,0 +1,1 @@
+"""Reading profiles, and what can be worked out from them."""

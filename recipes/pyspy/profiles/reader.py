@@ -1,0 +1,62 @@
+"""Reading a profile, whichever format it is in."""
+
+import gc
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from recipes.core.files import MB, decode, read_input, read_text
+from recipes.core.problems import BadInput
+from recipes.pyspy.profiles.collapsed import parse_collapsed
+from recipes.pyspy.profiles.model import Profile, printable
+from recipes.pyspy.profiles.speedscope import parse_speedscope
+from recipes.pyspy.profiles.tally import Unreadable
+
+SIZE_LIMIT = 256 * MB
+
+# A collapsed stack may start with a brace too, as PHP's `{main}` does.
+_JSON_OBJECT = re.compile(r'\s*+\{\s*+(["}]|\Z)')
+
+
+def parse_profile(data: bytes, name: str = "The profile") -> Profile:
+    """Raises `BadInput`, with `name` in it, unless `data` is a profile that has samples."""
+    if len(data) > SIZE_LIMIT:
+        raise BadInput(f"{name} is larger than the limit of {SIZE_LIMIT // MB} MB.")
+    return _parse(decode(data), name)
+
+
+def read_profile(path: Path) -> Profile:
+    """The profile in a regular file."""
+    return _parse(read_text(path, SIZE_LIMIT), str(path))
+
+
+def read_profile_argument(name: str) -> Profile:
+    """The profile that a command line names: a file, a pipe, or `-`."""
+    return _parse(decode(read_input(name, SIZE_LIMIT)), "Standard input" if name == "-" else name)
+
+
+def _parse(text: str, name: str) -> Profile:
+    with reading(name):
+        if not text or text.isspace():
+            raise Unreadable(
+                "is empty", "Record it again, and stop py-spy with Ctrl-C so that it writes."
+            )
+        return parse_speedscope(text) if _JSON_OBJECT.match(text) else parse_collapsed(text)
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Put the file's name to whatever is wrong with it."""
+    # The collector would walk millions of new objects again and again, and free none.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    except Unreadable as error:
+        raise BadInput(printable(f"{name} {error.cause}."), error.fix) from error
+    except MemoryError as error:
+        raise BadInput(f"{name} doesn't fit in memory.", "Record a shorter run.") from error
+    finally:
+        if collecting:
+            gc.enable()
