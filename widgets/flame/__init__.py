@@ -1,0 +1,1 @@
+"""A profile on screen: its flame graph, its functions and their source."""

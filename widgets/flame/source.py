@@ -1,0 +1,91 @@
+"""A function's source, with the self time of each line."""
+
+import asyncio
+from pathlib import Path
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from recipes.core.problems import BadInput
+from recipes.pyspy.profiles.model import Function, printable
+from recipes.pyspy.profiles.source import Excerpt, read_source
+from widgets.flame.cells import fit, fit_end
+
+
+class SourceLines(ScrollView, can_focus=True):
+    COMPONENT_CLASSES = {"source--head", "source--hot", "source--quiet"}
+    DEFAULT_CSS = """
+    SourceLines {
+        overflow-x: hidden;
+        scrollbar-size-vertical: 1;
+        & > .source--head { background: $panel; text-style: bold; }
+        & > .source--hot { background: $error 22%; text-style: bold; }
+        & > .source--quiet { color: $foreground 60%; }
+        &:focus > .source--head { background: $primary; color: auto; }
+    }
+    """
+    ALLOW_SELECT = False
+
+    def __init__(self, root: Path | None = None) -> None:
+        super().__init__()
+        self.root = root
+        self.function: Function | None = None
+        self.excerpt: Excerpt | None = None
+        self._instead: list[str] = []
+
+    def show(self, function: Function | None) -> None:
+        if function is not self.function or function is None:
+            self.function = function
+            self.call_later(self._start_reading)
+
+    def _start_reading(self) -> None:
+        self.run_worker(self._read, exclusive=True)  # type: ignore[arg-type]
+
+    async def _read(self) -> None:
+        excerpt, instead = None, ["Move to a function to see its source."]
+        if self.function:
+            try:
+                excerpt = await asyncio.to_thread(read_source, self.function, self.root)
+            except BadInput as problem:
+                instead = [printable(problem.cause), problem.fix]
+        self.excerpt, self._instead = excerpt, instead
+        self.virtual_size = Size(0, len(excerpt.lines) + 1 if excerpt else 0)
+        self.call_after_refresh(self._show_hottest)
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self._show_hottest()
+
+    def _show_hottest(self) -> None:
+        top = 0
+        if self.excerpt and self.function and (lines := self.function.lines):
+            row = max(lines, key=lines.__getitem__) - self.excerpt.first
+            top = row - self.size.height // 2 + 1 if row >= self.size.height - 2 else 0
+        self.scroll_to(y=top, animate=False, immediate=True)
+
+    def render_line(self, y: int) -> Strip:
+        width, style = self.size.width, self.rich_style
+        quiet = Style(color=self.get_component_rich_style("source--quiet").color)
+        row = y - 1 + self.scroll_offset.y
+        segments = []
+        if y == 0:
+            style = self.get_component_rich_style("source--head")
+            place = self.function.place if self.function else ""
+            segments = [Segment(f" Source  {fit_end(place, width - 10)}")]
+        elif not (self.excerpt and self.function):
+            if y <= len(self._instead):
+                segments = [Segment(fit(f" {self._instead[y - 1]}", width), quiet)]
+        elif row < len(self.excerpt.lines):
+            number = self.excerpt.first + row
+            if share := self.function.lines.get(number):
+                style = self.get_component_rich_style("source--hot")
+            digits = len(str(self.excerpt.first + len(self.excerpt.lines)))
+            segments = [
+                Segment(f"{share:5.1f}% " if share else " " * 7),
+                Segment(f"{number:{digits}} ", quiet),
+                Segment(self.excerpt.lines[row]),
+            ]
+        return Strip(segments).apply_style(style).adjust_cell_length(width, style)
