@@ -33,7 +33,7 @@ class Node:
     children: list["Node"] = field(default_factory=list, repr=False)
     inclusive_ms: float | None = None
     exclusive_ms: float | None = None
-    processes: int = 1
+    processes: float = 1
     """How many processes ran it side by side."""
 
     def word(self, key: str) -> str | None:
@@ -67,6 +67,11 @@ class Node:
     def subplan_name(self) -> str | None:
         """Such as "CTE totals", "InitPlan 1" or "SubPlan 2", on the top node of one."""
         return self.word("Subplan Name")
+
+    @property
+    def inputs(self) -> list["Node"]:
+        """The children that feed it rows: all but CTEs, InitPlans and SubPlans."""
+        return [child for child in self.children if not child.subplan_name]
 
     @property
     def actual_rows(self) -> float | None:
@@ -182,3 +187,16 @@ class Plan:
         """The node with the most exclusive time."""
         timed = (node for node in self.nodes if node.exclusive_ms is not None)
         return max(timed, key=lambda node: node.exclusive_ms or 0, default=None)
+
+    @cached_property
+    def total_ms(self) -> float | None:
+        """What a node's share is a share of: the execution time, or the nodes' sum if larger."""
+        if self.bottleneck is None:
+            return self.execution_time_ms
+        return max(self.execution_time_ms or 0, sum(node.exclusive_ms or 0 for node in self.nodes))
+
+    def share(self, node: Node) -> float | None:
+        """The part of the time that was the node's own, from 0 to 1."""
+        if node.exclusive_ms is None:
+            return None
+        return node.exclusive_ms / self.total_ms if self.total_ms else 0

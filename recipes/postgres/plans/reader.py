@@ -1,30 +1,59 @@
-"""Reading a plan."""
+"""Reading a plan in JSON or text format, as people paste it."""
 
-import json
+import re
 from pathlib import Path
-from typing import Any
 
 from recipes.core.files import MB, read_text
 from recipes.core.problems import BadInput
-from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.plans.frames import slowest_logged, unframe
+from recipes.postgres.plans.json_format import is_json, json_plans
+from recipes.postgres.plans.model import Plan
+from recipes.postgres.plans.refusals import SIZE_LIMIT, not_a_plan
+from recipes.postgres.plans.text_format import text_plans
 from recipes.postgres.plans.timing import attribute_time
 
-SIZE_LIMIT = 32 * MB
+__all__ = ["SIZE_LIMIT", "parse_named", "parse_plan", "read_plan"]
+
+OTHER_FORMATS = {"XML": "<Node-Type>", "YAML": "- Plan:"}
 
 
 def read_plan(path: Path) -> Plan:
-    return parse_plan(read_text(path, SIZE_LIMIT))
+    return parse_named(read_text(path, SIZE_LIMIT), str(path))
 
 
-def _node(fields: dict[str, Any]) -> Node:
-    return Node(fields, [_node(child) for child in fields.pop("Plans", [])])
+def parse_named(text: str, name: str) -> Plan:
+    """As `parse_plan`, with the source's name in any refusal."""
+    try:
+        return parse_plan(text)
+    except BadInput as refusal:
+        raise BadInput(f"{name}: {refusal.cause}", refusal.fix) from None
 
 
 def parse_plan(text: str) -> Plan:
-    try:
-        fields = json.loads(text)[0]
-        root = _node(fields.pop("Plan"))
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise BadInput("This is not an EXPLAIN plan.") from error
-    attribute_time(root)
-    return Plan(root, fields, text)
+    """The plan in `text`; of several, the slowest."""
+    if len(text) > SIZE_LIMIT:
+        raise BadInput(f"The plan is larger than the limit of {SIZE_LIMIT // MB} MB.")
+    clean = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff")).replace("\xa0", " ")
+    logged = slowest_logged(clean)
+    bare = unframe(logged.text if logged else clean)
+    plans = list(json_plans(bare) if is_json(bare) else text_plans(bare))
+    if not plans:
+        raise _no_plan(bare)
+    plan = max(plans, key=lambda plan: plan.execution_time_ms or 0)
+    plan.raw, plan.plans_in_source = text, len(plans)
+    if logged:
+        plan.details.setdefault("Execution Time", logged.duration_ms)
+        plan.plans_in_source = logged.among
+    attribute_time(plan.root)
+    return plan
+
+
+def _no_plan(text: str) -> BadInput:
+    if not text.strip():
+        return not_a_plan("It is empty.")
+    for name, sign in OTHER_FORMATS.items():
+        if sign in text:
+            return not_a_plan(f"The plan is in {name} format, which is not read.")
+    if error := re.search(r"ERROR: .{1,200}", text):
+        return not_a_plan(f"It holds an error in place of a plan: {error[0]!r}.")
+    return not_a_plan()
