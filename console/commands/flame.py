@@ -1,5 +1,6 @@
 """`opsconsole flame`: read a profile, or compare two."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -37,6 +38,7 @@ def command(file: str, other: str | None, as_json: bool) -> int:
         raise BadInput("Standard input can hold only one of the two profiles.", "Name a file.")
     profile = read_profile_argument(file)
     after = None if other is None else read_profile_argument(other)
+    gc.freeze()  # the profiles stay to the end, so the collector needn't walk them
     for note in (*profile.notes, *(after.notes if after else ())):
         click.echo(f"opsconsole: {printable(note)}", err=True)
 

@@ -131,7 +131,7 @@ class FlameGraph(ScrollView, can_focus=True):
     def action_whole(self) -> None:
         self._zooms.clear()
         self._start_rows()
-        self._move(self.flame and self.flame.root)
+        self._move(self.flame.root if self.flame else None)
 
     def action_caller(self) -> None:
         self._move(self.cursor and self.cursor.parent)
@@ -259,7 +259,7 @@ class FlameGraph(ScrollView, can_focus=True):
     def _find(self, function: Function) -> Box | None:
         drawn = (s.box for row in self._rows for s in row if s.box.function == function)
         widest = max(drawn, key=lambda box: box.weight, default=None)
-        return widest or (self.flame and self.flame.find(function, self.zoomed))
+        return widest or (self.flame.find(function, self.zoomed) if self.flame else None)
 
     def _below(self, rows: int | None) -> Box | None:
         """The box reached by following the widest calls down; to the bottom with no `rows`."""

@@ -72,7 +72,7 @@ class FunctionTable(ScrollView, can_focus=True):
         self.order = "self"
         self._positions: dict[Function, int] = {}
         self._largest = 0.0
-        self._longest_name = 0
+        self._longest_name = self._longest_place = 0
 
     def show(self, functions: Sequence[Function], order: str | None = None) -> None:
         """`order` is `self`, `total` or, when comparing, `diff`."""
@@ -86,7 +86,9 @@ class FunctionTable(ScrollView, can_focus=True):
         self.functions = sorted(functions, key=size, reverse=True)
         self._positions = {function: at for at, function in enumerate(self.functions)}
         self._largest = max((function.self_percent for function in functions), default=0)
-        self._longest_name = max((cell_len(f.label) for f in self.functions[:100]), default=0)
+        first = self.functions[:100]
+        self._longest_name = max((cell_len(function.label) for function in first), default=0)
+        self._longest_place = max((cell_len(function.place) for function in first), default=0)
         self.virtual_size = Size(0, len(functions) + 1)
         self.call_after_refresh(self._keep_cursor_in_view)
         self.refresh()
@@ -149,7 +151,7 @@ class FunctionTable(ScrollView, can_focus=True):
         room = self.scrollable_content_region.width - RANK_WIDTH - SHARE_WIDTH * len(self.orders)
         bars = min(max(room // 7, 0), 12)
         room -= bars + 4
-        name = min(max(self._longest_name, 8), room * 3 // 5)
+        name = min(max(self._longest_name, 8), max(room * 3 // 5, room - self._longest_place))
         return bars, name, room - name
 
     def _head(self) -> list[Segment]:

@@ -26,7 +26,7 @@ def parse_collapsed(text: str) -> Profile:
             continue
         cut = max(line.rfind(" "), line.rfind("\t"))
         if cut < 0 or not _COUNT.fullmatch(line, cut + 1):
-            if samples and ";" in line and match.end() == len(text):
+            if samples and match.end() == len(text) and (";" in line or " (" in line):
                 raise Unreadable("is truncated: its last stack has no count")
             skipped += 1
             if skipped > len(samples) + _PATIENCE:

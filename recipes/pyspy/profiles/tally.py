@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 
 from recipes.pyspy.profiles.model import Function, Profile, Stack, Thread
 
@@ -45,10 +46,11 @@ class Tally:
 
     def add_frames(self, frames: Sequence[int]) -> int:
         """Like `add_stack`, from frames."""
-        function_of = self.function_of
-        return self.add_stack(
-            tuple([function_of[frame] for frame in frames]), frames[-1] if frames else -1
-        )
+        if len(frames) > 1:
+            return self.add_stack(itemgetter(*frames)(self.function_of), frames[-1])
+        if frames:
+            return self.add_stack((self.function_of[frames[0]],), frames[0])
+        return self.add_stack((), -1)
 
     def add_stack(self, stack: Stack, leaf_frame: int) -> int:
         """The number by which a thread's samples refer to this stack."""
