@@ -241,7 +241,7 @@ class Browser:
             return Problem(
                 f"{program} can't start its sandbox: this system denies it user namespaces.",
                 "Install the system's Chrome or chromium-sandbox. To go without a sandbox, set "
-                "OPSCONSOLE_BROWSER_SANDBOX=0, or `sandbox = false` under [browser] in the settings.",
+                "OPSCONSOLE_BROWSER_SANDBOX=0, or `sandbox = false` in the [browser] settings.",
             )
         said = [line.partition("[err]")[2] for line in message.splitlines() if "[err]" in line]
         reason = said[-1] if said else message.partition("\n")[0]

@@ -81,7 +81,8 @@ class Desktop:
         self.private = not has_desktop()
         if not self.private:
             try:
-                return self._connect()
+                self._connect()
+                return
             except Problem:
                 if not XVFB.find():  # otherwise a DISPLAY left over in tmux is no obstacle
                     raise
@@ -92,7 +93,6 @@ class Desktop:
         except BaseException:
             await self.stop()
             raise
-        return None
 
     async def stop(self) -> None:
         self._disconnect()

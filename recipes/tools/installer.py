@@ -1,10 +1,15 @@
 """Installing a missing part."""
 
+import asyncio
+import shutil
+import subprocess
 from collections.abc import Callable
 
 from recipes.core.parts import Commands, Part, as_shell
 from recipes.core.problems import Problem
 from recipes.core.processes import Processes
+
+STDERR = 2
 
 
 async def install(
@@ -35,13 +40,14 @@ async def _attempt(
     """Run the commands, and say what went wrong, supposing that the part is still missing."""
     for command in way:
         on_line(f"$ {as_shell([command])}")
+        if command[0] == "sudo" and may_prompt and shutil.which("sudo"):
+            # sudo asks on this terminal, from which `processes` would detach it.
+            if status := await asyncio.to_thread(subprocess.call, command, stdout=STDERR):
+                return f"`{as_shell([command])}` ended with status {status}."
+            continue
+        unprompted = ["sudo", "-n", *command[1:]] if command[0] == "sudo" else command
         try:
-            if command[0] != "sudo":
-                finished = await processes.run(command, on_line=on_line)
-            else:
-                # sudo asks on this session's terminal, and remembers the answer only for it.
-                sudo = command if may_prompt else ["sudo", "-n", *command[1:]]
-                finished = await processes.run(sudo, on_line=on_line, start_new_session=False)
+            finished = await processes.run(unprompted, on_line=on_line)
         except Problem as problem:
             return problem.cause
         if finished.status:

@@ -1,0 +1,146 @@
+"""pgAdmin's Query Tool: explaining a query, and the tabs that show the result."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+import assets
+from recipes.core.problems import Problem
+
+if TYPE_CHECKING:
+    from playwright.async_api import Frame, JSHandle, Page, Response
+
+IN_TRANSACTION = 2
+CANCEL_S = 5
+DETAILS = "[data-label=explain-details]"
+
+
+class QueryFailed(Problem):
+    """Postgres refused the query, so another try would end the same way."""
+
+
+class QueryTool:
+    def __init__(self, frame: "Frame", script: "JSHandle", panel: str) -> None:
+        self._frame = frame
+        self._script = script
+        self.panel = panel
+
+    @classmethod
+    async def open(cls, page: "Page") -> Self:
+        """Open a new one on the database that is selected in the tree."""
+        async with page.expect_response(lambda r: "/initialize/sqleditor/" in r.url) as connecting:
+            await page.locator('button[aria-label="Query Tool"]').first.click()
+        answer = await connecting.value
+        if not answer.ok:
+            raise Problem(
+                f"pgAdmin's Query Tool could not connect: {(await answer.json())['errormsg']}",
+                "Check that Postgres is running, and retry.",
+            )
+        frame = answer.frame
+        await frame.locator("#id-query .cm-content").wait_for()
+        script = await frame.evaluate_handle(assets.text("js/pgadmin_query_tool.js"))
+        holder = await frame.frame_element()
+        return cls(frame, script, await holder.get_attribute("id") or "")
+
+    @property
+    def closed(self) -> bool:
+        return self._frame.is_detached()
+
+    async def explain(self, sql: str, check_alive: Callable[[], None]) -> None:
+        """Run EXPLAIN ANALYZE in a transaction that is rolled back, and draw the plan."""
+        await self._call("write", sql)
+        try:
+            if await self._call("execute", "BEGIN") != IN_TRANSACTION:
+                raise Problem("pgAdmin could not begin a transaction.", "Retry.")
+            plan = await self._run(check_alive)
+        except BaseException:
+            await asyncio.shield(self._abandon())
+            raise
+        await self._call("execute", "ROLLBACK")
+        await self._call("deselect")
+        await self._frame.wait_for_function(
+            "([t, plan]) => t.draws(plan)", arg=[self._script, plan]
+        )
+        await self._open_tab("Graphical")
+        await self._call("fit", False)
+        await self._call("iconsLoaded")
+
+    async def show_node(self, node_type: str, relation: str | None, alias: str | None) -> None:
+        def likeness(node: dict[str, Any]) -> tuple[bool, bool, bool, float]:
+            return (
+                bool(relation) and node.get("Relation Name") == relation and is_scan,
+                node["Node Type"] == node_type,
+                bool(alias) and node.get("Alias") == alias,
+                node.get("Actual Total Time", 0) * node.get("Actual Loops", 0),
+            )
+
+        # This is a run of its own, whose plan may differ from the captured one.
+        is_scan = node_type.endswith("Scan")
+        await self._open_tab("Graphical")
+        nodes = await self._call("nodes")
+        icon = self._frame.locator("#id-explain g > image").nth(
+            nodes.index(max(nodes, key=likeness))
+        )
+        await icon.dispatch_event("click")
+        await self._frame.locator(DETAILS).wait_for()
+        await self._call("fit", True)
+
+    async def show_statistics(self) -> None:
+        await self._open_tab("Statistics")
+        await self._frame.get_by_text("Statistics per Node Type").wait_for()
+
+    async def _open_tab(self, name: str) -> None:
+        explain = self._frame.locator('.dock-tab-btn[id$="-tab-id-explain"]')
+        await explain.dispatch_event("click")
+        tab = self._frame.locator("#id-explain [role=tab]", has_text=name)
+        await tab.dispatch_event("click")
+        await tab.and_(self._frame.locator("[aria-selected=true]")).wait_for()
+
+    async def _run(self, check_alive: Callable[[], None]) -> dict[str, Any]:
+        answers: asyncio.Queue[Response] = asyncio.Queue()
+
+        def note(answer: "Response") -> None:
+            failed_start = "/query_tool/start/" in answer.url and not answer.ok
+            if (failed_start or "/sqleditor/poll/" in answer.url) and answer.frame == self._frame:
+                answers.put_nowait(answer)
+
+        self._frame.page.on("response", note)
+        try:
+            button = self._frame.locator('button[aria-label="Explain Analyze"]:enabled')
+            await button.dispatch_event("click")
+            while True:
+                check_alive()
+                if self.closed:
+                    raise QueryFailed("The Query Tool was closed while the query ran.", "Retry.")
+                with contextlib.suppress(TimeoutError):
+                    answer = await asyncio.wait_for(answers.get(), 0.25)
+                    if plan := _plan_in(await answer.json()):
+                        return plan
+        finally:
+            self._frame.page.remove_listener("response", note)
+
+    async def _abandon(self) -> None:
+        """Stop the query and end its transaction, so that it holds no locks."""
+        with contextlib.suppress(Exception):
+            async with asyncio.timeout(CANCEL_S):
+                await self._call("abandon")
+
+    async def _call(self, name: str, argument: object = None) -> Any:
+        return await self._script.evaluate("(tool, [name, a]) => tool[name](a)", [name, argument])
+
+
+def _plan_in(answer: dict[str, Any]) -> dict[str, Any] | None:
+    """The top of the plan in the answer to a poll; None while the query runs."""
+    data = answer.get("data") or {}
+    if data.get("status") == "Busy":
+        return None
+    if data.get("status") != "Success":
+        said = answer.get("errormsg") or data.get("result") or "it was cancelled"
+        raise QueryFailed(
+            f"pgAdmin could not explain the query: {str(said).strip().splitlines()[0]}",
+            "Check the query and that Postgres is running, then retry.",
+        )
+    top = json.loads(data["result"][0][0])[0]["Plan"]
+    return {name: value for name, value in top.items() if name != "Plans"}
