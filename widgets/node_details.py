@@ -41,7 +41,7 @@ class NodeDetails(VerticalScroll):
         for key, value in islice(fields, MOST_FIELDS):
             if words := _words(value):
                 name = printable(key[:100])
-                lines.append(Content.assemble((f"{name}: ", "$text-muted"), printable(words)))
+                lines.append(Content.assemble((f"{name}: ", "$foreground 65%"), printable(words)))
         self.query_one(Static).update(Content("\n").join(lines))
         self.scroll_home(animate=False)
 
@@ -70,5 +70,5 @@ def _words(value: object, depth: int = 0) -> str:
     elif value is True:
         words = "yes"
     else:
-        words = f"{value:,}" if isinstance(value, int | float) else str(value)
+        words = f"{value:,}".removesuffix(".0") if isinstance(value, int | float) else str(value)
     return words if len(words) <= LONGEST_VALUE else f"{words[:LONGEST_VALUE]}…"

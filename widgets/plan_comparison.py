@@ -61,7 +61,7 @@ class PlanComparison(Vertical):
 
 def _summary(before: Plan | None, after: Plan | None) -> Content:
     if not (before and after):
-        return Content.styled("Capture both plans to compare them.", "$text-muted")
+        return Content.styled("Capture both plans to compare them.", "$foreground 65%")
     ratio = speedup(before, after) or 1
     mark, colour = "=", "$text"
     if ratio >= SAME:
@@ -72,7 +72,10 @@ def _summary(before: Plan | None, after: Plan | None) -> Content:
     more = len(changed) - CHANGES_SHOWN
     first = Content.assemble(
         (f"{mark} {verdict(before, after)}", f"bold {colour}"),
-        (f" · {len(changed)} tables are read in another way" if more > 0 else "", "$text-muted"),
+        (
+            f" · {len(changed)} tables are read in another way" if more > 0 else "",
+            "$foreground 65%",
+        ),
     )
     lines = [str(change) for change in changed[:CHANGES_SHOWN]] or ["Tables are read as before."]
     return Content("\n").join([first, *map(Content, lines)])

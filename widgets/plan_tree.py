@@ -75,6 +75,7 @@ class PlanTree(ScrollView, can_focus=True):
         self, plan: Plan | None = None, *, id: str | None = None, classes: str | None = None
     ) -> None:
         super().__init__(id=id, classes=classes)
+        self._cursor: Node | None = None
         self._take(plan, None, None)
 
     @property
@@ -180,7 +181,7 @@ class PlanTree(ScrollView, can_focus=True):
         elif heading and y == 0:
             line = layout.heading(palette)
         elif footing and y == self.content_size.height - 1 and self._cursor:
-            line = Text(facts(self._cursor), palette["muted"])
+            line = Text(facts(self._cursor, self.content_size.width - 2), palette["muted"])
             line.truncate(self.content_size.width - 2, overflow="ellipsis")
         elif row := self._row_at(y):
             line = layout.line(row, palette)

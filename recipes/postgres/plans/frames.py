@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from recipes.postgres.plans.refusals import truncated
@@ -9,14 +10,17 @@ from recipes.postgres.plans.refusals import truncated
 LOGGED = re.compile(r"duration: (\d{1,15}(?:\.\d+)?) ms +plan:")
 CELL_REST = re.compile(r'(?:[^"]++|"")*+')
 UNINDENTED = re.compile(r"\n(?!\t)")
-BARE_JSON = re.compile(r'(?<!["\\])"(?:Plan|Node Type)" *:')
+# A pattern that starts with "\n" is found many times faster than one that starts with "^".
+JSON_START = re.compile(r"\s*+[\[{]")
+JSON_LINE = re.compile(r'\n[ |│║\[{]*+"(?:Plan|Node Type)" *:')
 QUOTED = re.compile(
-    r"""^\ *+(?: "(?P<cell>(?:[^"]++|"")*+) (?: (?P<closed>")[,;\t\ ]*+$ | \Z )
-               | (?P<mark>["'])(?P<line>.*)(?P=mark)\ *+$ )""",
+    r"""\n\ *+(?: "(?P<cell>(?:[^"]++|"")*+) (?: (?P<closed>")[,;\t\ ]*+$ | \Z )
+                | (?P<mark>["'])(?P<line>.*)(?P=mark)\ *+$ )""",
     re.MULTILINE | re.VERBOSE,
 )
 BAR = "[|│║]"
 WRAP = re.compile(rf"[.…]{BAR}?\n{BAR}? *+{BAR}?[.…]")
+EDGES = [re.compile(edge) for edge in (rf"\n *+{BAR}", r"\+ *+\n", r"↵ *+\n")]
 LEFT_EDGE = re.compile(rf" *+{BAR}(?: *+(?:QUERY PLAN *+)?{BAR})?|QUERY PLAN(?: ?{BAR})?")
 RULE = re.compile(r"[-+=|: ─-╿]*+(?:\[ RECORD \d+ \][-+| ─-╿]*+)?|\* Record \d+ *| *QUERY PLAN *")
 COLUMN = "QUERY PLAN"
@@ -53,13 +57,14 @@ def slowest_logged(log: str) -> Logged | None:
 
 def unframe(text: str) -> str:
     """The plan as the server wrote it. Rules and headings become empty lines."""
-    text = re.sub(r"(?m)^>+ ?", "", _from_result_set(text))
-    if not BARE_JSON.search(text):
-        text = QUOTED.sub(_unquote, text)
+    text = re.sub(r"\n>+ ?", "\n", f"\n{_from_result_set(text)}")
+    if not (JSON_START.match(text) or JSON_LINE.search(text)):
+        text = QUOTED.sub(lambda quoted: f"\n{_unquote(quoted)}", text)
+    text = text[1:]
     if COLUMN in text:
-        text = WRAP.sub("", text)
-    elif not re.search(r"[|│║↵]|\+ *$", text, re.MULTILINE):
-        return text
+        text = WRAP.sub("", text) if ".\n" in text or ".|\n" in text or "…" in text else text
+    elif not any([*islice(edge.finditer(text), 2, 3)] for edge in EDGES):
+        return text  # one or two edges may be within a string literal
     return "\n".join(map(_without_edges, text.split("\n")))
 
 

@@ -6,23 +6,28 @@ from collections.abc import Iterator
 from typing import Any
 
 from recipes.postgres.plans.model import Node, Plan
-from recipes.postgres.plans.refusals import check_limits, not_a_plan, too_deep, truncated
+from recipes.postgres.plans.refusals import (
+    check_limits,
+    check_parts,
+    not_a_plan,
+    too_deep,
+    truncated,
+)
 
 OPENING = re.compile(r"^ *+(?:\[\s*+){0,3}(?:\{\s*+(?:\"|\Z)|\[\s*+\Z)", re.MULTILINE)
-SIGNS = re.compile(
-    r'\A\s*+(?:\[\s*+[\[{]|\[\s*+\Z|\{)|^ *+"(?:Plan|Node Type)" *:|\{ *"Plan" *:', re.M
-)
+START = re.compile(r"\s*+(?:\[\s*+[\[{]|\[\s*+\Z|\{)")
+LINE = re.compile(r'\n *+(?:"(?:Plan|Node Type)" *:|\[*+\{ *+".*"Node Type")')
 # What is left of a number, a word or an escape that was cut in two, and psql's row count.
 STUB = re.compile(r"[\w.+\\-]{0,8}\s*+(?:\(\d+ \w+\)\s*+)?")
 
 
 def is_json(text: str) -> bool:
-    return SIGNS.search(text) is not None
+    return bool(START.match(text) or LINE.search(text))
 
 
 def json_plans(text: str) -> Iterator[Plan]:
     """Each plan in the text, whatever stands before, between and after them."""
-    check_limits(0, text.count('"Node Type"'))
+    check_parts(text.count("{") + text.count("["), "lists and objects")
     at, found = 0, False
     while opening := OPENING.search(text, at):
         value, at = _decode(text, opening.start() + len(opening[0]) - len(opening[0].lstrip()))
@@ -32,6 +37,8 @@ def json_plans(text: str) -> Iterator[Plan]:
             if isinstance(fields, dict) and ("Plan" in fields or "Node Type" in fields):
                 found = True
                 yield _plan(fields)
+    if not found and '"Node Type"' in text:
+        raise truncated("its beginning is missing")
     if not found and re.match(r"\s*+(?:\[\s*+){4}", text):
         _decode(text.lstrip(), 0)  # for its word on nesting without end
 

@@ -8,7 +8,7 @@ from recipes.core.problems import BadInput
 from recipes.postgres.plans.frames import slowest_logged, unframe
 from recipes.postgres.plans.json_format import is_json, json_plans
 from recipes.postgres.plans.model import Plan
-from recipes.postgres.plans.refusals import SIZE_LIMIT, not_a_plan
+from recipes.postgres.plans.refusals import SIZE_LIMIT, check_limits, check_parts, not_a_plan
 from recipes.postgres.plans.text_format import text_plans
 from recipes.postgres.plans.timing import attribute_time
 
@@ -33,9 +33,12 @@ def parse_plan(text: str) -> Plan:
     """The plan in `text`; of several, the slowest."""
     if len(text) > SIZE_LIMIT:
         raise BadInput(f"The plan is larger than the limit of {SIZE_LIMIT // MB} MB.")
-    clean = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff")).replace("\xa0", " ")
+    check_parts(max(text.count("\n"), text.count("\r")), "lines")
+    clean = re.sub(r"\r\r*\n?", "\n", text.lstrip("\ufeff")).replace("\xa0", " ")
     logged = slowest_logged(clean)
-    bare = unframe(logged.text if logged else clean)
+    framed = logged.text if logged else clean
+    check_limits(0, max(framed.count("->  "), framed.count("Node Type")))
+    bare = unframe(framed)
     plans = list(json_plans(bare) if is_json(bare) else text_plans(bare))
     if not plans:
         raise _no_plan(bare)

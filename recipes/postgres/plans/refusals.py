@@ -6,6 +6,7 @@ from recipes.core.problems import BadInput
 SIZE_LIMIT = 32 * MB
 DEPTH_LIMIT = 400
 NODE_LIMIT = 50_000
+PART_LIMIT = 1_000_000
 CAPTURE = "psql -XqAt -c 'EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) …' > plan.json"
 
 
@@ -28,3 +29,9 @@ def check_limits(depth: int, nodes: int) -> None:
         raise too_deep()
     if nodes > NODE_LIMIT:
         raise BadInput(f"The plan has more than the limit of {NODE_LIMIT:,} nodes.")
+
+
+def check_parts(count: int, parts: str) -> None:
+    """Tiny parts take far more time and memory than their size suggests."""
+    if count > PART_LIMIT:
+        raise BadInput(f"The plan has more than the limit of {PART_LIMIT:,} {parts}.")

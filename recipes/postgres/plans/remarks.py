@@ -125,6 +125,10 @@ def _disk_kb(details: Details) -> float:
         return figure(details, "Sort Space Used") or 0
     if details.get("Storage") == "Disk":
         return figure(details, "Maximum Storage") or 0
+    for key in ("Pre-sorted Groups", "Full-sort Groups"):
+        groups = details.get(key)
+        if isinstance(groups, dict) and isinstance(disk := groups.get("Sort Space Disk"), dict):
+            return figure(disk, "Peak Sort Space Used") or 0
     return figure(details, "Disk Usage") or 0
 
 

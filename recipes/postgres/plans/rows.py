@@ -1,5 +1,6 @@
 """A plan as the lines of a tree, for a terminal, a pipe or a page. Nothing here needs a screen."""
 
+import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -71,7 +72,7 @@ def title(node: Node) -> str:
     return printable((f"{name}: {node.label}" if name else node.label)[:500])
 
 
-def facts(node: Node) -> str:
+def facts(node: Node, width: int = 80) -> str:
     """The figures of the columns, in words."""
     if node.loops == 0:
         return "never executed"
@@ -82,10 +83,12 @@ def facts(node: Node) -> str:
     if node.rows_discarded:
         parts.append(f"{count(node.rows_discarded)} discarded")
     if node.loops != 1:
-        parts.append(f"×{count(node.loops or 0)}")
+        parts.append(counted(node.loops or 0, "loop"))
     if node.buffers:
         parts.append(counted(node.buffers, "buffer"))
-    return " · ".join(parts)
+    if len(words := " · ".join(parts)) <= width:
+        return words
+    return re.sub(r"(\S+) loops", r"×\1", ", ".join(parts)).replace("buffers", "buf")
 
 
 class Layout:
@@ -119,11 +122,14 @@ class Layout:
     def line(self, row: Row, palette: Palette = PALETTE) -> Text:
         node = row.node
         line = Text()
-        line.append(self._guides(row.guides), palette["guide"])
         if row.remark:
-            line.append(f"! {row.remark.text}", palette["warm"])
+            words = f"! {row.remark.text}"
+            room = min(len(self._guides(row.guides[:-2])) + 2, self._width - len(words))
+            line.append(row.guides[: max(0, room)], palette["guide"])
+            line.append(words, palette["warm"])
             line.truncate(self._width, overflow="ellipsis")
             return line
+        line.append(self._guides(row.guides), palette["guide"])
         line.append_text(self._label(row, self._room - line.cell_len, palette))
         for column in self.columns:
             value = column.value(node) if node.loops != 0 else None

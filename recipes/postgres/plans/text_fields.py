@@ -11,7 +11,7 @@ COSTS = re.compile(rf"\(cost=({NUMBER})\.\.({NUMBER}) +rows=({NUMBER}) +width=(\
 ACTUAL = re.compile(
     rf"actual (?:time=({NUMBER})\.\.({NUMBER}) +)?rows=({NUMBER}) +loops=({NUMBER})(?:\)|$)"
 )
-FIGURES = re.compile(r" \((?:cost=|actual |never executed\))")
+FIGURES = re.compile(r"\((?:cost=|actual (?:time|rows)=|never executed\))")
 COST_KEYS = ("Startup Cost", "Total Cost", "Plan Rows", "Plan Width")
 ACTUAL_KEYS = ("Actual Startup Time", "Actual Total Time", "Actual Rows", "Actual Loops")
 HEADING = re.compile(
@@ -35,7 +35,14 @@ SOURCES = {
     "Subquery Scan": "Alias",
     "Values Scan": "Alias",
 }
-LISTS = ("Output", "Sort Key", "Group Key", "Presorted Key", "Params Evaluated")
+LISTS = (
+    "Output",
+    "Sort Key",
+    "Group Key",
+    "Presorted Key",
+    "Params Evaluated",
+    "Conflict Arbiter Indexes",
+)
 # Lines that hold several figures, by their first key, and the keys that JSON spells otherwise.
 SEVERAL = {
     "Buckets": {
@@ -49,6 +56,7 @@ SEVERAL = {
     "Storage": {},
 }
 SEVERAL["Planned Partitions"] = SEVERAL["Batches"]
+SORTED_GROUPS = re.compile(r"(\d{1,20})  Sort Methods?: ([^:]+?)  ")
 PIECE = re.compile(r"""'[^']*+'?|"[^"]*+"?|[(\[]|[)\]]|, """)
 
 
@@ -143,6 +151,8 @@ def detail_fields(line: str) -> Details:
         return {f"{kind.title()} Heap Blocks": count for kind, count in _counts(value)}
     if key == "Sort Method" and (sort := re.fullmatch(r"(.{1,40}?) +(Memory|Disk): (.*)", value)):
         return {key: sort[1], "Sort Space Used": _value(sort[3]), "Sort Space Type": sort[2]}
+    if key.endswith(" Groups") and (groups := SORTED_GROUPS.match(value)):
+        return {key: _sorted_groups(groups, value)}
     if key in SEVERAL:
         pairs = (part.strip().partition(": ") for part in line.split("  "))
         return {
@@ -150,6 +160,8 @@ def detail_fields(line: str) -> Details:
             for name, _, amount in pairs
             if amount
         }
+    if key.endswith(("Filter", "Cond")) and not key.startswith("Rows"):
+        return {key: value}
     return {key: _items(value) if key in LISTS else _value(value)}
 
 
@@ -168,6 +180,18 @@ def _buffers(text: str) -> Details:
         f"{part.partition(' ')[0].title()} {use.title()} Blocks": count
         for part in text.split(", ")[:3]
         for use, count in _counts(part[:200])
+    }
+
+
+def _sorted_groups(groups: re.Match[str], text: str) -> Details:
+    """An Incremental Sort's "Full-sort Groups" or "Pre-sorted Groups"."""
+    spaces = re.findall(r"Average (Memory|Disk): (\d{1,20})kB  Peak \1: (\d{1,20})kB", text)
+    return {"Group Count": int(groups[1]), "Sort Methods Used": groups[2].split(", ")} | {
+        f"Sort Space {kind}": {
+            "Average Sort Space Used": int(mean),
+            "Peak Sort Space Used": int(peak),
+        }
+        for kind, mean, peak in spaces
     }
 
 

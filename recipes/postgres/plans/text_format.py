@@ -32,6 +32,7 @@ SUMMARY = re.compile(
 )
 TIME = re.compile(rf"(Planning|Execution|Total) (?:[Tt]ime|runtime): +({NUMBER}) ms")
 TRIGGER = re.compile(rf"Trigger (.+): (?:time=({NUMBER}) )?calls=({NUMBER})")
+FIGURED_LINE = re.compile(rf"\n *+(?:[^\n'(]++|\()*?{FIGURES.pattern}")  # outside any literal
 ROW_COUNT = re.compile(r"\(\d+ [^()]+\)")
 QUOTED = re.compile(r"""'[^']*+'|"[^"]*+\"""")
 
@@ -40,7 +41,7 @@ def text_plans(text: str) -> Iterator[Plan]:
     """Each plan in the text. Prompts, SQL and prose around them are passed over."""
     # Mail programs break a long line, most often before its figures.
     text = re.sub(r"\n *+(?=\((?:cost=|actual ))", " ", text)
-    has_figures = FIGURES.search(text) is not None
+    has_figures = FIGURED_LINE.search(f"\n{text}") is not None
     reading: _Reading | None = None
     nodes = 0
     for line_number, line in enumerate(text.split("\n"), 1):
@@ -192,7 +193,8 @@ class _Reading:
         if self._literal or self._subplan:
             return "it ends within a node"
         bare = QUOTED.sub("", self._last)
-        if self._last and (": " not in bare or bare.count("(") > bare.count(")")):
+        unclosed = bare.count("(") > bare.count(")") or bare.endswith(("=", ","))
+        if self._last and (": " not in bare or unclosed):
             return "its last line is incomplete"
         for node in plan.nodes:
             if len(node.inputs) < INPUTS.get(node.node_type, 0):
@@ -202,4 +204,18 @@ class _Reading:
                     return f"a {node.operation} lacks its {what}"
         if plan.root.loops is None or plan.execution_time_ms is not None or self._counted:
             return None
-        return "it has no Execution Time" if plan.planning_time_ms is not None else None
+        return "it has no Execution Time" if plan.planning_time_ms is not None else _missing(plan)
+
+
+def _missing(plan: Plan) -> str | None:
+    """Signs that a tree which came without its summary was cut at the end of a branch."""
+    printed = {node.subplan_name for node in plan.nodes}
+    for node in plan.nodes:
+        for name in re.findall(r"SubPlan \d+", " ".join(map(str, node.details.values()))):
+            if name not in printed:
+                return f"{name} is missing"
+        # Each count is rounded, by up to half a row in each loop.
+        given = sum((child.rows_kept or 0) + (child.loops or 0) for child in node.inputs)
+        if node.node_type == "Append" and (node.rows_kept or 0) > given + (node.loops or 0):
+            return "an Append has more rows than its inputs gave"
+    return None
