@@ -42,7 +42,6 @@ class Query:
     writes: bool = False  # or locks rows: a read-only transaction would refuse it
     parameters: int = 0  # the highest $n
     search_path: tuple[str, ...] = ()  # from a SET above it in the file
-    calls: int = 1  # how often it runs, where that is known
 
 
 @dataclass
@@ -85,9 +84,7 @@ def parse_queries(text: str) -> list[Query]:
     ]
 
 
-def describe(
-    id: str, sql: str, title: str = "", *, search_path: tuple[str, ...] = (), calls: int = 1
-) -> Query:
+def describe(id: str, sql: str, title: str = "", *, search_path: tuple[str, ...] = ()) -> Query:
     """One statement as a query. Without a title, it is known by its first words."""
     from postgast import pg_query_pb2, walk
 
@@ -102,7 +99,7 @@ def describe(
     title = "".join(filter(str.isprintable, " ".join((title or sql)[:1000].split())))
     if len(title) > TITLE_WIDTH:
         title = title[: TITLE_WIDTH - 1] + "…"
-    return Query(id, title, sql, writes, max([0, *numbers]), search_path, calls)
+    return Query(id, title, sql, writes, max([0, *numbers]), search_path)
 
 
 def _find(text: str) -> list[_Found]:

@@ -1,0 +1,21 @@
+-- Autovacuum never analyzes a partitioned table, so its largest partition can stand in for it.
+SELECT a.attname, base.typname, base.typcategory, a.attlen,
+       stats.avg_width, stats.n_distinct, stats.null_frac,
+       EXISTS (
+           SELECT FROM pg_constraint
+           WHERE conrelid = a.attrelid AND contype IN ('f', 'p') AND a.attnum = ANY (conkey)
+       )
+FROM pg_attribute a
+JOIN pg_type t ON t.oid = a.atttypid
+JOIN pg_type base ON base.oid = coalesce(nullif(t.typbasetype, 0), t.oid)
+LEFT JOIN LATERAL (
+    SELECT s.avg_width, s.n_distinct, s.null_frac
+    FROM pg_class c
+    JOIN pg_namespace n ON n.oid = c.relnamespace
+    JOIN pg_stats s ON (s.schemaname, s.tablename, s.attname) = (n.nspname, c.relname, a.attname)
+    WHERE c.oid IN (%(table)s::oid, %(leaf)s::oid)
+    ORDER BY c.oid = a.attrelid DESC
+    LIMIT 1
+) AS stats ON true
+WHERE a.attrelid = %(table)s::oid AND a.attnum > 0 AND NOT a.attisdropped
+ORDER BY a.attnum

@@ -1,0 +1,117 @@
+"""What the advisor is asked, and what it answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import geometric_mean
+from typing import Literal
+
+from recipes.postgres.plans.model import Node, Plan
+
+# How a query's figures came about: it ran, it was only planned, or neither was possible.
+Basis = Literal["measured", "estimated", "failed"]
+
+
+@dataclass(frozen=True)
+class Options:
+    budget_mb: float | None = None  # by default, the size of the tables involved
+    estimate: bool = False
+    allow_writes: bool = False
+    timeout_s: float = 10  # for one run of one query
+    lock_timeout_s: float = 2
+    time_limit_s: float = 240
+    values: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # $1… by query id
+    baselines: Mapping[str, Plan] = field(default_factory=dict)  # measured already, by query id
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What an index did to one query: in milliseconds, or else in the planner's cost units."""
+
+    query: str
+    before: float
+    after: float
+    measured: bool = True
+
+    @property
+    def speedup(self) -> float:
+        return max(self.before, 0.001) / max(self.after, 0.001)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An index that was considered."""
+
+    ddl: str  # for a migration, with its semicolon
+    plain_ddl: str  # runs in a transaction
+    schema: str
+    table: str
+    summary: str  # such as "orders (customer_id, placed_at)"
+    size_bytes: int | None  # None if it was not built
+    helps: tuple[str, ...] = ()
+    effects: tuple[Effect, ...] = ()
+    verdict: str = ""
+    analyze: str = ""  # the statement that an index on an expression needs afterwards
+
+
+@dataclass(frozen=True)
+class AdvisedIndex(Candidate):
+    size_bytes: int
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class QueryAdvice:
+    id: str
+    title: str
+    sql: str
+    basis: Basis
+    before_ms: float | None = None
+    after_ms: float | None = None
+    timed_out: bool = False  # then `before_ms` is only a lower bound
+    before_cost: float | None = None
+    after_cost: float | None = None
+    fault: Node | None = None  # a node of `plan_before`
+    plan_before: Plan | None = None
+    plan_after: Plan | None = None
+    indexes: tuple[AdvisedIndex, ...] = ()
+    parameters: Literal["values", "generic"] | None = None
+    note: str = ""
+
+    @property
+    def effect(self) -> Effect | None:
+        if self.before_ms is not None and self.after_ms is not None:
+            return Effect(self.id, self.before_ms, self.after_ms)
+        if self.before_cost is not None and self.after_cost is not None:
+            return Effect(self.id, self.before_cost, self.after_cost, measured=False)
+        return None
+
+
+@dataclass(frozen=True)
+class Advice:
+    indexes: tuple[AdvisedIndex, ...]
+    queries: tuple[QueryAdvice, ...]
+    rejected: tuple[Candidate, ...] = ()
+    budget_bytes: int = 0
+    estimated: bool = False
+    warnings: tuple[str, ...] = ()
+    complete: bool = True  # False if a query failed, or a table could not be tried
+    seconds: float = 0
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(index.size_bytes for index in self.indexes)
+
+    @property
+    def speedup(self) -> float | None:
+        """The geometric mean. Estimates count only where nothing was measured."""
+        effects = [query.effect for query in self.queries if query.effect]
+        effects = [effect for effect in effects if effect.measured] or effects
+        return geometric_mean(effect.speedup for effect in effects) if effects else None
+
+
+@dataclass(frozen=True)
+class Progress:
+    message: str
+    done: int
+    total: int
+    so_far: Advice | None = None  # a snapshot, when there is something new to show

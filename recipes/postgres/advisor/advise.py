@@ -1,0 +1,197 @@
+"""From a workload to advice, leaving the database as it was found."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+
+import psycopg
+
+from recipes.core.files import MB
+from recipes.core.problems import Problem
+from recipes.postgres.advisor import ranking
+from recipes.postgres.advisor.advice import Advice, Options, Progress
+from recipes.postgres.advisor.baseline import study, subject_of
+from recipes.postgres.advisor.bench import Bench, HypotheticalBench, RealBench, SwitchingBench
+from recipes.postgres.advisor.catalog import Catalog, names_in_use
+from recipes.postgres.advisor.evidence import IndexSet, Subject
+from recipes.postgres.advisor.laboratory import Laboratory
+from recipes.postgres.advisor.pruning import prune
+from recipes.postgres.advisor.search import Search
+from recipes.postgres.advisor.session import Session, open_session, path_setting
+from recipes.postgres.advisor.stopwatch import patience
+from recipes.postgres.advisor.verdicts import Verdicts
+from recipes.postgres.database import failure
+from recipes.postgres.workload import Query
+
+__all__ = ["Advice", "Options", "Progress", "advise"]
+
+DEFAULTS = Options()
+STEPS = 100
+BASELINE_SHARE = 0.3  # of the time limit, at most
+BASELINE_STEPS = 15
+SNAPSHOT_S = 0.5
+
+
+async def advise(
+    dsn: str,
+    queries: Sequence[Query],
+    options: Options = DEFAULTS,
+    report: Callable[[Progress], None] = lambda progress: None,
+) -> Advice:
+    subjects = [subject_of(query, options) for query in queries]
+    try:
+        async with open_session(dsn, options) as trial, open_session(dsn, options) as control:
+            return await _Consultation(trial, control, subjects, report).run()
+    except psycopg.Error as error:
+        raise failure(error, options.timeout_s) from error
+
+
+def _bench(session: Session) -> Bench:
+    if not session.options.estimate:
+        return SwitchingBench(session) if session.server.superuser else RealBench(session)
+    if "hypopg" not in session.server.extensions:
+        raise Problem(
+            "--estimate needs the hypopg extension, which this database does not have.",
+            "Install it and run CREATE EXTENSION hypopg, or leave out --estimate.",
+        )
+    return HypotheticalBench(session)
+
+
+class _Consultation:
+    def __init__(
+        self,
+        trial: Session,
+        control: Session,
+        subjects: list[Subject],
+        report: Callable[[Progress], None],
+    ) -> None:
+        self._trial, self._control = trial, control
+        self._options = trial.options
+        self._subjects = subjects
+        self._report = report
+        self._catalog = Catalog()
+        self._bench = _bench(trial)
+        self._verdicts = Verdicts(subjects, self._catalog, self._bench, self._options)
+        self._warnings: list[str] = []
+        self._start = time.monotonic()
+        self._done = 0
+        self._last_snapshot = 0.0
+
+    def _left(self, share: float = 1) -> float:
+        return self._start + share * self._options.time_limit_s - time.monotonic()
+
+    async def run(self) -> Advice:
+        await self._study()
+        sound = [subject for subject in self._subjects if not subject.failure]
+        budget = sum(table.size_bytes for table in self._catalog.tables.values())
+        if self._options.budget_mb is not None:
+            budget = int(self._options.budget_mb * MB)
+        self._verdicts.budget_bytes = budget
+        path = tuple(dict.fromkeys(name for each in sound for name in each.query.search_path))
+        self._say("Drawing up candidates", 0)
+        async with self._trial.guarded(**path_setting(path)):
+            prospects = await self._prospects(sound, budget)
+            seconds = max(self._left(), self._options.time_limit_s / 2)
+            self._bench.seconds_per_build = max(seconds / 3, 5)
+            laboratory = Laboratory(self._bench, self._control)
+            search = Search(laboratory, sound, self._catalog, budget, seconds, self._say)
+            await self._conclude(sound, await search.run(prospects))
+        if search.cut_short:
+            self._warnings.append("The search was cut short. A longer --time-limit may find more.")
+        self._report(Progress("Done", STEPS, STEPS))
+        return self._advice()
+
+    async def _study(self) -> None:
+        for done, subject in enumerate(self._subjects):
+            verb = "Timing" if subject.runnable else "Planning"
+            self._done = BASELINE_STEPS * done // len(self._subjects)
+            self._tell(f"{verb} {subject.query.id} as it is now")
+            # A few slow queries may have their full timeout. Many must share what there is.
+            share = self._left(BASELINE_SHARE) / max(1, (len(self._subjects) - done) / 4)
+            seconds = min(self._options.timeout_s, max(share, 0.5))
+            if self._options.timeout_s > DEFAULTS.timeout_s:
+                seconds = self._options.timeout_s
+            await study(self._control, self._catalog, subject, seconds)
+
+    async def _prospects(self, subjects: list[Subject], budget: int) -> list[ranking.Prospect]:
+        demands = [ranking.Demand(each.accesses, each.base.ms or 0) for each in subjects]
+        prospects = await asyncio.to_thread(ranking.rank, demands, budget)
+        if self._options.estimate:
+            return prospects
+        if "hypopg" in self._control.server.extensions:
+            self._say("Asking hypopg which candidates the planner would use", 0)
+            prospects = await prune(self._control, subjects, prospects, self._left() / 15)
+        for name in dict.fromkeys(prospect.index.table for prospect in prospects):
+            table, server = self._catalog.tables[name], self._trial.server
+            if server.read_only:
+                obstacle = f"The connection is read-only, so no index was tried on {name}. Use one"
+                obstacle += " that may write"
+            elif not table.owned:
+                obstacle = f"The role {server.role} may not create indexes on {name}. Connect as"
+                obstacle += f" its owner, {table.owner}"
+            else:
+                continue
+            self._bench.blocked[name] = f"{obstacle}, or use --estimate."
+        self._verdicts.untried = [prospect.index for prospect in prospects]
+        return prospects
+
+    async def _conclude(self, subjects: list[Subject], chosen: IndexSet) -> None:
+        """Name the indexes, and take the plans that they give."""
+        self._say("Taking the final plans", 0.98)
+        await self._bench.use(chosen)
+        schemas = [index.table.schema for index in chosen]
+        taken = await names_in_use(self._trial.connection, schemas)
+        names = {}
+        for index in sorted(chosen, key=str):
+            names[index] = index.name(taken)
+            taken.add(names[index])
+            await self._bench.rename(index, names[index])
+        plans = {}
+        for subject in subjects:
+            outcome = subject.seen[subject.concern(chosen)]
+            if outcome is subject.base:
+                continue
+            given = subject.query.id in self._options.baselines
+            plan = None
+            if outcome.runs and (given or self._left(1.08) > (outcome.ms or 0) / 500):
+                seconds = patience(subject, self._options.timeout_s)
+                plan = await self._trial.run(
+                    subject.statement, seconds, detailed=True, steady=not given
+                )
+            plans[subject] = plan or await self._trial.plan(subject.statement)
+        self._verdicts.chosen, self._verdicts.names, self._verdicts.plans_after = (
+            chosen,
+            names,
+            plans,
+        )
+
+    def _say(self, message: str, share: float) -> None:
+        self._done = max(
+            self._done, int(BASELINE_STEPS + min(share, 0.99) * (STEPS - BASELINE_STEPS))
+        )
+        self._tell(message)
+
+    def _tell(self, message: str) -> None:
+        snapshot = None
+        if time.monotonic() - self._last_snapshot > SNAPSHOT_S:
+            snapshot, self._last_snapshot = self._advice(), time.monotonic()
+        self._report(Progress(message, self._done, STEPS, snapshot))
+
+    def _advice(self) -> Advice:
+        advised = self._verdicts.advised()
+        blocked = list(self._bench.blocked.values())
+        unanalysed = [
+            f"{table.name} has no statistics, so the planner is guessing. ANALYZE it first."
+            for table in self._catalog.tables.values()
+            if table.size_bytes > MB and not any(c.distinct for c in table.columns.values())
+        ]
+        return Advice(
+            indexes=tuple(advised.values()),
+            queries=tuple(self._verdicts.query(subject, advised) for subject in self._subjects),
+            rejected=tuple(self._verdicts.rejected()),
+            budget_bytes=self._verdicts.budget_bytes,
+            estimated=self._options.estimate,
+            warnings=(*blocked, *unanalysed, *self._warnings),
+            complete=not blocked and not any(subject.failure for subject in self._subjects),
+            seconds=time.monotonic() - self._start,
+        )

@@ -1,0 +1,85 @@
+"""What is known of each query: the plans it has been given, and how long they took."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from statistics import median
+
+from recipes.postgres.advisor.access import Access
+from recipes.postgres.advisor.index import Index, TableName
+from recipes.postgres.advisor.session import Statement
+from recipes.postgres.plans.model import Plan
+from recipes.postgres.workload import Query
+
+IndexSet = frozenset[Index]
+
+ROUND_TRIP_MS = 0.1  # which no index saves
+SLOWER = 1.05
+FASTER = 0.87
+FAR_FASTER = 0.6  # beyond what noise does to the best of a few runs
+FAR_SLOWER = 2.5
+
+
+@dataclass(eq=False)
+class Outcome:
+    """One plan of one query."""
+
+    uses: IndexSet
+    seen_with: IndexSet
+    cost: float
+    runs: list[float] = field(default_factory=list)
+    at_least: float = 0  # it was stopped after this many milliseconds
+    pairs: list[float] = field(default_factory=list)  # after / before, run back to back
+    settled: bool = False  # enough is known to rely on it
+    harm: str = ""  # found by other means than its steady time
+
+    @property
+    def ms(self) -> float | None:
+        return min(self.runs, default=self.at_least or None)
+
+
+@dataclass(eq=False)
+class Subject:
+    query: Query
+    statement: Statement
+    runnable: bool = False
+    failure: str = ""
+    plan: Plan | None = None  # without any new index; measured, if it could be
+    base: Outcome = field(default_factory=lambda: Outcome(frozenset(), frozenset(), 0))
+    rough: bool = False  # its only time was taken with a clock on every node
+    planning_ms: float = 0
+    tables: set[TableName] = field(default_factory=set)
+    accesses: list[Access] = field(default_factory=list)
+    outcomes: dict[Hashable, Outcome] = field(default_factory=dict)  # by the shape of the plan
+    seen: dict[IndexSet, Outcome] = field(default_factory=dict)  # by the indexes on its tables
+
+    def concern(self, indexes: IndexSet) -> IndexSet:
+        return frozenset(index for index in indexes if index.table in self.tables)
+
+    def ratio_of(self, after_ms: float, before_ms: float) -> float:
+        """As a client would see it."""
+        overhead = ROUND_TRIP_MS + self.planning_ms
+        return (after_ms + overhead) / (before_ms + overhead)
+
+    def ratio(self, outcome: Outcome) -> float:
+        """Time after over time before. The planner's costs stand in for a plan not timed yet."""
+        if outcome is self.base:
+            return 1
+        if outcome.pairs:
+            return median(outcome.pairs)
+        by_cost = (outcome.cost + 10) / (self.base.cost + 10)
+        if not (self.runnable and self.base.ms):
+            return by_cost
+        guess = 0 if outcome.runs else min(1, by_cost) * self.base.ms
+        return self.ratio_of(max(guess, outcome.ms or 0), self.base.ms)
+
+    def slowed_by(self, outcome: Outcome) -> bool:
+        limit = SLOWER if outcome.settled else FAR_SLOWER
+        return bool(outcome.harm) or self.ratio(outcome) > limit
+
+    def helped_by(self, outcome: Outcome) -> bool:
+        return self.ratio(outcome) < FASTER and not outcome.harm
+
+    @property
+    def best(self) -> Outcome:
+        known = [each for each in self.outcomes.values() if each.runs or not self.runnable]
+        return min([self.base, *(each for each in known if not each.harm)], key=self.ratio)

@@ -1,0 +1,118 @@
+"""Asking the database what a set of indexes does to the queries, and noting the answers."""
+
+from collections.abc import Collection, Hashable, Iterable
+
+import psycopg
+
+from recipes.postgres.advisor import stopwatch
+from recipes.postgres.advisor.bench import Bench
+from recipes.postgres.advisor.evidence import IndexSet, Outcome, Subject
+from recipes.postgres.advisor.index import Index
+from recipes.postgres.advisor.session import Session
+from recipes.postgres.database import reason
+from recipes.postgres.plans.model import Plan
+
+
+class Laboratory:
+    def __init__(self, bench: Bench, control: Session) -> None:
+        self.bench = bench
+        self._trial = bench.session
+        self._control = control
+        self._checked: set[tuple[Subject, Hashable]] = set()
+
+    async def observe(
+        self, indexes: Collection[Index], subjects: Iterable[Subject]
+    ) -> list[Outcome]:
+        """The plan that each query gets. Nothing is run."""
+        wanted = frozenset(indexes)
+        outcomes = []
+        for subject in subjects:
+            if subject.concern(wanted) not in subject.seen:
+                wanted = await self.bench.use(wanted)
+                subject.seen[subject.concern(wanted)] = await self._plan(subject, wanted)
+            outcomes.append(subject.seen[subject.concern(wanted)])
+        return outcomes
+
+    async def _plan(self, subject: Subject, indexes: IndexSet) -> Outcome:
+        present = subject.concern(indexes)
+        try:
+            plan = await self._trial.plan(subject.statement)
+        except psycopg.Error as error:
+            return Outcome(frozenset(), present, 0, harm=self._reason(error), settled=True)
+        uses = self._uses(plan)
+        shape = stopwatch.shape(plan, self.bench.index_named)
+        if subject.runnable and (kept_up := _on_written_tables(plan, present)):
+            shape, uses = (shape, kept_up), uses | kept_up
+        outcome = Outcome(uses, present, plan.root.figure("Total Cost") or 0)
+        outcome.settled = not subject.runnable
+        return subject.outcomes.setdefault(shape, outcome)
+
+    def _uses(self, plan: Plan) -> IndexSet:
+        return frozenset(filter(None, (self.bench.index_named(n.index_name) for n in plan.nodes)))
+
+    def _reason(self, error: psycopg.Error) -> str:
+        if self._trial.connection.broken or self._control.connection.broken:
+            raise error
+        return f"it failed: {reason(error)}"
+
+    async def time(self, subject: Subject, outcome: Outcome) -> None:
+        """A first reading. A plan that is far behind the query's best is not waited for."""
+        if outcome.ms is not None or outcome.settled or outcome is subject.base:
+            return
+        seconds = stopwatch.patience(subject, self._trial.options.timeout_s)
+        seconds = min(seconds, 0.2 + 6 * (subject.best.ms or 0) / 1000)
+        await self.bench.use(outcome.seen_with)
+        try:
+            await stopwatch.time_repeatedly(self._trial, subject, outcome, seconds)
+        except psycopg.Error as error:
+            outcome.harm, outcome.settled = self._reason(error), True
+
+    async def settle(
+        self, indexes: IndexSet, subject: Subject, outcome: Outcome, deadline: float
+    ) -> None:
+        if outcome.settled or outcome is subject.base:
+            return
+        await self.bench.use(indexes)
+        try:
+            await stopwatch.settle(self._trial, self._control, subject, outcome, deadline)
+        except psycopg.Error as error:
+            outcome.harm, outcome.settled = self._reason(error), True
+
+    async def check_as_configured(
+        self, indexes: IndexSet, subject: Subject, deadline: float
+    ) -> None:
+        """Parallel workers and JIT can turn a gain into a loss, so those plans are timed too."""
+        present = subject.concern(indexes)
+        if not (present and subject.runnable and subject.base.runs) or subject.statement.writes:
+            return
+        await self.bench.use(indexes)
+        try:
+            after = await self._trial.plan(subject.statement, steady=False)
+            before = await self._control.plan(subject.statement, steady=False)
+            shapes = {stopwatch.shape(plan, self.bench.index_named) for plan in (before, after)}
+            compiled = "JIT" in before.details or "JIT" in after.details
+            key = (subject, frozenset(shapes))
+            if len(shapes) == 1 or (shapes <= subject.outcomes.keys() and not compiled):
+                return
+            if key in self._checked:
+                return
+            ratio = await stopwatch.slowdown_as_configured(
+                self._trial, self._control, subject, deadline
+            )
+        except psycopg.Error as error:
+            self._reason(error)
+            return
+        if not ratio:
+            self._checked.add(key)
+            return
+        outcome = subject.seen[present]
+        if outcome.uses != self._uses(after) or outcome is subject.base:
+            outcome = Outcome(self._uses(after), present, outcome.cost - 0.01, settled=True)
+            subject.seen[present] = subject.outcomes[key] = outcome
+        outcome.harm = f"it takes {ratio:.1f} times as long with parallel workers and JIT"
+
+
+def _on_written_tables(plan: Plan, indexes: IndexSet) -> IndexSet:
+    """A write pays for every index on its table, whether or not its plan shows them."""
+    written = {node.relation for node in plan.nodes if node.node_type == "ModifyTable"}
+    return frozenset(index for index in indexes if index.table.name in written)
