@@ -17,6 +17,7 @@ from recipes.postgres.plans.refusals import (
 OPENING = re.compile(r"^ *+(?:\[\s*+){0,3}(?:\{\s*+(?:\"|\Z)|\[\s*+\Z)", re.MULTILINE)
 START = re.compile(r"\s*+(?:\[\s*+[\[{]|\[\s*+\Z|\{)")
 LINE = re.compile(r'\n *+(?:"(?:Plan|Node Type)" *:|\[*+\{ *+".*"Node Type")')
+FIGURES = ("Actual Total Time", "Actual Rows", "Actual Loops", "Plan Rows", "Total Cost")
 # What is left of a number, a word or an escape that was cut in two, and psql's row count.
 STUB = re.compile(r"[\w.+\\-]{0,8}\s*+(?:\(\d+ \w+\)\s*+)?")
 
@@ -79,4 +80,7 @@ def _plan(fields: dict[str, Any]) -> Plan:
 def _node(fields: object) -> Node:
     if not isinstance(fields, dict) or not isinstance(fields.get("Node Type"), str):
         raise not_a_plan('A node of the plan has no "Node Type".')
+    for key in FIGURES:
+        if isinstance(fields.get(key), str):
+            raise not_a_plan(f'"{key}" is text ({fields[key][:20]!r}), where EXPLAIN has a number.')
     return Node(fields)

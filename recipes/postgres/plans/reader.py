@@ -8,7 +8,13 @@ from recipes.core.problems import BadInput
 from recipes.postgres.plans.frames import slowest_logged, unframe
 from recipes.postgres.plans.json_format import is_json, json_plans
 from recipes.postgres.plans.model import Plan
-from recipes.postgres.plans.refusals import SIZE_LIMIT, check_limits, check_parts, not_a_plan
+from recipes.postgres.plans.refusals import (
+    SIZE_LIMIT,
+    check_limits,
+    check_parts,
+    not_a_plan,
+    truncated,
+)
 from recipes.postgres.plans.text_format import text_plans
 from recipes.postgres.plans.timing import attribute_time
 
@@ -41,7 +47,7 @@ def parse_plan(text: str) -> Plan:
     bare = unframe(framed)
     plans = list(json_plans(bare) if is_json(bare) else text_plans(bare))
     if not plans:
-        raise _no_plan(bare)
+        raise _no_plan(framed)
     plan = max(plans, key=lambda plan: plan.execution_time_ms or 0)
     plan.raw, plan.plans_in_source = text, len(plans)
     if logged:
@@ -59,4 +65,6 @@ def _no_plan(text: str) -> BadInput:
             return not_a_plan(f"The plan is in {name} format, which is not read.")
     if error := re.search(r"ERROR: .{1,200}", text):
         return not_a_plan(f"It holds an error in place of a plan: {error[0]!r}.")
+    if "QUERY PLAN" in text:
+        return truncated("no node follows its heading")
     return not_a_plan()

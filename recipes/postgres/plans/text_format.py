@@ -30,6 +30,11 @@ SUMMARY = re.compile(
     r"(?:(?:Planning|Execution) [Tt]ime|Total runtime|Planning|JIT|Settings|Serialization"
     r"|Query Identifier):|Trigger "
 )
+CUT_SUMMARIES = {
+    line[:end]
+    for line in ("planning time", "execution time", "total runtime")
+    for end in range(1, len(line) + 1)
+}
 TIME = re.compile(rf"(Planning|Execution|Total) (?:[Tt]ime|runtime): +({NUMBER}) ms")
 TRIGGER = re.compile(rf"Trigger (.+): (?:time=({NUMBER}) )?calls=({NUMBER})")
 FIGURED_LINE = re.compile(rf"\n *+(?:[^\n'(]++|\()*?{FIGURES.pattern}")  # outside any literal
@@ -135,7 +140,9 @@ class _Reading:
             self._worker[1].update(detail_fields(words))
             return
         self._worker = None
-        if ROW_COUNT.fullmatch(words):
+        if words.lower() in CUT_SUMMARIES:
+            self._last = words
+        elif ROW_COUNT.fullmatch(words):
             self._counted, self._last = True, ""
         elif SUMMARY.match(words) or self.tree_ended:
             self._add_summary(indent, words)
