@@ -10,6 +10,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.message import Message
+from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
@@ -29,7 +30,6 @@ class ProfileView(Widget):
     ProfileView {
         height: 1fr;
         #controls { height: 1; }
-        SearchBox { display: none; }
         FlameGraph { height: 3fr; }
         #status { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
         #details { height: 2fr; max-height: 18; }
@@ -44,7 +44,8 @@ class ProfileView(Widget):
                 tooltip="Stretch this box across the graph (or double-click it)"),
         Binding("backspace,minus", "zoom_out", "Zoom out", show=False, id="flame.zoom_out",
                 tooltip="Undo the last zoom (or right-click the graph)"),
-        Binding("slash", "search", "Search", show=False, id="flame.search",
+        # With priority, the box has the focus before letters typed straight after are handed out.
+        Binding("slash", "search", "Search", show=False, priority=True, id="flame.search",
                 tooltip="Find functions by a part of their name or file"),
         Binding("n", "step(1)", "Next", id="flame.next",
                 tooltip="Go to the next function in the table, or the next match"),
@@ -96,6 +97,8 @@ class ProfileView(Widget):
         self._listed: list[Function] = []
         self._source_wanted: bool | None = None
         self._search = SearchBox()
+        self._search.display = False
+        self._keys = {b.action: b for b in reversed([*Binding.make_bindings(self.BINDINGS)])}
         self._status = Static(id="status")
         actions = ("time_order", "apart", "search", "source", "zoom_out", "pick")
         self._controls = Horizontal(*map(Control, actions), id="controls")
@@ -109,7 +112,7 @@ class ProfileView(Widget):
 
     def on_mount(self) -> None:
         self._load()
-        self.screen.bindings_updated_signal.subscribe(self, lambda _: self._describe())
+        self.screen.bindings_updated_signal.subscribe(self, self._follow_keymap)
 
     def focus(self, scroll_visible: bool = True) -> "ProfileView":
         self.graph.focus(scroll_visible)
@@ -137,6 +140,7 @@ class ProfileView(Widget):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         offered = {
             "pick": self._pickable,
+            "search": not self._search.display,  # so that a slash can be typed into the box
             "time_order": self.profile.timed,
             "apart": len(self.profile.threads) > 1,
         }
@@ -184,7 +188,6 @@ class ProfileView(Widget):
 
     def action_search(self) -> None:
         self._controls.display, self._search.display = False, True
-        # At once, since the next key may already be waiting.
         self.screen.set_focus(self._search)
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -200,6 +203,7 @@ class ProfileView(Widget):
     def on_input_blurred(self, event: Input.Blurred) -> None:
         event.stop()
         self._controls.display, self._search.display = True, False
+        self._describe()
 
     async def on_control_clicked(self, event: Control.Clicked) -> None:
         event.stop()
@@ -289,13 +293,15 @@ class ProfileView(Widget):
         }
         for control in self._controls.query(Control):
             state = states[control.action] if self.check_action(control.action, ()) else ""
-            control.describe(self._key_for(control.action), state)
+            control.describe(self.app.get_key_display(self._keys[control.action]), state)
         self._status.update(self._selection(), layout=False)
 
-    def _key_for(self, action: str) -> str:
-        """The key as the operator has bound it."""
-        bound = (binding for _, binding in self._bindings if binding.action == action)
-        return next(map(self.app.get_key_display, bound), "")
+    def _follow_keymap(self, screen: Screen[object]) -> None:
+        """Name the keys as the operator has bound them."""
+        for active in reversed(screen.active_bindings.values()):
+            if active.node is self:
+                self._keys[active.binding.action] = active.binding
+        self._describe()
 
     def _selection(self) -> Content:
         box, flame, function = self.graph.cursor, self.graph.flame, self.selected

@@ -5,7 +5,9 @@ import re
 from recipes.pyspy.profiles.model import Profile, counted
 from recipes.pyspy.profiles.tally import Tally, Unreadable, check_depth
 
-_LINE = re.compile(r"[^\r\n]+")
+LINE_LIMIT = 8_000_000
+
+_LINE = re.compile(rf"[^\r\n]{{1,{LINE_LIMIT + 1}}}")
 _COUNT = re.compile(r"[0-9]{1,30}(\.[0-9]{1,30})?([eE][+-]?[0-9]{1,2})?")
 _FILE_AND_LINE = re.compile(r"(.+):([0-9]{1,9})")
 _FILE_ALONE = re.compile(r".+\.(py[wx]?|so[.0-9]*)|<.+>")
@@ -21,6 +23,8 @@ def parse_collapsed(text: str) -> Profile:
     weights: list[float] = []
     skipped = 0
     for match in _LINE.finditer(text):
+        if match.end() - match.start() > LINE_LIMIT:
+            raise Unreadable(f"has a line longer than the limit of {LINE_LIMIT:,} characters")
         line = match[0].rstrip()
         if not line or line.startswith(("#", "//")):
             continue

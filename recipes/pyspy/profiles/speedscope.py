@@ -1,5 +1,6 @@
 """speedscope's file format, sampled and evented."""
 
+from itertools import accumulate
 from typing import Annotated, Literal
 
 import msgspec
@@ -115,13 +116,16 @@ class _SampledStacks(dict[bytes, int]):
         self._tally = tally
 
     def __missing__(self, sample: bytes) -> int:
-        if len(sample) > DEPTH_LIMIT:
-            check_depth(sample.count(b",") + 1)
-        self[sample] = number = self._tally.add_frames(decode_sample(sample))
+        frames = decode_sample(sample)
+        check_depth(len(frames))
+        self[sample] = number = self._tally.add_frames(frames)
         return number
 
     def read(self, track: Track) -> tuple[list[int], list[float]]:
         weights = weights_of(track)
+        # A glance at the longest sample spares copying and parsing one that is far too deep.
+        longest = memoryview(max(track.samples, key=len, default=b""))
+        check_depth(bytes(longest[: 100 * DEPTH_LIMIT]).count(b","))
         samples = list(map(self.__getitem__, map(bytes, track.samples)))
         track.samples.clear()
         return samples, weights
@@ -146,12 +150,13 @@ class _EventedStacks:
         self._tally = tally
         self._root = _Call(-1, ())
         self._frames = 0
+        self._unchecked: list[Event] = []
 
     def read(self, track: Track) -> tuple[list[int], list[float]]:
         samples: list[int] = []
         weights: list[float] = []
         callers: list[_Call] = []
-        call = self._root
+        call, self._unchecked = self._root, track.events
         now = track.events[0].at if track.events else 0.0
         for event in track.events:
             if event.at > now:
@@ -177,7 +182,11 @@ class _EventedStacks:
 
     def _enter(self, caller: _Call, frame: int) -> _Call:
         stack = (*caller.stack, self._tally.function_of[frame])
-        check_depth(len(stack))
+        if len(stack) > DEPTH_LIMIT // 10 and self._unchecked:
+            # Look ahead once, rather than build every stack on the way down to the limit.
+            for depth in accumulate(1 if event.type == "O" else -1 for event in self._unchecked):
+                check_depth(depth)
+            self._unchecked = []
         self._frames += len(stack)
         if self._frames > EVENTED_FRAME_LIMIT:
             raise Unreadable(

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from operator import itemgetter
 
 from recipes.pyspy.profiles.model import Function, Profile, Stack, Thread
@@ -59,11 +60,11 @@ class Tally:
         return len(self._leaves) - 1
 
     def add_thread(self, name: str, index: int, samples: list[int], weights: list[float]) -> None:
-        by_stack = dict.fromkeys(samples, 0.0)
+        by_stack: defaultdict[int, float] = defaultdict(float)
         for sample, weight in zip(samples, weights, strict=True):
             by_stack[sample] += weight
         if whole := sum(by_stack.values()):
-            working = sum(weight for sample, weight in by_stack.items() if self._stacks[sample])
+            working = sum(compress(by_stack.values(), map(self._stacks.__getitem__, by_stack)))
             self._threads.append(Thread(name, index, samples, weights, by_stack, whole, working))
 
     def profile(self, unit: str, sample_count: int, *, timed: bool) -> Profile:

@@ -3,6 +3,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
+from textual import events
 from textual.app import App
 
 from recipes.pyspy.profiles.comparison import compare
@@ -87,12 +88,26 @@ async def test_search_narrows_the_table_and_steps_through_matches():
         assert len(view.table.functions) == len(JOB.functions) and view.graph.has_focus
 
 
+async def test_a_search_typed_in_one_burst_loses_no_letter():
+    async with viewing() as (view, pilot):
+        for key, character in [("slash", "/"), ("a", "a"), ("slash", "/"), ("t", "t")]:
+            pilot.app.post_message(events.Key(key, character))
+        await until(lambda: view.query_one("SearchBox").value == "a/t")
+        assert not view.apart and not view.time_order
+
+
 async def test_time_order_and_threads_apart():
     async with viewing(size=(160, 30)) as (view, pilot):
         assert text(view.graph).count("score") == 1 and "Pool" not in text(view.graph)
         await pilot.press("t", "a")
         assert text(view.graph).count("score") == 6 and "Pool" in lines(view.graph)[1]
         assert view.graph.cursor.function == view.selected == named(JOB, "parse")
+
+
+async def test_the_top_line_names_rebound_keys():
+    async with viewing() as (view, pilot):
+        pilot.app.set_keymap({"flame.time_order": "T"})
+        await until(lambda: str(view.query("Control").first().content) == "T Left-heavy")
 
 
 async def test_the_mouse():

@@ -30,6 +30,11 @@ def test_threads_go_on_with_their_frames_renumbered():
     assert json.loads(joined)["profiles"][0]["endValue"] == pytest.approx(0.03)
 
 
+def test_a_restarted_process_is_one_frame():
+    runs = [speedscope({"main": [f"process {pid};work"]}, file="") for pid in (41, 52)]
+    assert shares(parse_profile(join_recordings(runs)))["process 41"] == (0, 100)
+
+
 @pytest.mark.parametrize("bad", [b'{"prof', evented(("O", 0, 0), ("C", 0, 1))])
 def test_a_bad_recording_is_named(bad):
     with pytest.raises(BadInput, match="Recording 2"):
@@ -48,4 +53,3 @@ def test_two_real_runs_join_into_one_thread(tmp_path):
     assert profile.sample_count == sum(parse_profile(data).sample_count for data in recordings)
     assert profile.functions[0].name == "spin"
     assert len(profile.threads) == 1
-    assert sum(f.name.startswith("process ") for f in profile.functions) == 1

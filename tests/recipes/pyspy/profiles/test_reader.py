@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from recipes.core.problems import BadInput
 from recipes.pyspy.profiles import speedscope as speedscope_format
+from recipes.pyspy.profiles.collapsed import LINE_LIMIT
 from recipes.pyspy.profiles.layout import Flame
 from recipes.pyspy.profiles.ranking import rank
 from recipes.pyspy.profiles.reader import SIZE_LIMIT, parse_profile, read_profile
@@ -113,6 +114,7 @@ REFUSED = [
     (evented(("O", 0, 0), ("O", 1, 1)), "truncated"),
     (evented(("O", 0, 0), ("C", 1, 1)), "not the innermost"),
     (evented(("O", 0, 5), ("C", 0, 1)), "back in time"),
+    (b"a" * LINE_LIMIT + b" 1", "longer than the limit"),
     (b'{"x":' + b"[" * 200_000, "nested"),
     (b"a;" * DEPTH_LIMIT + b"a 1", "deeper than the limit"),
     (speedscope({"main": ["a;" * DEPTH_LIMIT + "a"]}), "deeper than the limit"),
