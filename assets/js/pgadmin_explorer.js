@@ -71,6 +71,10 @@
 
   return {
     showIndexes,
+    disconnect: async () => {
+      const headers = { [pgAdmin.csrf_token_header]: pgAdmin.csrf_token };
+      await fetch("/browser/server/connect/1/1", { method: "DELETE", headers });
+    },
     selectServer: async () => select(await server()),
     selectDatabase: async (id) => select(await database(id)),
   };

@@ -1,8 +1,9 @@
 // Works pgAdmin's Query Tool from inside its frame.
 () => {
-  const [LARGEST_ZOOM, ZOOM_STEP, DETAILS_WIDTH] = [1.6, 0.05, 310];
+  const [LARGEST_ZOOM, ZOOM_STEP, MARGIN] = [1.6, 0.05, 16];
   const editor = () => document.querySelector("#id-query .cm-content").cmTile.view;
   const icons = () => [...document.querySelectorAll("#id-explain g > image")];
+  const details = () => document.querySelector("[data-label=explain-details]");
   const transaction = location.pathname.split("/").pop();
 
   const ask = async (method, path, body) => {
@@ -37,20 +38,34 @@
     return fiber.memoizedProps.plan;
   };
 
-  const fit = (besideDetails) => {
+  const fit = () => {
     const svg = icons()[0].ownerSVGElement;
     const [room, sheet] = [svg.parentElement, svg.querySelector("g > rect")];
     const [width, height] = [sheet.width.baseVal.value, sheet.height.baseVal.value];
-    const across = (room.offsetWidth - (besideDetails ? DETAILS_WIDTH : 0)) / width;
-    const wanted = Math.min(LARGEST_ZOOM, across, (room.offsetHeight - 8) / height);
+    const across = (room.offsetWidth - (details()?.offsetWidth ?? 0) - MARGIN) / width;
+    const wanted = Math.min(LARGEST_ZOOM, across, (room.offsetHeight - MARGIN) / height);
     const steps = Math.floor((wanted - svg.width.baseVal.value / width) / ZOOM_STEP + 1e-6);
     const button = room.querySelector(`button[aria-label="Zoom ${steps > 0 ? "in" : "out"}"]`);
     for (let step = 0; step < Math.abs(steps); step++) button.click();
     room.scrollTo(0, 0);
   };
 
+  // A long condition wraps over many lines, and would push the buffers out of view.
+  const fitDetails = () => {
+    const [card, table] = [details(), details().querySelector("table")];
+    const buffers = [...table.rows].find((row) => row.cells[0].innerText === "Shared Read Blocks");
+    const bottom = (element) => element.getBoundingClientRect().bottom;
+    Object.assign(card.style, { width: "40%", maxWidth: "none" });
+    for (const row of table.rows) row.cells[0].style.whiteSpace = "nowrap";
+    for (const zoom of [1, 0.9, 0.8, 0.7]) {
+      table.style.zoom = zoom;
+      if (!buffers || bottom(buffers) < bottom(card)) return;
+    }
+  };
+
   return {
     execute,
+    fitDetails,
     write,
     fit,
     // Closing cancels the query and ends the session, and the transaction with it.

@@ -22,6 +22,7 @@ def main() -> None:
     program = import_module("pgadmin4.pgAdmin4")
     with program.app.test_request_context():
         prepare(setup)
+    program.app.before_request(lambda: reset_layout(setup["settings"]))
     program.app.before_request(hold_polls)
     program.main()
 
@@ -37,10 +38,6 @@ def prepare(setup: dict[str, Any]) -> None:
     session, user = model.db.session, model.User.query.first().id
     group = model.ServerGroup.query.filter_by(user_id=user).first().id
     session.merge(model.Server(id=1, user_id=user, servergroup_id=group, **setup["server"]))
-    model.Setting.query.delete()
-    for name, value in setup["settings"].items():
-        session.add(model.Setting(user_id=user, setting=name, value=json.dumps(value)))
-    session.commit()
 
     modules = import_module("pgadmin.utils.preferences").Preferences.modules
     nodes = modules["browser"].categories["node"]["preferences"]
@@ -50,6 +47,13 @@ def prepare(setup: dict[str, Any]) -> None:
             preference = modules[module].preference(name)
             session.merge(model.UserPreference(uid=user, pid=preference.pid, value=str(value)))
     session.commit()
+
+
+def reset_layout(settings: dict[str, Any]) -> None:
+    """Loading the page again brings back any panel that was closed or moved."""
+    if import_module("flask").request.endpoint == "browser.index":
+        for name, value in settings.items():
+            import_module("pgadmin.settings").store_setting(name, json.dumps(value))
 
 
 def hold_polls() -> None:

@@ -45,8 +45,18 @@ def _panel(size: int, *tabs: str) -> dict[str, Any]:
     return {"size": size, "tabs": [{"id": f"id-{tab}"} for tab in tabs]}
 
 
-# No Scratch Pad, and most of the height for the plan.
+# Room for long index names; no Scratch Pad; most of the height for the plan.
 SETTINGS = {
+    "Browser/Layout": {
+        "dockbox": {
+            "mode": "horizontal",
+            "children": [
+                _panel(25, "object-explorer") | {"group": "object-explorer"},
+                _panel(75, "dashboard", "properties", "sql", "statistics")
+                | {"id": "id-main", "group": "playground"},
+            ],
+        }
+    },
     "SQLEditor/Layout": {
         "dockbox": {
             "mode": "vertical",
@@ -55,5 +65,5 @@ SETTINGS = {
                 _panel(73, "dataoutput", "messages", "notifications"),
             ],
         }
-    }
+    },
 }

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 IN_TRANSACTION = 2
 CANCEL_S = 5
+TABS_PX, LINE_PX, EDITOR_SHARE = 48, 20, 0.36
 DETAILS = "[data-label=explain-details]"
 
 
@@ -25,6 +26,7 @@ class QueryTool:
     def __init__(self, frame: "Frame", script: "JSHandle", panel: str) -> None:
         self._frame = frame
         self._script = script
+        self._lines = 1
         self.panel = panel
 
     @classmethod
@@ -50,6 +52,7 @@ class QueryTool:
 
     async def explain(self, sql: str, check_alive: Callable[[], None]) -> None:
         """Run EXPLAIN ANALYZE in a transaction that is rolled back, and draw the plan."""
+        self._lines = sql.count("\n") + 1
         await self._call("write", sql)
         try:
             if await self._call("execute", "BEGIN") != IN_TRANSACTION:
@@ -63,8 +66,9 @@ class QueryTool:
         await self._frame.wait_for_function(
             "([t, plan]) => t.draws(plan)", arg=[self._script, plan]
         )
-        await self._open_tab("Graphical")
-        await self._call("fit", False)
+        await self._open_tab("Graphical", self._lines)
+        await self._frame.locator(DETAILS).wait_for(state="detached")
+        await self._call("fit")
         await self._call("iconsLoaded")
 
     async def show_node(self, node_type: str, relation: str | None, alias: str | None) -> None:
@@ -78,25 +82,42 @@ class QueryTool:
 
         # This is a run of its own, whose plan may differ from the captured one.
         is_scan = node_type.endswith("Scan")
-        await self._open_tab("Graphical")
+        # A node's rows and its buffers fit in one picture only with the editor out of the way.
+        await self._open_tab("Graphical", 1)
         nodes = await self._call("nodes")
         icon = self._frame.locator("#id-explain g > image").nth(
             nodes.index(max(nodes, key=likeness))
         )
         await icon.dispatch_event("click")
         await self._frame.locator(DETAILS).wait_for()
-        await self._call("fit", True)
+        await self._call("fitDetails")
+        await self._call("fit")
 
     async def show_statistics(self) -> None:
-        await self._open_tab("Statistics")
+        await self._open_tab("Statistics", self._lines)
         await self._frame.get_by_text("Statistics per Node Type").wait_for()
 
-    async def _open_tab(self, name: str) -> None:
+    async def _open_tab(self, name: str, lines: int) -> None:
+        await self._share_height(lines)
         explain = self._frame.locator('.dock-tab-btn[id$="-tab-id-explain"]')
         await explain.dispatch_event("click")
         tab = self._frame.locator("#id-explain [role=tab]", has_text=name)
         await tab.dispatch_event("click")
         await tab.and_(self._frame.locator("[aria-selected=true]")).wait_for()
+
+    async def _share_height(self, lines: int) -> None:
+        """Drag the divider, so that the editor has room for `lines` and the result has the rest."""
+        grip = await self._frame.locator(".dock-vbox > .dock-divider").first.bounding_box()
+        whole = await self._frame.locator(".dock-vbox").first.bounding_box()
+        if not (grip and whole):
+            return
+        wanted = whole["y"] + min(TABS_PX + lines * LINE_PX, whole["height"] * EDITOR_SHARE)
+        if abs(wanted - grip["y"]) > LINE_PX / 2:
+            mouse, x = self._frame.page.mouse, grip["x"] + grip["width"] / 2
+            await mouse.move(x, grip["y"] + grip["height"] / 2)
+            await mouse.down()
+            await mouse.move(x, wanted, steps=2)
+            await mouse.up()
 
     async def _run(self, check_alive: Callable[[], None]) -> dict[str, Any]:
         answers: asyncio.Queue[Response] = asyncio.Queue()
@@ -109,7 +130,8 @@ class QueryTool:
         self._frame.page.on("response", note)
         try:
             button = self._frame.locator('button[aria-label="Explain Analyze"]:enabled')
-            await button.dispatch_event("click")
+            async with self._frame.page.expect_request("**/query_tool/start/*"):
+                await button.dispatch_event("click")
             while True:
                 check_alive()
                 if self.closed:

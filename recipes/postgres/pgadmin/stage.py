@@ -1,6 +1,7 @@
 """Arranging pgAdmin for each picture."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,13 @@ NO_MOTION = (
 SHOWS_NAME = """name => [...document.querySelectorAll('#id-properties input[name=name]')]
     .some(field => field.value === name)"""
 
+TALLER_TABLES = """() => {
+    for (const title of ['Sessions', 'Locks'])
+        document.querySelector(`#id-dashboard [title=${title}]`).parentElement.style.height = '40vh';
+}"""
+LOCK_LOOKS = 5
+DISCONNECT_S = 2
+
 
 class Stage:
     """Each `show_` method starts what is not running, and returns when the screen is still."""
@@ -32,6 +40,7 @@ class Stage:
         self._opened: tuple[Page, str] | None = None
         self._explorer: JSHandle | None = None
         self._tool: QueryTool | None = None
+        self._charting: JSHandle | None = None
         self._database = 0
         self._lock = asyncio.Lock()
 
@@ -47,6 +56,7 @@ class Stage:
             name = await self._explore("showIndexes", self._database, path, list(prefer))
             await self._focus("id-properties")
             await page.wait_for_function(SHOWS_NAME, arg=name)
+            await page.evaluate(assets.text("js/pgadmin_definition.js"))
 
         await self._arrange(f"show the indexes of {table}", arrange)
 
@@ -58,7 +68,11 @@ class Stage:
                 await self._explore("selectDatabase", self._database)
                 self._tool = await QueryTool.open(self._browser.page)
             await self._focus(self._tool.panel)
-            await self._tool.explain(sql.strip(), self._check_alive)
+            try:
+                await self._tool.explain(sql.strip(), self._check_alive)
+            except BaseException:
+                self._opened = self._tool = None  # its session has been closed
+                raise
 
         await self._arrange("show the plan", arrange)
 
@@ -87,11 +101,17 @@ class Stage:
             await page.locator("#id-dashboard").get_by_text("Server sessions").wait_for()
             await self._explore("selectDatabase", self._database)
             await page.locator("#id-dashboard").get_by_text("Database sessions").wait_for()
+            self._charting = self._explorer
 
         await self._arrange("open the dashboard", arrange, settle=False)
 
     async def show_activity(self) -> None:
         async def arrange() -> None:
+            if self._charting not in (None, self._explorer):
+                self._charting = None
+                raise Problem(
+                    "pgAdmin was opened again, and its charts lost their curves.", "Retry."
+                )
             await self._dashboard_tab("Activity")
             await self._browser.page.locator("#id-dashboard canvas").first.wait_for()
 
@@ -99,7 +119,18 @@ class Stage:
 
     async def show_locks(self) -> None:
         async def arrange() -> None:
-            await self._dashboard_tab("State")
+            page = self._browser.page
+            # A lock lasts only as long as its query, so one look may fall between two.
+            for _ in range(LOCK_LOOKS):
+                await self._dashboard_tab("Activity")
+                async with page.expect_response("**/dashboard/activity/**") as looking:
+                    await self._dashboard_tab("State")
+                await (await looking.value).finished()
+                await page.evaluate(TALLER_TABLES)
+                locks = page.locator(".SectionContainer-root", has=page.locator("[title=Locks]"))
+                await locks.locator(".pgrt-row").first.wait_for()
+                if await locks.locator(".pgrt-row").count() > 1:  # one is pgAdmin's own
+                    return
 
         await self._arrange("show the sessions and locks", arrange)
 
@@ -114,18 +145,17 @@ class Stage:
         """The operator may have left the page in any state, so a failure earns one fresh page."""
         async with self._lock:
             for last in (not again or self._opened is None, True):
+                await self._start()
                 try:
-                    await self._start()
                     with self._browser.driving(what):
                         await self._load()
                         await arrange()
                     break
                 except QueryFailed:
-                    self._opened = None
                     raise
                 except Problem:
                     self._opened = None
-                    if self._browser.alive and self._pgadmin.port:
+                    if self._browser.alive:
                         self._check_alive()
                     if last or not self._browser.alive:
                         raise
@@ -143,6 +173,8 @@ class Stage:
         if self._opened == (page, self._pgadmin.url) and await page.evaluate("'staged' in window"):
             return
         self._opened = self._tool = None
+        with contextlib.suppress(Exception):  # or the old page's sessions linger in the dashboard
+            await asyncio.wait_for(self._explore("disconnect"), DISCONNECT_S)
         self._database = await catalog.database_id(self._pgadmin.dsn)
         # In a session that was connected before, the tree empties itself at a moment of its own.
         await page.goto("about:blank")
@@ -173,6 +205,8 @@ class Stage:
 
     async def _focus(self, panel: str) -> None:
         tab = self._browser.page.locator(f'.dock-tab-btn[id$="-tab-{panel}"]')
+        if not await tab.count():
+            raise Problem("A tab of pgAdmin has been closed.", "Retry: it will be opened again.")
         await tab.dispatch_event("click")
 
     async def _plan_on_show(self) -> QueryTool:
