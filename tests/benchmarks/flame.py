@@ -77,6 +77,9 @@ def first_frame(path):
 def main(shapes):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "profile.json")
+        # An installed program has its bytecode; the first of the three rounds writes it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = folder
         for shape in shapes:
             write_profile(path, 20, shape)
             rounds = [

@@ -133,7 +133,9 @@ class ProfileView(Widget):
         self.table.refresh()
 
     def select(self, function: Function) -> None:
-        """Move the cursor to a function of this profile."""
+        """Move the cursor to a function, which may come from an earlier recording."""
+        if self.profile.by_id.get(function.id) is not function:
+            function = next((f for f in self._listed if f == function), function)
         self._select(function)
         self.graph.reveal(function)
 

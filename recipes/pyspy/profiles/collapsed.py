@@ -39,7 +39,7 @@ def parse_collapsed(text: str) -> Profile:
         stack = line[:cut].strip()
         if (number := numbers.get(stack)) is None:
             check_depth(stack.count(";") + 1)
-            number = tally.add_frames([frames[name] for name in stack.split(";") if name])
+            (number,) = tally.add_frames([[frames[name] for name in stack.split(";") if name]])
             numbers[stack] = number
         samples.append(number)
         weights.append(float(line[cut + 1 :]))

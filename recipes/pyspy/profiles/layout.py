@@ -153,14 +153,12 @@ class _LeftHeavy(_Lane):
     """Sorted stacks, so that every call is one range of them."""
 
     def __init__(self, profile: Profile, threads: Sequence[Thread]) -> None:
-        weighed = [
-            (profile.stacks[sample], weight)
-            for thread in threads
-            for sample, weight in thread.by_stack.items()
-            if weight
-        ]
-        weighed.sort(key=itemgetter(0))
-        super().__init__(profile, [pair[0] for pair in weighed], [pair[1] for pair in weighed])
+        weights = dict(threads[0].by_stack)
+        for thread in threads[1:]:
+            for sample, weight in thread.by_stack.items():
+                weights[sample] = weights.get(sample, 0) + weight
+        order = sorted(compress(weights, weights.values()), key=profile.stacks.__getitem__)
+        super().__init__(profile, [profile.stacks[n] for n in order], [weights[n] for n in order])
 
     def discover(self, box: Box, position: float) -> None:
         if box.children:

@@ -1,6 +1,6 @@
 """speedscope's file format, sampled and evented."""
 
-from itertools import accumulate
+from itertools import accumulate, filterfalse
 from typing import Annotated, Literal
 
 import msgspec
@@ -11,6 +11,7 @@ from recipes.pyspy.profiles.tally import DEPTH_LIMIT, Tally, Unreadable, check_d
 # Two short events can make a whole new stack, so an evented file's size doesn't bound its stacks.
 EVENTED_FRAME_LIMIT = 60_000_000
 SECONDS = {"seconds": 1.0, "milliseconds": 1e-3, "microseconds": 1e-6, "nanoseconds": 1e-9}
+_BATCH = 2000
 
 Index = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 
@@ -111,22 +112,23 @@ def weights_of(track: Track) -> list[float]:
     return track.weights
 
 
-class _SampledStacks(dict[bytes, int]):
+class _SampledStacks:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
-
-    def __missing__(self, sample: bytes) -> int:
-        frames = decode_sample(sample)
-        check_depth(len(frames))
-        self[sample] = number = self._tally.add_frames(frames)
-        return number
+        self._numbers: dict[bytes, int] = {}
 
     def read(self, track: Track) -> tuple[list[int], list[float]]:
         weights = weights_of(track)
         # A glance at the longest sample spares copying and parsing one that is far too deep.
         longest = memoryview(max(track.samples, key=len, default=b""))
         check_depth(bytes(longest[: 100 * DEPTH_LIMIT]).count(b","))
-        samples = list(map(self.__getitem__, map(bytes, track.samples)))
+        numbers = self._numbers
+        samples: list[int] = []
+        for start in range(0, len(track.samples), _BATCH):
+            texts = list(map(bytes, track.samples[start : start + _BATCH]))
+            new = list(filterfalse(numbers.__contains__, dict.fromkeys(texts)))
+            numbers.update(zip(new, self._tally.add_frames(map(decode_sample, new)), strict=True))
+            samples += map(numbers.__getitem__, texts)
         track.samples.clear()
         return samples, weights
 

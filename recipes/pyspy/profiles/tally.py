@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import compress
 from operator import itemgetter
 
@@ -45,13 +45,18 @@ class Tally:
         self._line_of.append(line if line and line > 0 else None)
         return len(self.function_of) - 1
 
-    def add_frames(self, frames: Sequence[int]) -> int:
-        """Like `add_stack`, from frames."""
-        if len(frames) > 1:
-            return self.add_stack(itemgetter(*frames)(self.function_of), frames[-1])
-        if frames:
-            return self.add_stack((self.function_of[frames[0]],), frames[0])
-        return self.add_stack((), -1)
+    def add_frames(self, samples: Iterable[list[int]]) -> range:
+        """Like `add_stack`, for many stacks given as frames."""
+        function_of, stacks, leaves = self.function_of, self._stacks, self._leaves
+        first = len(stacks)
+        for frames in samples:
+            if 1 < len(frames) <= DEPTH_LIMIT:
+                stacks.append(itemgetter(*frames)(function_of))
+            else:
+                check_depth(len(frames))
+                stacks.append(tuple(function_of[frame] for frame in frames))
+            leaves.append(frames[-1] if frames else -1)
+        return range(first, len(stacks))
 
     def add_stack(self, stack: Stack, leaf_frame: int) -> int:
         """The number by which a thread's samples refer to this stack."""
