@@ -1,0 +1,77 @@
+"""Long-lived things that steps share, started when first needed and again after they die."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeVar, cast
+
+
+class Service(Protocol):
+    """It may also have a `port` and a `url`."""
+
+    @property
+    def alive(self) -> bool: ...
+
+    async def start(self) -> None: ...
+
+    async def stop(self) -> None: ...
+
+
+S = TypeVar("S", bound=Service)
+STOP_S = 10
+
+
+@dataclass(frozen=True)
+class ServiceState:
+    name: str
+    state: Literal["off", "starting", "up", "down"]
+    port: int | None = None
+    url: str | None = None
+
+
+class Services:
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[Service, asyncio.Task[None]]] = {}
+
+    async def get(self, name: str, make: Callable[[], S]) -> S:
+        """The running service of this name. Several steps may wait for one start."""
+        if self.state(name).state == "down":
+            await self.stop(name)
+        if name not in self._known:
+            service = make()
+            self._known[name] = (service, asyncio.create_task(service.start()))
+        known, starting = self._known[name]
+        await asyncio.shield(starting)
+        return cast(S, known)
+
+    def running(self, name: str) -> Service | None:
+        return self._known[name][0] if self.state(name).state == "up" else None
+
+    def state(self, name: str) -> ServiceState:
+        if not (known := self._known.get(name)):
+            return ServiceState(name, "off")
+        service, starting = known
+        if not starting.done():
+            return ServiceState(name, "starting")
+        if starting.cancelled() or starting.exception() or not service.alive:
+            return ServiceState(name, "down")
+        return ServiceState(
+            name, "up", getattr(service, "port", None), getattr(service, "url", None)
+        )
+
+    def states(self) -> list[ServiceState]:
+        return [self.state(name) for name in list(self._known)]
+
+    async def stop(self, *names: str) -> None:
+        for name in names:
+            if known := self._known.pop(name, None):
+                service, starting = known
+                starting.cancel()
+                await asyncio.gather(starting, return_exceptions=True)
+                # Whatever a failed stop leaves is ended with the process ledger.
+                await asyncio.gather(
+                    asyncio.wait_for(service.stop(), STOP_S), return_exceptions=True
+                )
+
+    async def stop_all(self) -> None:
+        await self.stop(*reversed(self._known))
