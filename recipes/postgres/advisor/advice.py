@@ -41,6 +41,7 @@ class Effect:
 class Candidate:
     """An index that was considered."""
 
+    name: str
     ddl: str  # for a migration, with its semicolon
     plain_ddl: str  # runs in a transaction
     schema: str
@@ -56,7 +57,6 @@ class Candidate:
 @dataclass(frozen=True)
 class AdvisedIndex(Candidate):
     size_bytes: int
-    name: str = ""
 
 
 @dataclass(frozen=True)

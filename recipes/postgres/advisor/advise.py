@@ -139,8 +139,8 @@ class _Consultation:
         """Name the indexes, and take the plans that they give."""
         self._say("Taking the final plans", 0.98)
         await self._bench.use(chosen)
-        schemas = [index.table.schema for index in chosen]
-        taken = await names_in_use(self._trial.connection, schemas)
+        schemas = [table.schema for table in self._catalog.tables]
+        taken = self._verdicts.taken = await names_in_use(self._trial.connection, schemas)
         names = {}
         for index in sorted(chosen, key=str):
             names[index] = index.name(taken)

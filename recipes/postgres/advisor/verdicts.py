@@ -35,17 +35,20 @@ class Verdicts:
     untried: Sequence[Index] = ()
     chosen: IndexSet | None = None  # None until the search is over
     names: Mapping[Index, str] = field(default_factory=dict)
+    taken: set[str] = field(default_factory=set)  # names that a new index can't have
     plans_after: Mapping[Subject, Plan] = field(default_factory=dict)
 
     def _outcome(self, subject: Subject) -> Outcome:
         return subject.seen.get(subject.concern(self.chosen or frozenset()), subject.base)
 
     def _candidate(self, index: Index, effects: list[Effect], verdict: str) -> Candidate:
-        target = f"{quote(self.names.get(index) or index.name(()))} ON {index.table} "
+        name = self.names.get(index) or index.name(self.taken)
+        target = f"{quote(name)} ON {index.table} "
         target += self.bench.definitions.get(index, index.definition)
         concurrently = "" if self.catalog.tables[index.table].partitioned else "CONCURRENTLY "
         effects.sort(key=lambda each: -each.speedup)
         return Candidate(
+            name=name,
             ddl=f"CREATE INDEX {concurrently}{target};",
             plain_ddl=f"CREATE INDEX {target}",
             schema=index.table.schema,
@@ -59,12 +62,12 @@ class Verdicts:
 
     def advised(self) -> dict[Index, AdvisedIndex]:
         found = {}
-        for index, name in self.names.items():
+        for index in self.names:
             users = [each for each in self.subjects if index in self._outcome(each).uses]
             effects = [*filter(None, (effect(each, self._outcome(each)) for each in users))]
             helps = tuple(each.query.id for each in users if each.helped_by(self._outcome(each)))
             fields = vars(self._candidate(index, effects, self._remark(index)))
-            found[index] = AdvisedIndex(**fields | {"helps": helps, "name": name})
+            found[index] = AdvisedIndex(**fields | {"helps": helps})
         return found
 
     def _remark(self, index: Index) -> str:

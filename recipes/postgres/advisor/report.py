@@ -1,0 +1,167 @@
+"""The advice as words, as a migration and as JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from recipes.postgres.advisor.advice import Advice, Candidate, Effect, Options, QueryAdvice
+from recipes.postgres.plans.amounts import count, counted, duration, printable, size
+from recipes.postgres.plans.model import Node
+
+
+def consent_question(database: str, options: Options) -> str:
+    writes = " Queries that write are run too, and rolled back." * options.allow_writes
+    return (
+        f"Trial indexes will be built in {database}, and rolled back. Until then, for up to about "
+        f"{options.time_limit_s:g} s, they block writes to the queries' tables.{writes} Go on?"
+    )
+
+
+def megabytes(size_bytes: int | None) -> str:
+    return "" if size_bytes is None else size(size_bytes / 1024)
+
+
+def factor(speedup: float) -> str:
+    return f"{speedup:,.0f}×" if speedup >= 10 else f"{speedup:.1f}×"
+
+
+def change(effect: Effect) -> str:
+    """Such as "Q1 50.7 ms → 0.050 ms"."""
+    if effect.measured:
+        return f"{effect.query} {duration(effect.before)} → {duration(effect.after)}"
+    return f"{effect.query} estimated cost {count(effect.before)} → {count(effect.after)}"
+
+
+def figures(query: QueryAdvice) -> tuple[str, str, str]:
+    """Before, after and the speed-up. An estimate is a planner's cost, and is marked with ~."""
+    if query.basis == "estimated":
+        costs = (query.before_cost, query.after_cost)
+        before, after = ("" if cost is None else f"~{count(cost)}" for cost in costs)
+    else:
+        before, after = (
+            "" if ms is None else duration(ms) for ms in (query.before_ms, query.after_ms)
+        )
+    sign = "~" if query.basis == "estimated" else ">" * query.timed_out
+    gain = sign + factor(query.effect.speedup) if query.effect and query.indexes else ""
+    return ">" * query.timed_out + before, after, gain
+
+
+def fault(query: QueryAdvice) -> str:
+    if not (node := query.fault):
+        return ""
+    if node.exclusive_ms is None:
+        return f"Costliest node, by the planner's estimate: {node.label}."
+    discarded = f", discarding {counted(node.rows_discarded, 'row')}" * bool(node.rows_discarded)
+    loops = f" in {counted(node.loops or 0, 'loop')}" * ((node.loops or 0) > node.processes)
+    return f"At fault: {node.label}, {duration(node.exclusive_ms)}{loops}{discarded}."
+
+
+def headline(advice: Advice) -> str:
+    if not advice.indexes or advice.speedup is None:
+        return "No index to advise."
+    number = len(advice.indexes)
+    measured = any(query.basis == "measured" for query in advice.queries)
+    return (
+        f"{number} {'index' if number == 1 else 'indexes'}, "
+        f"{'about ' * advice.estimated}{megabytes(advice.size_bytes)} of {megabytes(advice.budget_bytes)}: "
+        f"{factor(advice.speedup)} {'faster' if measured else 'lower estimated cost'} (geometric mean)"
+    )
+
+
+def ranked(advice: Advice) -> list[QueryAdvice]:
+    return sorted(
+        advice.queries, key=lambda each: (-(each.before_ms or 0), -(each.before_cost or 0))
+    )
+
+
+def statements(indexes: Sequence[Candidate]) -> list[str]:
+    return [index.ddl for index in indexes] + sorted({each.analyze for each in indexes} - {""})
+
+
+def migration(advice: Advice) -> str:
+    """A script for psql, with the evidence in its comments."""
+    notes = [headline(advice)]
+    if advice.estimated:
+        notes.append("All figures are estimates: nothing was built or run.")
+    if any(query.basis == "estimated" for query in advice.queries):
+        notes.append("A figure with ~ is the planner's estimated cost, not a time.")
+    notes += [f"! {warning}" for warning in advice.warnings]
+    for query in ranked(advice):
+        before, after, gain = figures(query)
+        names = ", ".join(index.name for index in query.indexes)
+        details = [
+            " → ".join(filter(None, (before, after))) + f", {gain}" * bool(gain),
+            fault(query),
+            f"Fixed by {names}." * bool(names),
+            query.note,
+        ]
+        notes += ["", f"{query.id}  {query.title}", *(f"    {line}" for line in details if line)]
+    lines = [_comment(note) for note in notes]
+    for index in advice.indexes:
+        weight = "about " * advice.estimated + megabytes(index.size_bytes)
+        about = f"{weight}, helps {', '.join(index.helps) or 'by sparing a query a worse plan'}."
+        lines += ["", _comment(f"{about} {index.verdict}"), index.ddl]
+    if analyses := statements(advice.indexes)[len(advice.indexes) :]:
+        lines += [
+            "",
+            _comment("The planner needs statistics on the indexed expressions."),
+            *analyses,
+        ]
+    return "\n".join(lines)
+
+
+def _comment(text: str) -> str:
+    return f"-- {printable(text)}".rstrip()
+
+
+def as_json(advice: Advice) -> dict[str, Any]:
+    return {
+        "estimated": advice.estimated,
+        "indexes": [_index(index) for index in advice.indexes],
+        "queries": [_query(query) for query in advice.queries],
+        "rejected": [_index(index) for index in advice.rejected],
+        "speedup": _rounded(advice.speedup),
+        "size_bytes": advice.size_bytes,
+        "budget_bytes": advice.budget_bytes,
+        "warnings": advice.warnings,
+        "seconds": round(advice.seconds, 1),
+    }
+
+
+def _index(index: Candidate) -> dict[str, Any]:
+    return {
+        "ddl": index.ddl,
+        "size_bytes": index.size_bytes,
+        "helps": index.helps,
+        "name": index.name,
+        "analyze": index.analyze or None,
+        "note": index.verdict,
+    }
+
+
+def _query(query: QueryAdvice) -> dict[str, Any]:
+    return {
+        "id": query.id,
+        "before_ms": _rounded(query.before_ms),
+        "after_ms": _rounded(query.after_ms),
+        "title": query.title,
+        "basis": query.basis,
+        "timed_out": query.timed_out,
+        "before_cost": query.before_cost,
+        "after_cost": query.after_cost,
+        "parameters": query.parameters,
+        "fault": _node(query.fault) if query.fault else None,
+        "indexes": [index.name for index in query.indexes],
+        "note": query.note,
+    }
+
+
+def _node(node: Node) -> dict[str, Any]:
+    return {
+        "node_type": node.node_type,
+        "relation": node.relation,
+        "exclusive_ms": _rounded(node.exclusive_ms),
+    }
+
+
+def _rounded(figure: float | None) -> float | None:
+    return None if figure is None else round(figure, 3)
