@@ -41,7 +41,14 @@ SETTINGS = (
 class Cluster:
     """`home` is a folder that only this user can read; it holds the port and the password."""
 
-    def __init__(self, home: Path, processes: Processes, port: int | None = None) -> None:
+    def __init__(
+        self,
+        home: Path,
+        processes: Processes,
+        port: int | None = None,
+        on_line: Callable[[str], None] = lambda line: None,
+    ) -> None:
+        self._on_line = on_line
         self._home = home
         self._processes = processes
         self._wanted_port = port
@@ -94,7 +101,7 @@ class Cluster:
             link.symlink_to(self._home)
             _remove_orphans()
 
-    async def start(self, on_line: Callable[[str], None] = lambda line: None) -> None:
+    async def start(self) -> None:
         """Start the server, or join the one that the operator started by hand."""
         self.prepare()
         if port := self._running_port():
@@ -102,7 +109,7 @@ class Cluster:
         else:
             await self.stop()
             self._claim_port()
-            await self._initialise(on_line)
+            await self._initialise()
             self._child = self._processes.start(
                 "Postgres",
                 [_program("postgres"), "-D", self.data, *self._options()],
@@ -111,14 +118,16 @@ class Cluster:
                 **self._as_account(),
             )
         await self._create_database()
-        if self._child:
-            for line in self._child.tail(50).splitlines():
-                on_line(line)
 
     async def stop(self) -> None:
         if self._child:
             await self._processes.stop(self._child)
             self._child = None
+
+    def start_log(self) -> str:
+        """What the server has said, whoever started it."""
+        log = self.log if self._child else self.folder / "log"
+        return "\n".join(log.read_text(errors="replace").splitlines()[:200])
 
     def shell_commands(self) -> list[str]:
         """What `start` does, as commands to paste."""
@@ -128,7 +137,8 @@ class Cluster:
         exists = shlex.join(["test", "-d", str(self.data)])
         return [
             f"{exists} || {shlex.join([*prefix, *self._initdb(self.data)])}",
-            shlex.join([*prefix, *start]),
+            f"{shlex.join([*prefix, *start])} &&",
+            f"  cp {shlex.quote(str(self.folder / 'log'))} results/compose_up.log",
         ]
 
     def _claim_port(self) -> None:
@@ -142,12 +152,14 @@ class Cluster:
         self.port = free_port()
         self.prepare()
 
-    async def _initialise(self, on_line: Callable[[str], None]) -> None:
+    async def _initialise(self) -> None:
         if self.data.exists():
             return
         draft = self.folder / "new"  # a half-made cluster must never be taken for a whole one
         shutil.rmtree(draft, ignore_errors=True)
-        made = await self._processes.run(self._initdb(draft), on_line=on_line, **self._as_account())
+        made = await self._processes.run(
+            self._initdb(draft), on_line=self._on_line, **self._as_account()
+        )
         if made.status:
             raise Problem(
                 "initdb failed: " + " ".join(made.output.strip().splitlines()[-3:]),

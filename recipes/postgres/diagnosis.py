@@ -1,0 +1,116 @@
+"""Finding one query's bottleneck: the question, the hints, and the entry that results."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from recipes.core.questions import Question
+from recipes.postgres import deliverables as task
+from recipes.postgres.evidence import Entry, new_index_scans
+from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.workload import Query
+
+LAST_HINT = 3
+
+
+@dataclass(frozen=True)
+class Tried:
+    typed: str
+    ddl: str
+    plan: Plan
+    after_ms: float
+    size_bytes: int
+    used: bool
+
+
+@dataclass(frozen=True)
+class Case:
+    query: Query
+    plan: Plan
+    entry: Entry | None = None
+    hints: int = 0
+    hint: str = ""
+    proposal: str = ""
+    """The index that the last hint proposed."""
+    tried: Tried | None = None
+
+
+@dataclass(frozen=True)
+class Move:
+    action: Literal["try", "accept", "hint", "advise", "done"]
+    query: str = ""
+    node: Node | None = None
+    ddl: str = ""
+    """Accepting none records that no index helps this query."""
+
+
+@dataclass(frozen=True)
+class Diagnose(Question[Move]):
+    cases: tuple[Case, ...]
+    current: str
+    last: Move | None = None
+    trouble: str = ""
+
+    def autopilot(self) -> Move:
+        return Move("done" if self.last else "advise")
+
+
+def nudge(plan: Plan) -> str:
+    """Where to look, without naming the node."""
+    node = plan.bottleneck
+    start = "Find the longest bar: that is time spent in a node itself."
+    if node and (node.loops or 0) > node.processes:
+        return f"{start} Something here runs {node.loops:,} times over."
+    if node and node.rows_discarded > (node.rows_kept or 0):
+        return f"{start} Something here throws away most of the rows that it reads."
+    return start
+
+
+def pointer(plan: Plan) -> str:
+    """The node, and the condition that an index could answer."""
+    node = plan.bottleneck or plan.root
+    share = (node.exclusive_ms or 0) / (plan.root.inclusive_ms or 1)
+    keys = ("Filter", "Join Filter", "Hash Cond", "Merge Cond", "Recheck Cond", "Sort Key")
+    condition = next(
+        (each.details[k] for each in node.walk() for k in keys if k in each.details), ""
+    )
+    if isinstance(condition, list):
+        condition = "ORDER BY " + ", ".join(map(str, condition))
+    asked = f" Which index would answer {condition}?" if condition else ""
+    return f"{node.label} takes {share:.0%} of the time.{asked}"
+
+
+def index_opening(node: Node) -> str:
+    """The start of an index on the node's table, for the operator to finish."""
+    table = node.table or ""
+    if table and not re.fullmatch("[a-z_][a-z0-9_]*", table):
+        table = '"{}"'.format(table.replace('"', '""'))
+    return f"CREATE INDEX ON {table} ()"
+
+
+def entry_node(case: Case) -> Node | None:
+    """The node that the query's entry describes."""
+    fields = ("bottleneck_node_type", "bottleneck_table", "actual_rows_observed")
+    written = tuple((case.entry or {}).get(field) for field in fields)
+    return next((node for node in case.plan.nodes if _facts(case, node) == written), None)
+
+
+def _facts(case: Case, node: Node) -> tuple[str, str | None, int]:
+    kind = node.node_type if node.node_type in task.BOTTLENECK_TYPES else "Other"
+    return kind, node.table or case.plan.root.table, round(node.actual_rows or 0)
+
+
+def entry(case: Case, node: Node, picture: str, ddl: str, after: Plan | None) -> Entry:
+    """The eight fields, each from the evidence."""
+    scans = new_index_scans(case.plan, after) if after and ddl else []
+    expected = scans[0].node_type.replace("Bitmap Index", "Bitmap Heap") if scans else None
+    values = (
+        case.query.id,
+        *_facts(case, node),
+        picture,
+        task.BASELINE.plan(case.query.id),
+        ddl or None,
+        expected,
+    )
+    fields: Entry = dict(zip(task.ENTRY_FIELDS, values, strict=True))
+    return fields if ddl else fields | {"note": "No index was found that helps this query."}

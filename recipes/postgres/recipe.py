@@ -1,0 +1,71 @@
+"""The slow-query investigation, from starting Postgres to the report."""
+
+from typing import Any
+
+from recipes.core.recipe import Recipe, Step, guides
+from recipes.postgres import deliverables as task
+from recipes.postgres import progress
+from recipes.postgres.rubric.table import RUBRIC
+
+GUIDES = guides("postgres")
+
+
+def _step(id: str, title: str, **more: Any) -> Step:
+    return Step(id, title, GUIDES[id], f"recipes.postgres.steps.{id}", **more)
+
+
+RECIPE = Recipe(
+    name="postgres",
+    title="Postgres slow queries",
+    summary="Read five slow plans, index them, and prove the speed-up with pgAdmin screenshots.",
+    time_limit_s=1500,
+    inputs=(task.SCHEMA_FILE, task.QUERY_FILE),
+    services=("postgres", "pgAdmin"),
+    rubric=RUBRIC,
+    grade=RUBRIC.grade,
+    steps=(
+        _step("start", "Start Postgres", outputs=lambda _: (task.START_LOG, task.READY_TIME)),
+        _step("schema", "Load the schema", outputs=lambda _: (task.SCHEMA_LOG,)),
+        _step(
+            "baseline", "Capture baselines", outputs=progress.of(task.BASELINE), after=("schema",)
+        ),
+        _step(
+            "statistics",
+            "Sample statistics",
+            outputs=lambda _: (task.TABLE_STATS, task.INDEX_STATS),
+            after=("schema", "baseline"),
+        ),
+        _step("before", 'Shoot "before"', outputs=progress.before_pictures, after=("schema",)),
+        _step(
+            "bottlenecks",
+            "Find bottlenecks",
+            outputs=lambda _: (task.OPTIMIZATION_PLAN,),
+            tally=progress.entries_written,
+            after=("schema", "baseline"),
+        ),
+        _step(
+            "indexes",
+            "Create indexes",
+            outputs=lambda _: (task.INDEX_DDL,),
+            after=("bottlenecks",),
+        ),
+        _step(
+            "recapture",
+            "Capture again",
+            outputs=progress.of(task.OPTIMIZED),
+            after=("schema", "indexes"),
+        ),
+        _step(
+            "after",
+            'Shoot "after"',
+            outputs=lambda _: task.AFTER_PICTURES,
+            after=("schema", "indexes"),
+        ),
+        _step(
+            "report",
+            "Write the report",
+            outputs=lambda _: (task.REPORT,),
+            after=("baseline", "indexes", "recapture", "before", "after"),
+        ),
+    ),
+)

@@ -1,0 +1,1 @@
+"""The grader of the slow-query task, mirrored to the last digit."""

@@ -1,0 +1,199 @@
+"""The checks on text deliverables. Each reads its file exactly as the grader does."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Sequence
+
+from recipes.core.results import Results
+from recipes.core.rubric import Check, Finding
+from recipes.postgres import deliverables as task
+from recipes.postgres.deliverables import BASELINE, OPTIMIZED
+
+MISSING = " is missing"
+BOM = "\ufeff"
+UNREADABLE = (ValueError, RecursionError, csv.Error)
+
+
+def share(names: Sequence[str], fault: Callable[[str], str], fix: str) -> Finding:
+    """The share of `names` that have no fault."""
+    faults = [found for name in names if (found := fault(name))]
+    good = len(names) - len(faults)
+    told = [each for each in faults if not each.endswith(MISSING)]
+    if missing := [each.removesuffix(MISSING) for each in faults if each.endswith(MISSING)]:
+        others = f" and {len(missing) - 1} more are missing" if missing[1:] else MISSING
+        told.insert(0, missing[0] + others)
+    more = f", and {len(told) - 3} more" if len(told) > 3 else ""
+    reason = f"{'; '.join(told[:3])}{more}. {fix}"
+    return Finding(good / len(names), reason, f"{good}/{len(names)}")
+
+
+def _encoding_fault(results: Results, name: str) -> str:
+    """What keeps the grader from reading a file that looks right in an editor."""
+    data = results.data(name)
+    if data is None:
+        return f"{name} can't be read" if results.exists(name) else results.why_missing(name)
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return f"{name} is UTF-16 (save it as UTF-8)"
+    if data.startswith(BOM.encode()):
+        return f"{name} starts with a byte-order mark (save it as UTF-8 without one)"
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return f"{name} is not UTF-8 (save it as UTF-8)"
+    return ""
+
+
+def logs(results: Results) -> Finding:
+    return share(
+        (task.START_LOG, task.READY_TIME, task.SCHEMA_LOG),
+        lambda name: "" if results.exists(name) else results.why_missing(name),
+        "Start Postgres and load the schema.",
+    )
+
+
+def baseline_plans(results: Results) -> Finding:
+    def fault(name: str) -> str:
+        try:
+            plan = json.loads(results.text(name))
+        except UNREADABLE:
+            return _encoding_fault(results, name) or f"{name} is not JSON (psql needs -At)"
+        return "" if isinstance(plan, list) and plan else f"{name} is not a non-empty JSON array"
+
+    return share([BASELINE.plan(q) for q in task.GRADED_QUERIES], fault, "Capture the baselines.")
+
+
+def _header_fault(results: Results, name: str, columns: Sequence[str]) -> str:
+    first = results.text(name, "ignore").partition("\n")[0]
+    lacking = ", ".join(column for column in columns if column not in first.split(","))
+    if fault := _encoding_fault(results, name):
+        return fault
+    if re.search("[;\t|]", first):
+        return f"{name} is not separated by commas"
+    return f"the first line of {name} lacks {lacking} (case and spaces count)"
+
+
+def baseline_times(results: Results) -> Finding:
+    name = BASELINE.times
+    try:
+        table = csv.DictReader(io.StringIO(results.text(name)))
+        rows = list(table)
+    except UNREADABLE:
+        return Finding(0.0, f"{_encoding_fault(results, name) or f'{name} is not CSV'}.")
+    if not rows:
+        fault = _encoding_fault(results, name) or f"{name} has no rows"
+        return Finding(0.0, f"{fault}. Capture the baselines.")
+    if not set(task.TIME_COLUMNS) <= set(table.fieldnames or ()):
+        fault = _header_fault(results, name, task.TIME_COLUMNS)
+        return Finding(0.5, f"{fault}. The first line must be {','.join(task.TIME_COLUMNS)}.")
+    if len(rows) < 5:
+        return Finding(0.5, f"{name} has {len(rows)} of 5 rows. Capture every query.")
+    return Finding(1.0)
+
+
+def statistics(name: str, column: str) -> Check:
+    def check(results: Results) -> Finding:
+        if not results.exists(name):
+            return Finding(0.0, f"{results.why_missing(name)}. Sample the statistics.")
+        if column in results.text(name, "ignore"):
+            return Finding(1.0)
+        fault = _encoding_fault(results, name) or f"{name} lacks the lower-case word {column}"
+        return Finding(0.3, f"{fault}. Sample again, with the column headings.")
+
+    return check
+
+
+def optimization_plan(results: Results) -> Finding:
+    name, fix = task.OPTIMIZATION_PLAN, "Find the bottleneck of each query."
+    try:
+        entries = list(json.loads(results.text(name)).get("queries", []))
+    except UNREADABLE as error:
+        fault = _encoding_fault(results, name) or f"{name} is not JSON ({error})"
+        return Finding(0.0, f"{fault}. {fix}", "0/5")
+    except (AttributeError, TypeError):
+        return Finding(0.0, f'{name} must be an object with a "queries" array. {fix}', "0/5")
+    lacking = [
+        [field for field in task.ENTRY_FIELDS if not isinstance(entry, dict) or field not in entry]
+        for entry in entries
+    ]
+    whole = min(5, lacking.count([]))
+    gaps = (f"; entry {n} lacks {', '.join(each)}" for n, each in enumerate(lacking, 1) if each)
+    reason = f'{name} has {whole} of 5 whole entries in "queries"{next(gaps, "")}. {fix}'
+    return Finding(whole / 5.0, reason, f"{whole}/5")
+
+
+def create_indexes(results: Results) -> Finding:
+    name = task.INDEX_DDL
+    text = results.text(name, "ignore")
+    count = len(re.findall(r"CREATE\s+INDEX", text, re.I))
+    fault = f"{name} has {count} of 3 CREATE INDEX statements"
+    if re.search(r"CREATE\s+UNIQUE\s+INDEX", text, re.I):
+        fault += " (the grader does not count CREATE UNIQUE INDEX)"
+    elif not count:
+        fault = _encoding_fault(results, name) or fault
+    value = 1.0 if count >= 3 else 0.5 if count else 0.0
+    return Finding(value, f"{fault}. Create the indexes.", f"{min(count, 3)}/3")
+
+
+def optimized_plans(results: Results) -> Finding:
+    def fault(name: str) -> str:
+        try:
+            if any(node in results.text(name) for node in task.INDEX_NODES):
+                return ""
+        except UNREADABLE:
+            return _encoding_fault(results, name)
+        return f"{name} has no index scan" if results.exists(name) else results.why_missing(name)
+
+    names = [OPTIMIZED.plan(query) for query in task.GRADED_QUERIES]
+    return share(names, fault, "Give each query an index that it uses, and capture again.")
+
+
+def _mean_time(results: Results, name: str) -> float | str:
+    """The mean execution time, or why there is none."""
+    column = "execution_time_ms"
+    try:
+        if rows := list(csv.DictReader(io.StringIO(results.text(name)))):
+            return sum(float(row[column]) for row in rows) / len(rows)
+        return _encoding_fault(results, name) or f"{name} has no rows"
+    except KeyError:
+        return _header_fault(results, name, [column])
+    except (*UNREADABLE, TypeError):
+        odd = f"an {column} in {name} is not a plain number like 12.5"
+        return _encoding_fault(results, name) or odd
+
+
+def speedup(results: Results) -> Finding:
+    before, after = (_mean_time(results, each.times) for each in (BASELINE, OPTIMIZED))
+    if isinstance(after, str):
+        return Finding(0.0, f"{after}. Capture again once the indexes exist.")
+    if isinstance(before, str):
+        return Finding(0.0, f"{before}. Capture the baselines.")
+    gain = (before - after) / max(1.0, before)
+    value = 1.0 if gain >= 0.5 else 0.4 if gain >= 0.3 else 0.15 if gain >= 0.1 else 0.0
+    reason = (
+        f"The mean went from {before:,.1f} to {after:,.1f} ms, {gain:.1%} faster; 50% is needed. "
+        "Improve the slowest query's index, and capture again."
+    )
+    return Finding(value, reason, f"{gain:.0%}" if abs(gain) < 10 else "")
+
+
+def report(results: Results) -> Finding:
+    if not results.exists(task.REPORT):
+        return Finding(0.0, f"{results.why_missing(task.REPORT)}. Write the report.")
+    text = results.text(task.REPORT, "ignore")
+    cited = len(re.findall(r"view_\d+", text))
+    wanted = {
+        f"350 characters (it has {len(text)})": len(text) >= 350,
+        "a Markdown table": text.count("|") >= 8,
+        f"three mentions of view_NN pictures (it has {cited})": cited >= 3,
+        'both "before" and "after" ("speedup" alone does not count)': "提速" in text
+        or ("before" in text.lower() and "after" in text.lower()),
+    }
+    lacking = [what for what, there in wanted.items() if not there]
+    if not lacking:
+        return Finding(1.0)
+    cause = f" {_encoding_fault(results, task.REPORT)}." if "\0" in text else ""
+    return Finding(
+        0.5 if len(text) >= 200 else 0.2, f"The report needs {'; '.join(lacking)}.{cause}"
+    )

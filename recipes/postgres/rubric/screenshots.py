@@ -1,0 +1,90 @@
+"""The checks on screenshots."""
+
+import hashlib
+
+from recipes.core.results import Results
+from recipes.core.rubric import Check, Finding
+from recipes.postgres import deliverables as task
+from recipes.postgres.deliverables import Views
+from recipes.postgres.rubric.files import share
+from recipes.tools.pictures import dimensions
+
+
+def _short(name: str) -> str:
+    return name[: len("view_00")]
+
+
+def _fault(results: Results, name: str) -> str:
+    """Why the grader does not take this for a real screenshot."""
+    if not results.exists(name):
+        return results.why_missing(name)
+    if (size := results.size(name)) < task.LEAST_BYTES:
+        return f"{_short(name)} has {size:,} bytes, under {task.LEAST_BYTES:,}"
+    if not (found := dimensions(results.data(name) or b"")):
+        return f"{_short(name)} is not a readable picture"
+    if found[0] < task.LEAST_SIZE[0] or found[1] < task.LEAST_SIZE[1]:
+        return "{} is {}×{}, under {}×{}".format(_short(name), *found, *task.LEAST_SIZE)
+    return ""
+
+
+def _md5(results: Results, name: str) -> str | None:
+    data = results.data(name)
+    return None if data is None else hashlib.md5(data, usedforsecurity=False).hexdigest()
+
+
+def present(*names: str) -> Check:
+    return lambda results: share(names, lambda name: _fault(results, name), "Take the screenshots.")
+
+
+def legible(views: Views) -> Check:
+    def check(results: Results) -> Finding:
+        wordless = [
+            name
+            for name in views.names
+            if sum(word in results.words(name) for word in views.words) < views.hits
+        ]
+        value = (len(views.names) - len(wordless)) / len(views.names)
+        there = [name for name in wordless if results.exists(name)]
+        if not there:
+            return Finding(value)
+        if not results.reader.available:
+            return Finding(value, "Without tesseract no words are read: run `opsconsole doctor`.")
+        if results.unread.intersection(there):
+            return Finding(value, "Reading the words in the pictures…")
+        examples = ", ".join(views.words[:4])
+        return Finding(
+            value,
+            f"OCR finds too few words in {', '.join(map(_short, there))}: each needs {views.hits} "
+            f"such as {examples}. Retake with larger text.",
+        )
+
+    return check
+
+
+def diversity(results: Results) -> Finding:
+    names = task.PLAN_VIEWS.names
+    real = sum(not _fault(results, name) for name in names)
+    if not real:
+        return Finding(0.0)
+    alike: dict[str, list[str]] = {}
+    for name in names:
+        if content := _md5(results, name):
+            alike.setdefault(content, []).append(_short(name))
+    copies = "; ".join(", ".join(group) for group in alike.values() if len(group) > 1)
+    return Finding(len(alike) / real, f"These are the same file: {copies}. Retake each view.")
+
+
+def dashboard_changed(results: Results) -> Finding:
+    before, after = task.ACTIVITY_BEFORE, task.ACTIVITY_AFTER
+    if _fault(results, after):
+        return Finding(0.0)
+    if fault := _fault(results, before):
+        return Finding(0.0, f"There is nothing to compare it with: {fault}. Take that view.")
+    if _md5(results, before) == _md5(results, after):
+        return Finding(0.0, "view_10 is the same file as view_06. Observe the dashboard again.")
+    return Finding(1.0)
+
+
+def shown_to_judge(results: Results) -> list[str]:
+    names = (*task.BEFORE_PICTURES, *task.AFTER_PICTURES)
+    return [name for name in names if results.exists(name)][:4]

@@ -1,0 +1,170 @@
+"""The pgAdmin views, as shots for the camera."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import asdict
+
+import assets
+from recipes.core.problems import Problem
+from recipes.core.run import Run
+from recipes.postgres import database, evidence
+from recipes.postgres import deliverables as task
+from recipes.postgres.load import load
+from recipes.postgres.pgadmin.part import PGADMIN
+from recipes.postgres.pgadmin.server import PgAdmin
+from recipes.postgres.pgadmin.stage import Stage
+from recipes.postgres.server import server
+from recipes.postgres.workload import Query
+from recipes.tools.browser import Browser
+from recipes.tools.capture import Shot, desktop
+from recipes.tools.desktop import Region
+from recipes.tools.needs import need, versions
+from recipes.tools.parts import CHROMIUM
+
+WINDOW_S = 30
+Arrange = Callable[[Stage], Awaitable[None]]
+
+
+class OpenPgAdmin:
+    """pgAdmin in its browser window."""
+
+    def __init__(self, browser: Browser, pgadmin: PgAdmin) -> None:
+        self.browser = browser
+        self.stage = Stage(browser, pgadmin)
+        self._pgadmin = pgadmin
+
+    @property
+    def alive(self) -> bool:
+        return self.browser.alive and self._pgadmin.alive
+
+    async def start(self) -> None:
+        await self.browser.start()
+        await self.stage.open()
+
+    async def stop(self) -> None:
+        await self.browser.stop()
+
+
+async def start_pgadmin(run: Run) -> PgAdmin:
+    dsn = (await server(run)).dsn
+    return await run.services.get(
+        "pgAdmin", lambda: PgAdmin(run.workspace.home, run.processes, dsn)
+    )
+
+
+class Views:
+    """Makes the shots of one step."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._plan_in_view: str | None = None
+        self._recorded = False
+
+    def indexes(
+        self, name: str, must_show: str, table: tuple[str, str], new: Sequence[str]
+    ) -> Shot:
+        return self._shot(name, must_show, lambda stage: stage.show_indexes(*table, new))
+
+    def plan(self, name: str, must_show: str, query: Query, then: Arrange | None = None) -> Shot:
+        """A query's graphical plan, or with `then`, something inside it."""
+
+        async def arrange(stage: Stage) -> None:
+            if not then or self._plan_in_view != query.id:
+                await stage.show_plan(query.sql)
+            if then:
+                await then(stage)
+
+        return self._shot(name, must_show, arrange, plan=query.id)
+
+    def activity(self, name: str, must_show: str, window: str) -> Shot:
+        @contextlib.asynccontextmanager
+        async def scene(staged: bool) -> AsyncIterator[Region]:
+            run = self._run
+            async with self._pgadmin() as view:
+                if staged:
+                    await view.stage.open_dashboard()
+                async with load((await server(run)).dsn, evidence.queries(run.workspace)) as busy:
+                    await run.wait(WINDOW_S, "Observing the dashboard under load")
+                    run.note(window, asdict(await busy.window()))
+                    if staged:
+                        await view.stage.show_activity()
+                    yield await view.browser.region()
+
+        return _graded(name, must_show, scene)
+
+    def locks(self, name: str, must_show: str) -> Shot:
+        @contextlib.asynccontextmanager
+        async def scene(staged: bool) -> AsyncIterator[Region]:
+            dsn, queries = (await server(self._run)).dsn, evidence.queries(self._run.workspace)
+            async with self._pgadmin() as view, load(dsn, queries):
+                if staged:
+                    await view.stage.show_locks()
+                yield await view.browser.region()
+
+        return _graded(name, must_show, scene)
+
+    def _shot(self, name: str, must_show: str, arrange: Arrange, plan: str | None = None) -> Shot:
+        @contextlib.asynccontextmanager
+        async def scene(staged: bool) -> AsyncIterator[Region]:
+            async with self._pgadmin(plan if staged else None) as view:
+                if staged:
+                    await arrange(view.stage)
+                yield await view.browser.region()
+
+        return _graded(name, must_show, scene)
+
+    @contextlib.asynccontextmanager
+    async def _pgadmin(self, plan: str | None = None) -> AsyncIterator[OpenPgAdmin]:
+        run = self._run
+        if not run.services.running("stage"):
+            await run.services.stop("stage")
+            await need(run, PGADMIN, CHROMIUM)
+            run.status("Opening pgAdmin")
+            self._plan_in_view = None
+        pgadmin, screen = await asyncio.gather(start_pgadmin(run), desktop(run))
+        browser = Browser(run.workspace.home, run.processes, screen)
+        view = await run.services.get("stage", lambda: OpenPgAdmin(browser, pgadmin))
+        if not self._recorded:
+            run.record(
+                "ran", command="pgAdmin in Chromium", tools=await versions(PGADMIN, CHROMIUM)
+            )
+            self._recorded = True
+        try:
+            yield view
+        except BaseException as error:
+            self._plan_in_view = None
+            if isinstance(error, Problem):  # a retry starts from a fresh window
+                await run.services.stop("stage")
+                await self._blame(pgadmin, error)
+            raise
+        self._plan_in_view = plan
+
+    async def _blame(self, pgadmin: PgAdmin, problem: Problem) -> None:
+        """The browser is the one that notices when something behind it dies."""
+        again = "Retry: it will be started again."
+        if not self._run.services.running("postgres"):
+            raise Problem("Postgres stopped in mid-step.", again) from problem
+        if not pgadmin.alive:
+            raise Problem(f"pgAdmin stopped in mid-step. Its log is {pgadmin.log}.", again)
+
+
+def _graded(
+    name: str,
+    must_show: str,
+    scene: Callable[[bool], contextlib.AbstractAsyncContextManager[Region]],
+) -> Shot:
+    views = task.PLAN_VIEWS
+    if name in task.AFTER_VIEWS.names:
+        views = task.AFTER_VIEWS
+    elif name in (*task.DASHBOARD_VIEWS.names, task.ACTIVITY_AFTER):
+        views = task.DASHBOARD_VIEWS
+    return Shot(name, must_show, scene, task.LEAST_BYTES, task.LEAST_SIZE, views.words, views.hits)
+
+
+async def shown_table(dsn: str) -> tuple[str, str]:
+    async with database.connect(dsn) as connection:
+        rows = await connection.execute(assets.text("sql/shown_table.sql").encode())
+        if not (row := await rows.fetchone()):
+            raise Problem("The database has no table.", f"Check {task.SCHEMA_FILE}.")
+    return row[0], row[1]

@@ -1,0 +1,1 @@
+"""One module for each step, with its `perform` and its `shell`."""

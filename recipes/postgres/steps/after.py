@@ -1,0 +1,44 @@
+"""Photograph pgAdmin with the indexes in place."""
+
+from recipes.core.run import Run
+from recipes.postgres import deliverables as task
+from recipes.postgres.evidence import Comparison
+from recipes.postgres.indexes import with_indexes
+from recipes.postgres.shots import Views, shown_table
+from recipes.tools.capture import Camera, grab_command
+
+
+async def perform(run: Run) -> None:
+    changes = Comparison.of(run.workspace).changes
+    # Q1 makes a pair with view 02, so it is shown if it improved.
+    shown = next((each for each in changes if each.new_scans and each.gain > 0.5), changes[0]).query
+    dsn, built = await with_indexes(run)
+    noted = run.recall("table")
+    table = (noted["schema"], noted["name"]) if noted else await shown_table(dsn)
+    indexed = [(each.schema, each.statement.table) for each in built]
+    if indexed and table not in indexed:
+        table = indexed[0]
+    views = Views(run)
+    shots = [
+        views.plan(
+            task.PLAN_AFTER,
+            f"The graphical plan of {shown.id}, or another query, with an Index or Bitmap scan.",
+            shown,
+        ),
+        views.indexes(
+            task.INDEXES_AFTER,
+            f"A new index selected under {table[1]} > Indexes, with its definition.",
+            table,
+            [each.name for each in built],
+        ),
+        views.activity(
+            task.ACTIVITY_AFTER,
+            "The Dashboard's activity charts after 30 s of the same load.",
+            "window-after",
+        ),
+    ]
+    await Camera(run, shots).shoot()
+
+
+def shell(run: Run) -> str:
+    return grab_command(run)

@@ -1,0 +1,60 @@
+"""Photograph pgAdmin before any change."""
+
+from recipes.core.run import Run
+from recipes.postgres import deliverables as task
+from recipes.postgres import evidence, schema
+from recipes.postgres.indexes import without_indexes
+from recipes.postgres.shots import Views, shown_table
+from recipes.tools.capture import Camera, grab_command
+
+
+async def perform(run: Run) -> None:
+    queries = evidence.queries(run.workspace)
+    first = queries[0]
+    plan = evidence.plans(run.workspace, task.BASELINE)[first.id]
+    worst = plan.bottleneck or plan.root
+    table = await shown_table((await schema.loaded(run)).dsn)
+    run.note("table", {"schema": table[0], "name": table[1]})
+    views = Views(run)
+    pictures = task.plan_pictures([query.id for query in queries])
+    plans = [
+        views.plan(pictures[q.id], f"The graphical plan of {q.id}, from Explain Analyze.", q)
+        for q in queries
+    ]
+    if task.PLAN_Q3 not in pictures.values():
+        last = queries[-1]
+        plans.append(views.plan(task.PLAN_Q3, f"The graphical plan of {last.id}.", last))
+    shots = [
+        views.indexes(
+            task.INDEXES_BEFORE,
+            f"The Object Explorer opened down to {table[1]} > Indexes, with an index selected "
+            "and its definition under Properties.",
+            table,
+            (),
+        ),
+        plans[0],
+        views.plan(
+            task.NODE_DETAIL,
+            f"The detail panel of {first.id}'s costliest node, with its rows and buffers.",
+            first,
+            lambda stage: stage.show_node(worst.node_type, worst.relation, worst.alias),
+        ),
+        views.plan(
+            task.STATISTICS,
+            f"The Statistics tab of {first.id}'s plan in the Query Tool.",
+            first,
+            lambda stage: stage.show_statistics(),
+        ),
+        *plans[1:],
+        views.activity(
+            task.ACTIVITY_BEFORE,
+            "The Dashboard's activity charts after 30 s of load, at least two with curves.",
+            "window-before",
+        ),
+        views.locks(task.LOCKS, "The Dashboard's State tab, with rows in Sessions and Locks."),
+    ]
+    await Camera(run, shots).shoot(around=lambda: without_indexes(run))
+
+
+def shell(run: Run) -> str:
+    return grab_command(run)

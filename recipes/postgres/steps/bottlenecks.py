@@ -1,0 +1,150 @@
+"""Find each query's bottleneck, and an index that removes it."""
+
+import json
+from dataclasses import replace
+
+from recipes.core.journal import Decider
+from recipes.core.problems import Problem
+from recipes.core.run import Run
+from recipes.postgres import deliverables as task
+from recipes.postgres import diagnosis, evidence
+from recipes.postgres.advisor.advise import Advice, Options, advise
+from recipes.postgres.advisor.ddl import parse_indexes
+from recipes.postgres.advisor.trial import try_index
+from recipes.postgres.diagnosis import LAST_HINT, Case, Diagnose, Move, Tried
+from recipes.postgres.indexes import without_indexes
+from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.server import consent_to, server, with_environment
+
+
+async def perform(run: Run) -> None:
+    plans = evidence.plans(run.workspace, task.BASELINE)
+    written = evidence.entries(run.workspace)
+    cases = [Case(q, plans[q.id], written.get(q.id)) for q in evidence.queries(run.workspace)]
+    async with without_indexes(run):
+        blocking = "Each is rolled back, but writes to its table wait while it is built."
+        await consent_to(run, "Try indexes", blocking, "Try them")
+        await Diagnosis(run, cases).conduct()
+
+
+def shell(run: Run) -> str:
+    return with_environment(
+        run,
+        f"opsconsole plan results/{task.BASELINE.plan('Q1')}",
+        f"${{EDITOR:-vi}} results/{task.OPTIMIZATION_PLAN}",
+    )
+
+
+class Diagnosis:
+    def __init__(self, run: Run, cases: list[Case]) -> None:
+        self._run = run
+        self._cases = {case.query.id: case for case in cases}
+        self._pictures = task.plan_pictures(list(self._cases))
+
+    def _open(self) -> list[str]:
+        wanted = set(task.ENTRY_FIELDS)
+        return [id for id, case in self._cases.items() if not wanted <= set(case.entry or ())]
+
+    async def conduct(self) -> None:
+        run = self._run
+        revising = not self._open()
+        current = next(iter(self._open() or self._cases))
+        move, trouble = None, ""
+        while revising or self._open():
+            move = await run.ask(Diagnose(tuple(self._cases.values()), current, move, trouble))
+            current, trouble = move.query or current, ""
+            if move.action == "done":
+                return
+            try:
+                await run.attempt(self._make(move))
+            except Problem as problem:
+                if run.hands_free:
+                    raise
+                trouble = " ".join(str(problem).split())
+            if move.action == "accept" and not trouble:
+                current = next(iter(self._open()), current)
+
+    async def _make(self, move: Move) -> None:
+        if move.action == "advise":
+            await self._advise_all()
+            return
+        case = self._cases[move.query]
+        if move.action == "hint":
+            self._cases[move.query] = await self._hinted(case)
+        elif move.action == "try":
+            self._cases[move.query] = replace(case, tried=await self._try(case, move.ddl))
+        else:
+            tried = await self._try(case, move.ddl) if move.ddl else None
+            if tried and not tried.used:
+                raise Problem("The planner does not use this index.", "Change it, or take a hint.")
+            by: Decider = "hint" if case.hints > 1 else "operator"
+            node = move.node or case.plan.bottleneck or case.plan.root
+            self._write(case, node, tried.ddl if tried else "", tried.plan if tried else None, by)
+            self._save(by)
+
+    async def _try(self, case: Case, typed: str) -> Tried:
+        if case.tried and case.tried.typed == typed:
+            return case.tried
+        ddl = "; ".join(each.sql for each in parse_indexes(typed))
+        self._run.status(f"Trying the index on {case.query.id}")
+        self._run.ran(f"BEGIN; {ddl}; EXPLAIN ANALYZE /* {case.query.id} */ …; ROLLBACK")
+        trial = await try_index((await server(self._run)).dsn, case.query, ddl)
+        self._run.say(f"{case.plan.execution_time_ms:,.1f} ms → {trial.after_ms:,.1f} ms")
+        return Tried(typed, ddl, trial.plan, trial.after_ms, trial.size_bytes, trial.used)
+
+    async def _hinted(self, case: Case) -> Case:
+        level = min(case.hints + 1, LAST_HINT)
+        self._run.record("decided", "hint", detail=f"{case.query.id}: hint {level} of {LAST_HINT}")
+        if level < LAST_HINT:
+            hint = diagnosis.nudge(case.plan) if level == 1 else diagnosis.pointer(case.plan)
+            return replace(case, hints=level, hint=hint)
+        if case.proposal:
+            return case
+        advice = await self._advice([case])
+        ddl = _ddl_for(advice, case.query.id)
+        hint = "This index comes from the plan. Try it." if ddl else advice.queries[0].note
+        return replace(case, hints=level, hint=hint or "No index helps.", proposal=ddl)
+
+    async def _advice(self, cases: list[Case]) -> Advice:
+        return await advise(
+            (await server(self._run)).dsn,
+            [case.query for case in cases],
+            Options(baselines={case.query.id: case.plan for case in cases}, allow_writes=True),
+            lambda progress: self._run.status(progress.message, progress.done, progress.total),
+        )
+
+    async def _advise_all(self) -> None:
+        """Advice for the workload as a whole, then by the query where that falls short."""
+        cases = [self._cases[id] for id in self._open() or self._cases]
+        whole = await self._advice(cases)
+        too_few = len(whole.indexes) < min(3, len(cases))
+        for case in cases:
+            id = case.query.id
+            advice = whole
+            if len(cases) > 1 and (too_few or not _ddl_for(whole, id)):
+                alone = await self._advice([case])
+                advice = alone if _ddl_for(alone, id) else whole
+            verdict = next(each for each in advice.queries if each.id == id)
+            node = case.plan.bottleneck or case.plan.root
+            self._write(case, node, _ddl_for(advice, id), verdict.plan_after, "autopilot")
+        self._save("autopilot")
+
+    def _write(self, case: Case, node: Node, ddl: str, after: Plan | None, by: Decider) -> None:
+        id = case.query.id
+        entry = diagnosis.entry(case, node, self._pictures[id], ddl, after)
+        self._cases[id] = replace(case, entry=entry)
+        decision = f"{id}: {node.label}; {ddl or 'no index helps'}"
+        self._run.record("decided", by, detail=decision)
+        self._run.say(decision)
+
+    def _save(self, by: Decider) -> None:
+        # Entries that the operator added in another terminal meanwhile are kept.
+        entries = evidence.entries(self._run.workspace)
+        entries |= {id: case.entry for id, case in self._cases.items() if case.entry}
+        ordered = [entries[id] for id in sorted(entries, key=lambda id: (len(id), id))]
+        text = json.dumps({"queries": ordered}, indent=2, ensure_ascii=False)
+        self._run.save({task.OPTIMIZATION_PLAN: f"{text}\n"}, by)
+
+
+def _ddl_for(advice: Advice, query: str) -> str:
+    return "; ".join(index.plain_ddl for index in advice.indexes if query in index.helps)

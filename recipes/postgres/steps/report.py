@@ -1,0 +1,41 @@
+"""Write the comparison report."""
+
+from recipes.core.files import MB, read_text
+from recipes.core.questions import Prose
+from recipes.core.run import Run
+from recipes.postgres import deliverables as task
+from recipes.postgres import report
+from recipes.postgres.evidence import Comparison
+from recipes.postgres.load import Window
+
+
+async def perform(run: Run) -> None:
+    comparison = Comparison.of(run.workspace)
+    before, after = (
+        Window(**noted) if (noted := run.recall(f"window-{when}")) else None
+        for when in ("before", "after")
+    )
+    measured = report.reading_from(before, after)
+    path = run.workspace.results / task.REPORT
+    earlier = report.reading_in(read_text(path, MB)) if path.exists() else ""
+    if earlier == run.recall("reading").get("text"):
+        earlier = ""  # built from figures that may since have changed
+    question = Prose(
+        "dashboard-reading",
+        "What do the dashboards show, before (view 06) and after (view 10)? "
+        "The table and the node changes are added for you.",
+        earlier,
+        measured,
+    )
+    reading = await run.ask(question)
+    from_figures = reading.strip() == measured
+    if from_figures:
+        run.note("reading", {"text": measured})
+    text = report.compose(comparison, reading, run.artifacts.names())
+    run.save({task.REPORT: text}, "hint" if from_figures and not run.hands_free else None)
+    if not run.hands_free:
+        question.draft(run.workspace).unlink(missing_ok=True)
+
+
+def shell(run: Run) -> str:
+    return f"${{EDITOR:-vi}} results/{task.REPORT}"
