@@ -6,6 +6,7 @@ from importlib import import_module
 
 import click
 
+from console.passwords import hide_password
 from recipes.core.problems import as_problem
 
 # Each is `command` in the module of that name under console/commands, imported only when used.
@@ -30,16 +31,41 @@ class Commands(click.Group):
     cls=Commands,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Examples:
+  opsconsole open postgres          the console, on the bundled sample
+  opsconsole run pyspy --yes        the same steps, hands-free
+  opsconsole demo                   how a task is graded, in five minutes
+  opsconsole plan explain.txt       read a plan of your own
+
+\b
+Shell completion (bash; write zsh_source or fish_source for those):
+  eval "$(_OPSCONSOLE_COMPLETE=bash_source opsconsole)\"""",
 )
 @click.version_option(package_name="opsconsole", message="opsconsole %(version)s")
 @click.pass_context
-def opsconsole(context: click.Context) -> None:
-    """Walk through a performance investigation, with a live checklist of the task's grader."""
+def opsconsole(context: click.Context) -> int:
+    """Walk through a performance investigation, with a live checklist of the task's grader.
+
+    With no command, this opens the home screen.
+    """
+    if context.invoked_subcommand:
+        return 0
+    from console.terminal import is_interactive
+
+    if not is_interactive():
+        click.echo(context.get_help())
+        return 0
+    from console.screens.home import HomeScreen
+    from console.shell import Shell
+
+    return Shell(HomeScreen()).show()
 
 
 def main() -> None:
     try:
-        sys.exit(opsconsole(prog_name="opsconsole", standalone_mode=False) or 0)
+        arguments = hide_password(sys.argv[1:])
+        sys.exit(opsconsole(arguments, prog_name="opsconsole", standalone_mode=False) or 0)
     except click.ClickException as usage:
         usage.show()
         sys.exit(usage.exit_code)

@@ -1,19 +1,137 @@
 """The Textual app that every screen runs in."""
 
-from textual.app import App
+import asyncio
+import os
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+from rich.text import Text
+from textual.app import App, SystemCommand
 from textual.binding import Binding
-from textual.screen import Screen
+from textual.screen import ModalScreen, Screen
+from textual.theme import BUILTIN_THEMES
+
+from recipes.core import places, settings
+from recipes.core.problems import BadInput, as_problem
+
+DARK, LIGHT = "textual-dark", "textual-light"
+SIGNALLED = 128
 
 
 class Shell(App[None]):
     """Gives any screen the themes, the help, the command palette and the user's keys."""
 
     TITLE = "opsconsole"
-    BINDINGS = [Binding("q", "quit", "Quit", id="quit", tooltip="Leave the console")]
+    BINDINGS = [
+        Binding(
+            "question_mark,f1",
+            "help",
+            "Help",
+            id="app.help",
+            tooltip="Search the keys and symbols",
+        ),
+        Binding("q", "quit", "Quit", id="app.quit", tooltip="Stop what was started, and leave"),
+        Binding("ctrl+c", "quit", "Quit", show=False, id="app.interrupt", tooltip="Quit anywhere"),
+        Binding(
+            "ctrl+t",
+            "flip_theme",
+            "Light or dark",
+            show=False,
+            id="app.theme",
+            tooltip="Switch between the light and the dark theme",
+        ),
+    ]
 
-    def __init__(self, first: Screen[None]) -> None:
+    def __init__(self, first: Screen[None], cleanup: ExitStack | None = None) -> None:
         super().__init__()
         self._first = first
+        self._keys = dict(_flattened(settings.section("keys")))
+        self.theme = _chosen_theme()
+        self.animation_level = "none"
+        self.cleanup = cleanup or ExitStack()
+        """What must be stopped when the app ends, however it ends."""
+
+    def show(self) -> int:
+        """Run until the operator leaves, and return the exit status."""
+        with self.cleanup:
+            self.run()
+        return self.return_code or 0
 
     def on_mount(self) -> None:
+        self.set_keymap(self._keys)
         self.push_screen(self._first)
+        if not self.is_headless:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                leave = partial(self.exit, return_code=SIGNALLED + number)
+                asyncio.get_running_loop().add_signal_handler(number, leave)
+            signal.signal(signal.SIGHUP, self._hang_up)
+
+    def _hang_up(self, number: int, frame: object) -> None:
+        """Textual can't shut down on a terminal that has gone, so it is not asked to."""
+        for each in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, signal.SIG_IGN)
+        try:
+            self.cleanup.close()
+        finally:
+            os._exit(SIGNALLED + number)
+
+    def _fatal_error(self) -> None:
+        if os.environ.get("OPSCONSOLE_DEBUG") or self.is_headless or not self._exception:
+            super()._fatal_error()
+        else:
+            self.panic(Text(f"opsconsole: {as_problem(self._exception)}"))
+
+    def key_for(self, id: str, default: str) -> str:
+        """The key to name in a sentence, after the user's own bindings."""
+        return self._keys.get(id, default).partition(",")[0]
+
+    def action_help(self) -> None:
+        from console.screens.help import HelpScreen
+
+        if not isinstance(self.screen, ModalScreen):
+            self.push_screen(HelpScreen(self.screen, self._keys))
+
+    def action_flip_theme(self) -> None:
+        self.theme = LIGHT if self.current_theme.dark else DARK
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
+        """Every key that works now, and what the screen adds with a `commands` method."""
+        seen = {None, "app.interrupt"}
+        for node, binding, enabled, _ in screen.active_bindings.values():
+            if enabled and binding.id not in seen:
+                seen.add(binding.id)
+                yield SystemCommand(
+                    binding.description,
+                    f"{binding.tooltip} ({self.get_key_display(binding)})",
+                    partial(self.run_action, binding.action, node),
+                )
+        yield from getattr(screen, "commands", tuple)()
+        yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """TOML reads `step.copy = "y"` as a table within a table."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif isinstance(value, str) and all(key.strip() for key in value.split(",")):
+            yield prefix + name, value.replace(" ", "")
+        else:
+            raise BadInput(
+                f"In {places.settings_file()}, keys.{prefix}{name} is not a key.",
+                'Write it as "y", "ctrl+y" or "y,f5".',
+            )
+
+
+def _chosen_theme() -> str:
+    name = str(settings.section("display").get("theme", "dark"))
+    theme = {"dark": DARK, "light": LIGHT}.get(name.lower(), name.lower())
+    if theme not in BUILTIN_THEMES:
+        raise BadInput(
+            f"In {places.settings_file()}, there is no theme {name!r}.",
+            f"Choose dark, light, or one of {', '.join(BUILTIN_THEMES)}.",
+        )
+    return theme

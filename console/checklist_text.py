@@ -1,0 +1,44 @@
+"""The checklist as a command prints it."""
+
+import shutil
+import textwrap
+
+import click
+
+from console.terminal import print_json
+from recipes.core.scorecard import SYMBOLS, Scorecard
+from recipes.core.text import printable
+
+COLOURS = {"pass": "green", "partial": "yellow", "fail": "red", "unjudged": "blue"}
+
+
+def print_checklist(card: Scorecard, as_json: bool) -> int:
+    """Print it, and return the exit status."""
+    if as_json:
+        print_json(card.as_json())
+    else:
+        click.echo("\n".join(_lines(card)))
+    return 0 if card.all_well else 1
+
+
+def _lines(card: Scorecard) -> list[str]:
+    width = min(shutil.get_terminal_size((100, 24)).columns, 120)
+
+    def wrap(text: str, first: str, indent: int) -> str:
+        rest = " " * indent
+        return textwrap.fill(
+            printable(text), width, initial_indent=first, subsequent_indent=rest,
+            break_on_hyphens=False, break_long_words=False,
+        )  # fmt: skip
+
+    lines = []
+    for each in card.criteria:
+        symbol = click.style(SYMBOLS[each.status], fg=COLOURS[each.status])
+        lines.append(f"{symbol} {each.id:>2} {printable(each.title)} {each.count}".rstrip())
+        if each.status != "pass":
+            lines.append(wrap(each.reason, " " * 5, 5))
+    lines += ["", click.style(f"Score {card.figure}", bold=True)]
+    if cap := card.holding:
+        lines.append(wrap(f"Held at {cap.limit:.2f}: {cap.reason}. To lift it, {cap.lift}.", "", 0))
+    lines += [wrap(warning, "! ", 2) for warning in card.warnings]
+    return lines

@@ -1,0 +1,85 @@
+"""`opsconsole run`"""
+
+import contextlib
+from typing import Any
+
+import click
+
+from console import options
+from console.checklist_text import print_checklist
+from console.terminal import consent, json_option, yes_option
+from recipes.core.events import Ended, Event, Output, Progress, Saved, Started
+from recipes.core.text import printable
+from recipes.tools.scoring import score
+
+SIGNALLED = 128
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  opsconsole run postgres -w my-run --yes
+  opsconsole run postgres --dsn service=staging --until baseline
+  opsconsole run pyspy --json"""
+)
+@options.recipe_argument
+@options.workspace_option
+@options.step_options
+@click.option("--until", metavar="STEP", help="Stop after this step, given by id or number.")
+@options.verdicts_option
+@yes_option
+@json_option
+def command(until: str | None, yes: bool, as_json: bool, **given: Any) -> int:
+    """Do a recipe's steps hands-free, then print the checklist. Resumes where it stopped."""
+    import asyncio
+
+    from recipes.core.autopilot import Autopilot
+
+    def agrees(prompt: str) -> bool:
+        try:
+            return consent(prompt, yes)
+        except click.Abort:
+            return False
+
+    job = options.job(**given)
+    last = job.recipe.step(until) if until else None
+    autopilot = Autopilot(Narrator().tell, agrees)
+    with job.workspace.hold(job.recipe.name):
+        job.recipe.lay_out(job.workspace)
+        _say(f"Workspace: {job.workspace.root}")
+        ended = asyncio.run(autopilot.fly(job, last))
+    if autopilot.stopped_by:
+        _say("Stopped. The same command resumes.")
+        return SIGNALLED + autopilot.stopped_by
+    status = print_checklist(score(job), as_json)
+    if ended and ended.problem:
+        _say(f'opsconsole: "{ended.step.title}" failed. {ended.problem}')
+        return ended.problem.exit_status
+    return status
+
+
+def _say(text: str, **style: Any) -> None:
+    with contextlib.suppress(OSError):  # a closed terminal must not stop the clean-up
+        click.secho(printable(text), err=True, **style)
+
+
+class Narrator:
+    """Tells the run's progress on standard error."""
+
+    def __init__(self) -> None:
+        self._label = ""
+
+    def tell(self, event: Event) -> None:
+        match event:
+            case Started(step):
+                _say(f"▶ {step.title}", bold=True)
+            case Output(text, tone):
+                prefix = {"command": "  $ ", "warning": "  ! "}.get(tone, "  ")
+                _say(prefix + text.replace("\n", "\n  "), dim=tone == "plain")
+            case Progress(label) if label != self._label:
+                self._label = label
+                _say(f"  {label.removesuffix('…')}…")
+            case Saved(names):
+                _say(f"  wrote {', '.join(names)}", fg="green")
+            case Ended(step, "failed"):
+                _say(f"✗ {step.title}", fg="red")

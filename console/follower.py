@@ -1,0 +1,56 @@
+"""Scoring a workspace again whenever it changes, off the UI thread."""
+
+import threading
+from collections.abc import Callable
+
+from textual.message import Message
+
+from console.messages import Advanced, Scored, Troubled
+from recipes.core.problems import as_problem
+from recipes.core.recipe import Job
+from recipes.core.standing import standings
+from recipes.core.watch import changes
+from recipes.tools.ocr import Ocr
+from recipes.tools.scoring import score
+
+
+class Follower:
+    def __init__(self, job: Job, post: Callable[[Message], object]) -> None:
+        self._job = job
+        self._post = post
+        self._changed = threading.Event()
+        self._stopped = threading.Event()
+        self._threads = [
+            threading.Thread(target=self._guarded, args=[work], daemon=True)
+            for work in (self._watch, self._follow)
+        ]
+
+    def start(self) -> None:
+        self.refresh()
+        for thread in self._threads:
+            thread.start()
+
+    def refresh(self) -> None:
+        self._changed.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._changed.set()
+        if self._threads[0].is_alive():  # its native code must not outlive the interpreter
+            self._threads[0].join(2)
+
+    def _watch(self) -> None:
+        for _ in changes(self._job.workspace, self._stopped):
+            self.refresh()
+
+    def _follow(self) -> None:
+        while self._changed.wait() and not self._stopped.is_set():
+            self._changed.clear()
+            self._guarded(lambda: self._post(Scored(score(self._job, Ocr(self.refresh)))))
+            self._guarded(lambda: self._post(Advanced(standings(self._job))))
+
+    def _guarded(self, work: Callable[[], object]) -> None:
+        try:
+            work()
+        except Exception as error:
+            self._post(Troubled(as_problem(error)))

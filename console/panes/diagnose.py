@@ -1,0 +1,170 @@
+"""Finding bottlenecks: pick a node in the plan, write an index, try it, accept it."""
+
+import contextlib
+from typing import Literal
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from console.panes.base import Pane
+from console.screens.dialogs import Dialog
+from recipes.core.files import MB, load_state, save_state
+from recipes.core.questions import Option
+from recipes.core.text import printable
+from recipes.postgres.diagnosis import LAST_HINT, Case, Diagnose, Move, entry_node, index_opening
+from recipes.postgres.plans.model import Node
+from widgets.marks import mark
+from widgets.plan_tree import PlanTree
+from widgets.tab_line import TabLine
+
+
+class IndexInput(Input):
+    BINDINGS = [
+        Binding("enter", "submit", "Try, then accept", id="diagnose.try",
+                tooltip="Try the index; once tried, accept it"),
+        Binding("escape,up", "app.focus_previous", "Back to the plan", id="diagnose.back",
+                tooltip="Leave the index and go back to the plan"),
+    ]  # fmt: skip
+
+
+class DiagnosePane(Pane[Diagnose]):
+    DEFAULT_CSS = """
+    DiagnosePane PlanTree { height: 1fr; }
+    DiagnosePane #about { color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
+    DiagnosePane #guidance { min-height: 2; max-height: 5; }
+    DiagnosePane Input { background: $boost; }
+    """
+    BINDINGS = [
+        Binding("h,ctrl+g", "hint", "Hint", id="diagnose.hint",
+                tooltip="A nudge, then the node, then a proposed index"),
+        Binding("n,right_square_bracket", "turn(1)", "Next query", id="diagnose.next",
+                tooltip="Show the next query"),
+        Binding("p,left_square_bracket", "turn(-1)", "Previous query", show=False,
+                id="diagnose.previous", tooltip="Show the previous query"),
+        Binding("l", "sql", "SQL", id="diagnose.sql", tooltip="Read the query's SQL"),
+        Binding("u", "unfixable", "No index helps", show=False, id="diagnose.unfixable",
+                tooltip="Record this node, and that no index helps the query"),
+        Binding("d", "done", "Done", show=False, id="diagnose.done", tooltip="Finish this step"),
+    ]  # fmt: skip
+
+    _case: Case | None = None
+
+    def compose(self) -> ComposeResult:
+        self._drafts_file = self.workspace.own / "drafts" / "indexes.json"
+        self._drafts: dict[str, str] = load_state(self._drafts_file)
+        yield TabLine()
+        yield Static(id="about", markup=False)
+        yield PlanTree()
+        yield IndexInput(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
+        yield Static(id="guidance")
+
+    @property
+    def case(self) -> Case:
+        assert self._case
+        return self._case
+
+    def draw(self) -> None:
+        self._turn_to(self.question.current)
+        last, case = self.question.last, self.case
+        if last and last.action == "hint" and case.hints > 1:
+            self.query_one(PlanTree).show(case.plan, select=case.plan.bottleneck)
+            if case.proposal:
+                self._write(case.proposal)
+        self._guide()
+
+    def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
+        event.stop()
+        self._turn_to(self.question.cases[event.index].query.id)
+
+    def on_plan_tree_selected(self, event: PlanTree.Selected) -> None:
+        self._write(self.query_one(Input).value or index_opening(event.node))
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self._drafts.get(self.case.query.id, "") != (typed := self.query_one(Input).value):
+            self._drafts[self.case.query.id] = typed
+            with contextlib.suppress(OSError):
+                save_state(self._drafts_file, self._drafts)
+        self._guide()
+
+    def on_descendant_focus(self) -> None:
+        if self._case:
+            self._guide()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        if event.value.strip():
+            action: Literal["accept", "try"] = "accept" if self._is_tried else "try"
+            self.answer(Move(action, self.case.query.id, self._node, event.value))
+
+    def action_hint(self) -> None:
+        self.answer(Move("hint", self.case.query.id))
+
+    def action_unfixable(self) -> None:
+        self.answer(Move("accept", self.case.query.id, self._node))
+
+    def action_done(self) -> None:
+        self.answer(Move("done"))
+
+    def action_sql(self) -> None:
+        query = self.case.query
+        self.app.push_screen(Dialog(query.id, query.sql, [Option("close", "Close")]))
+
+    def action_turn(self, by: int) -> None:
+        ids = [case.query.id for case in self.question.cases]
+        self._turn_to(ids[(ids.index(self.case.query.id) + by) % len(ids)])
+
+    @property
+    def _node(self) -> Node | None:
+        return self.query_one(PlanTree).selected
+
+    @property
+    def _is_tried(self) -> bool:
+        return bool(self.case.tried and self.case.tried.typed == self.query_one(Input).value)
+
+    def _write(self, ddl: str) -> None:
+        field = self.query_one(Input)
+        field.value = ddl
+        field.cursor_position = len(ddl) - ddl.endswith("()")
+        field.focus()
+
+    def _turn_to(self, id: str) -> None:
+        cases = self.question.cases
+        case = next(each for each in cases if each.query.id == id)
+        turned, self._case = not self._case or self._case.query.id != id, case
+        labels = [
+            (mark("pass") if each.entry else Content("·")) + f" {each.query.id}" for each in cases
+        ]
+        self.query_one(TabLine).show(labels, cases.index(case))
+        if turned:
+            about = f"{case.plan.execution_time_ms:,.0f} ms · {case.query.title}"
+            self.query_one("#about", Static).update(about)
+            self.query_one(PlanTree).show(case.plan, select=entry_node(case))
+            self.query_one(PlanTree).focus()
+            accepted = str((case.entry or {}).get("proposed_index_ddl") or "")
+            self.query_one(Input).value = printable(self._drafts.get(id) or accepted)
+            self._guide()
+
+    def _guide(self) -> None:
+        case, question, tried = self.case, self.question, self.case.tried
+        last = question.last if question.last and question.last.query == case.query.id else None
+        typed = self.query_one(Input)
+        node = printable(self._node.label) if self._node else ""
+        if last and question.trouble and last.ddl in ("", typed.value):
+            text = Content.styled(f"✗ {printable(question.trouble)}", "$text-error")
+        elif tried and self._is_tried:
+            times = f"{case.plan.execution_time_ms:,.1f} ms → {tried.after_ms:,.1f} ms"
+            result = f" Tried: {times}, {tried.size_bytes / MB:.1f} MB. "
+            text = mark("pass" if tried.used else "fail") + Content.styled(result, "bold")
+            text += f"enter accepts it for {node}." if tried.used else "The planner ignores it."
+        elif case.hint:
+            heading = (f"Hint {case.hints} of {LAST_HINT}: ", "bold $text-accent")
+            text = Content.assemble(heading, printable(case.hint))
+        elif typed.has_focus:
+            text = Content(f"Write an index for {node}. enter tries it, and rolls it back.")
+        else:
+            text = Content(
+                "Move to the node that wastes the time, and press enter. h gives a hint."
+            )
+        self.query_one("#guidance", Static).update(text)

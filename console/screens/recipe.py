@@ -1,0 +1,366 @@
+"""The console on one recipe: steps, the current step, output and the checklist."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
+
+from textual import on, work
+from textual.app import ComposeResult, SystemCommand
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Footer, OptionList
+
+import assets
+from console.follower import Follower
+from console.messages import Advanced, Asked, Scored, Told, Troubled
+from console.panes.base import Pane, pane_for
+from console.shell import Shell
+from recipes.core.clock import Clock
+from recipes.core.events import Ended, Output, Progress, Saved
+from recipes.core.problems import Problem
+from recipes.core.recipe import Job, Step
+from recipes.core.services import ServiceState
+from recipes.core.standing import Standing
+from widgets.checklist import Checklist, CriterionRows
+from widgets.output_log import OutputLog
+from widgets.progress_line import ProgressLine
+from widgets.status_bar import StatusBar
+from widgets.step_card import StepCard
+from widgets.step_list import StepList
+from widgets.tab_line import TabLine
+
+if TYPE_CHECKING:
+    from console.backstage import Backstage
+
+TABS = ("steps", "work", "checklist")
+WIDE_FROM = 120
+OUTPUT_EVERY_S = 0.05
+
+
+def _key(keys: str, action: str, name: str, tooltip: str, show: bool = True) -> Binding:
+    id = f"console.{name.lower().replace(' ', '_')}"
+    return Binding(keys, action, name, show=show, id=id, tooltip=tooltip)
+
+
+class RecipeScreen(Screen[None]):
+    DEFAULT_CSS = assets.text("styles/recipe.tcss")
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE_FROM, "-wide")]
+    AUTO_FOCUS = "StepCard"
+    BINDINGS = [
+        _key("escape", "cancel", "Cancel", "Stop the running step, in the database too"),
+        _key("c", "copy", "Copy", "Copy the step's shell command"),
+        _key("v", "files", "Files", "View, edit or restore the files in results/"),
+        _key("S", "score", "Score", "How the score comes about, and what to fix first"),
+        _key("j", "judge", "Judge", "Have the pictures judged, or judge them yourself"),
+        _key("s", "shoot", "Screenshot", "Go to the screenshots", show=False),
+        _key("o", "reach", "Reach", "Open a running service in your own browser", show=False),
+        _key("x", "reset", "Reset", "Remove what the console made here", show=False),
+        _key("tab", "next_pane", "Next pane", "Move to the next pane", show=False),
+        _key("1,f2", "tab('steps')", "Steps", "Show the steps", show=False),
+        _key("2,f3", "tab('work')", "Current step", "Show the current step", show=False),
+        _key("3,f4", "tab('checklist')", "Checklist", "Show the checklist", show=False),
+    ]
+
+    def __init__(self, job: Job, cleanup: ExitStack) -> None:
+        """Takes the workspace, and leaves with `cleanup` all that must be stopped."""
+        super().__init__()
+        cleanup.enter_context(job.workspace.hold(job.recipe.name))
+        job.recipe.lay_out(job.workspace)
+        self.job = job
+        self.standings = tuple(Standing(step, 0, 1) for step in job.recipe.steps)
+        self.running: Step | None = None
+        self.problems: dict[str, Problem] = {}
+        self.pane: Pane[Any] | None = None
+        self._cleanup = cleanup
+        self._clock = Clock(job.workspace)
+        self._follower = Follower(job, self.post_message)
+        self._backstage: Backstage | None = None
+        self._index = 0
+        self._placed = False
+        cleanup.callback(self._clock.save)
+        cleanup.callback(self._follower.stop)
+
+    def compose(self) -> ComposeResult:
+        yield StatusBar(self.job.recipe.title, self.job.recipe.time_limit_s)
+        yield TabLine(id="tabs")
+        with Horizontal():
+            yield StepList(id="steps")
+            with Vertical(id="work"):
+                with Vertical(id="step"):
+                    yield StepCard()
+                    yield ProgressLine()
+                yield OutputLog(id="output")
+            yield Checklist(id="checklist")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.query_one(StepList).border_title = "Steps"
+        self.query_one(OutputLog).border_title = "Output"
+        self._show_tab("work")
+        self._draw()
+        self._tick()
+        self.set_interval(1, self._tick)
+        self.call_after_refresh(self._follower.start)
+
+    @property
+    def step(self) -> Step:
+        return self.job.recipe.steps[self._index]
+
+    @property
+    def backstage(self) -> "Backstage":
+        """Started on first use, so that the first frame does not wait for it."""
+        if not self._backstage:
+            from console.backstage import Backstage
+
+            self._backstage = Backstage(self.job, self.post_message)
+            self._cleanup.callback(self._backstage.close)
+        return self._backstage
+
+    def commands(self) -> Iterator[SystemCommand]:
+        for step in self.job.recipe.steps:
+            yield SystemCommand(f"Run: {step.title}", step.guide, partial(self._run, step), False)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "cancel":
+            return self.running is not None
+        return not (self.pane and action in ("copy", "files", "score", "judge", "shoot", "reset"))
+
+    # Moving about
+
+    def action_tab(self, name: str) -> None:
+        self._show_tab(name)
+        if name == "work" and self.pane:
+            self.pane.take_focus()
+        else:
+            kinds = {"steps": StepList, "work": StepCard, "checklist": CriterionRows}
+            self.query_one(kinds[name]).focus()
+
+    def action_next_pane(self) -> None:
+        """Tab reaches the side panes even when they are hidden behind tabs."""
+        if self.has_class("-narrow") and not (self.pane and self._tab == "work"):
+            self.action_tab(TABS[(TABS.index(self._tab) + 1) % len(TABS)])
+        else:
+            self.focus_next()
+
+    def action_move(self, by: int) -> None:
+        self._select(max(0, min(len(self.standings) - 1, self._index + by)))
+
+    def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
+        self.action_tab(TABS[event.index])
+
+    def on_descendant_focus(self) -> None:
+        for name in TABS:
+            if self.query_one(f"#{name}").has_focus_within:
+                self._show_tab(name)
+
+    @on(OptionList.OptionHighlighted, "#steps")
+    def _step_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        if event.option_index == event.option_list.highlighted != self._index:
+            self._select(event.option_index)
+
+    def on_checklist_chosen(self, event: Checklist.Chosen) -> None:
+        if any(key.startswith("vlm_") for key in event.criterion.keys):
+            self.action_judge()
+        elif event.criterion.step:
+            self._select(self.job.recipe.steps.index(self.job.recipe.step(event.criterion.step)))
+            self.action_tab("work")
+
+    def _show_tab(self, name: str) -> None:
+        self._tab = name
+        for each in TABS:
+            self.query_one(f"#{each}").set_class(each == name, "-front")
+        labels = [
+            Content.assemble((f"{number} ", "dim"), title)
+            for number, title in enumerate(("Steps", "Current step", "Checklist"), 1)
+        ]
+        self.query_one("#tabs", TabLine).show(labels, TABS.index(name))
+
+    def _select(self, index: int) -> None:
+        self._index, self._placed = index, True
+        self._draw()
+        self._fetch_shell()
+
+    def _select_next_open(self) -> None:
+        order = [*range(self._index, len(self.standings)), *range(self._index)]
+        self._select(next((n for n in order if not self.standings[n].done), order[0]))
+
+    # Running steps
+
+    @on(OptionList.OptionSelected, "#steps")
+    def action_run(self) -> None:
+        self._run(self.step)
+
+    def action_cancel(self) -> None:
+        self.backstage.cancel()
+
+    def action_shoot(self) -> None:
+        def takes_pictures(standing: Standing) -> bool:
+            return any(n.endswith(".png") for n in standing.step.outputs(self.job.workspace))
+
+        if found := [each for each in self.standings if takes_pictures(each)]:
+            here = (each for each in found if each.step is self.step)
+            self._run(next(here, next((e for e in found if not e.done), found[0])).step)
+
+    def _run(self, step: Step) -> None:
+        if self.running and self.running is not step:
+            self.notify(f"{self.running.title} is running. Esc cancels it.", markup=False)
+        elif not self.running:
+            self.running = step
+            self.problems.pop(step.id, None)
+            self.query_one(ProgressLine).show(Progress(step.title))
+            self.backstage.perform(step)
+            self._select(self.job.recipe.steps.index(step))
+        self.action_tab("work")
+
+    def on_said(self) -> None:
+        self.set_timer(OUTPUT_EVERY_S, self._say)
+
+    def _say(self, *more: Output) -> None:
+        self.query_one(OutputLog).write([*self.backstage.collect(), *more])
+
+    async def on_told(self, message: Told) -> None:
+        match message.event:
+            case Progress() as progress:
+                self.query_one(ProgressLine).show(progress)
+            case Saved(names):
+                self._say(*(Output(f"results/{name}", "good") for name in names))
+            case Ended() as ended:
+                await self._end(ended)
+
+    async def _end(self, ended: Ended) -> None:
+        self.running = None
+        self.query_one(ProgressLine).show(None)
+        await self._set_pane(None)
+        if ended.problem:
+            self.problems[ended.step.id] = ended.problem
+            self._say(Output(ended.problem.cause, "warning"))
+            self._select(self.job.recipe.steps.index(ended.step))
+        elif ended.outcome == "cancelled":
+            self._say(Output(f"{ended.step.title}: cancelled.", "warning"))
+        elif ended.step is self.step:
+            self._select_next_open()
+        self._draw()
+        self._tick()
+
+    async def on_asked(self, message: Asked) -> None:
+        self.query_one(ProgressLine).show(None)
+        kind = pane_for(message.question)
+        if self.pane and type(self.pane) is kind and kind.LASTING:
+            self.pane.ask_again(message.question, message.answer)
+        else:
+            await self._set_pane(kind(message.question, message.answer, self.job.workspace))
+
+    async def on_pane_answered(self) -> None:
+        if self.running and self.pane and not self.pane.waiting:
+            self.query_one(ProgressLine).show(Progress(self.running.title))
+            if not self.pane.LASTING:
+                await self._set_pane(None)
+
+    async def _set_pane(self, pane: Pane[Any] | None) -> None:
+        old, self.pane = self.pane, pane
+        self.query_one("#work").set_class(pane is not None, "-asking")
+        if old:
+            if not pane and old.has_focus_within:
+                self.set_focus(self.query_one(StepCard))
+            await old.remove()
+        if pane:
+            self._show_tab("work")
+            await self.query_one("#step").mount(pane, before=self.query_one(ProgressLine))
+        self._draw()
+
+    # Following the workspace
+
+    def on_scored(self, message: Scored) -> None:
+        self.query_one(StatusBar).show_score(message.card)
+        self.query_one(Checklist).show(message.card)
+
+    def on_advanced(self, message: Advanced) -> None:
+        was, self.standings = self.standings, message.standings
+        ticked = [new for old, new in zip(was, self.standings, strict=True) if new.done > old.done]
+        for standing in ticked:
+            self.problems.pop(standing.step.id, None)
+        if not self._placed or (not self.running and self.standings[self._index] in ticked):
+            self._select_next_open()
+        self._draw()
+
+    def on_troubled(self, message: Troubled) -> None:
+        self.app.clear_notifications()
+        self.notify(str(message.problem), severity="error", markup=False)
+
+    def _tick(self) -> None:
+        names = self.job.recipe.services
+        state = self._backstage.engine.services.state if self._backstage else None
+        services = [state(name) if state else ServiceState(name, "off") for name in names]
+        counting = bool(self.running) or not all(each.done for each in self.standings)
+        self.query_one(StatusBar).show_state(services, self._clock.tick(counting))
+
+    def _draw(self) -> None:
+        steps = self.query_one(StepList)
+        steps.show(self.standings, self.running.id if self.running else "", self.problems)
+        steps.highlighted = self._index
+        shown = self.running if self.running and self.pane else self.step
+        number = self.job.recipe.steps.index(shown) + 1
+        title = f"Step {number} of {len(self.standings)} · {shown.title}"
+        self.query_one("#step").border_title = Content(title)
+        self.query_one(StepCard).show(
+            self.standings[self._index],
+            cast(Shell, self.app).key_for("step.run", "enter"),
+            running=self.running is self.step,
+            problem=self.problems.get(self.step.id),
+            last=all(each.done for each in self.standings),
+        )
+        self.refresh_bindings()
+
+    @work(exclusive=True, group="shell")
+    async def _fetch_shell(self) -> None:
+        commands = await asyncio.wrap_future(self.backstage.shell(self.step))
+        key = cast(Shell, self.app).key_for("console.copy", "c")
+        self.query_one(StepCard).show_shell(commands, key)
+
+    # Beside the steps
+
+    @work
+    async def action_copy(self) -> None:
+        if commands := await asyncio.wrap_future(self.backstage.shell(self.step)):
+            self.app.copy_to_clipboard(commands + "\n")
+            self.notify("Copied. The step ticks by itself when its files appear.", timeout=3)
+        else:
+            self.notify("This step has no shell command.", timeout=3)
+
+    def action_files(self) -> None:
+        from console.screens.files import FilesScreen
+
+        self.app.push_screen(FilesScreen(self.job, self.step))
+
+    def action_score(self) -> None:
+        from console.screens.score import ScoreScreen
+
+        if card := self.query_one(Checklist).card:
+            self.app.push_screen(ScoreScreen(self.job.recipe, card))
+
+    def action_judge(self) -> None:
+        from console.screens.judge import JudgeScreen
+
+        self.app.push_screen(JudgeScreen(self.job), lambda _: self._follower.refresh())
+
+    def action_reach(self) -> None:
+        from console.screens.reach import reach
+
+        reach(self.app, self.backstage.engine.services.states())
+
+    def action_reset(self) -> None:
+        from console.screens.reset import offer_reset
+
+        if self.running:
+            self.notify("A step is running. Esc cancels it.")
+        else:
+            offer_reset(self.app, self.job.workspace, self._start_over)
+
+    def _start_over(self) -> None:
+        self._clock.reset()
+        self.problems.clear()
+        self._select(0)

@@ -1,0 +1,93 @@
+"""Showing any file in the terminal."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Footer, TextArea
+
+from recipes.core.files import decode, read_bytes
+from recipes.core.problems import Problem
+from recipes.core.results import SIZE_LIMIT
+from recipes.core.text import printable
+from recipes.tools.pictures import dimensions
+from widgets.picture import Picture
+
+SHOWN_BYTES = 40_000
+
+
+class FilePreview(Container):
+    DEFAULT_CSS = """
+    FilePreview TextArea { height: 1fr; background: transparent; scrollbar-size: 1 1; }
+    FilePreview Picture { height: 1fr; display: none; }
+    """
+
+    def compose(self) -> ComposeResult:
+        yield TextArea(read_only=True, compact=True, show_cursor=False, highlight_cursor_line=False)
+        yield Picture()
+
+    @work(exclusive=True)
+    async def show(self, path: Path | None) -> None:
+        content = await asyncio.to_thread(_content, path)
+        self.border_title = Content(printable(path.name)) if path else ""
+        text, picture = self.query_one(TextArea), self.query_one(Picture)
+        text.display, picture.display = isinstance(content, str), isinstance(content, bytes)
+        if isinstance(content, str):
+            text.load_text(content)
+        else:
+            picture.show(content)
+
+
+class FileScreen(Screen[None]):
+    DEFAULT_CSS = "FileScreen FilePreview { border: round $primary; padding: 0 1; }"
+    BINDINGS = [Binding("escape", "dismiss", "Back", id="file.back", tooltip="Go back")]
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+
+    def compose(self) -> ComposeResult:
+        yield FilePreview()
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.query_one(FilePreview).show(self._path)
+
+
+def viewer_for(path: Path) -> Callable[[], Screen[None]]:
+    """Reads the file, which may be slow, and gives what makes its screen."""
+    from console.screens.flame import FlameScreen
+    from console.screens.plan import PlanScreen
+    from recipes.postgres.plans.reader import read_plan
+    from recipes.pyspy.profiles.reader import read_profile
+
+    if path.suffix == ".json":
+        with contextlib.suppress(Problem):
+            return partial(FlameScreen, read_profile(path), path.name)
+        with contextlib.suppress(Problem):
+            return partial(PlanScreen, read_plan(path), path.name)
+    return partial(FileScreen, path)
+
+
+def _content(path: Path | None) -> str | bytes:
+    """A picture's bytes, or text to show."""
+    if path is None:
+        return "There are no results yet. Go back and run a step."
+    if not path.exists():
+        return "This file was removed. r restores it."
+    try:
+        data = read_bytes(path, SIZE_LIMIT)
+    except Problem as problem:
+        return str(problem)
+    if dimensions(data):
+        return data
+    rest = f"\n… and {len(data) - SHOWN_BYTES:,} more bytes: e opens it whole."
+    return printable(decode(data[:SHOWN_BYTES])) + rest * (len(data) > SHOWN_BYTES)

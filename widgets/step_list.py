@@ -1,0 +1,33 @@
+"""The steps of a recipe, with how far each has come."""
+
+from collections.abc import Collection, Sequence
+
+from textual.binding import Binding
+from textual.content import Content
+
+from recipes.core.standing import Standing
+from recipes.core.text import printable
+from widgets.marks import mark
+from widgets.rows import Rows
+
+
+class StepList(Rows):
+    BINDINGS = [Binding("enter", "select", "Run", id="steps.run", tooltip="Run or redo the step")]
+
+    def show(self, standings: Sequence[Standing], running: str, failed: Collection[str]) -> None:
+        self.show_rows([_row(each, running, failed) for each in standings])
+
+
+def _row(standing: Standing, running: str, failed: Collection[str]) -> tuple[Content, str]:
+    if standing.step.id == running:
+        symbol = Content.styled("▶", "$text-accent")
+    elif standing.step.id in failed:
+        symbol = mark("fail")
+    elif standing.stale_after:
+        symbol = Content.styled("↻", "$text-warning")
+    elif standing.have:
+        symbol = mark("pass" if standing.done else "partial")
+    else:
+        symbol = Content.styled("·", "dim")
+    count = f"{standing.have}/{standing.need}" if 0 < standing.have < standing.need else ""
+    return Content.assemble(symbol, " ", printable(standing.step.title)), count
