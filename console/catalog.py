@@ -5,7 +5,7 @@ from importlib import import_module
 from recipes.core.problems import BadInput
 from recipes.core.recipe import Recipe
 
-BUILT_IN = ("postgres",)
+BUILT_IN = ("postgres", "pyspy")
 
 
 def find(name: str) -> Recipe:

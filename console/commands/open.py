@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from console import options
+from console.step_options import step_options
 from console.terminal import is_interactive
 from recipes.core.problems import BadInput
 
@@ -20,7 +21,7 @@ Examples:
 )
 @options.recipe_argument
 @options.workspace_option
-@options.step_options
+@step_options
 @options.verdicts_option
 def command(**given: Any) -> int:
     """Open the console on a recipe: postgres, pyspy or a task file."""

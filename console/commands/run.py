@@ -7,6 +7,7 @@ import click
 
 from console import options
 from console.checklist_text import print_checklist
+from console.step_options import step_options
 from console.terminal import consent, json_option, yes_option
 from recipes.core.events import Ended, Event, Output, Progress, Saved, Started
 from recipes.core.text import printable
@@ -24,7 +25,7 @@ Examples:
 )
 @options.recipe_argument
 @options.workspace_option
-@options.step_options
+@step_options
 @click.option("--until", metavar="STEP", help="Stop after this step, given by id or number.")
 @options.verdicts_option
 @yes_option
