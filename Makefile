@@ -1,0 +1,46 @@
+VENV := .venv
+BIN := $(VENV)/bin
+PYTHON ?= python3
+
+.PHONY: run test lint install matrix faults bench demo-runs pictures constraints
+
+# With no terminal to draw on, the same steps run hands-free.
+run: install
+	@if [ -t 0 ] && [ -t 1 ]; then $(BIN)/opsconsole; else $(BIN)/opsconsole run postgres --yes; fi
+
+test: install lint
+	$(BIN)/pytest -n 2 --dist worksteal --durations 10
+
+lint: $(VENV)/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(VENV)/installed
+	$(BIN)/opsconsole doctor --fix --yes
+
+# Debian and Ubuntu ship Python without the part that puts pip in an environment.
+$(VENV)/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { \
+		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$sudo apt-get update -q && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -q \
+			"python$$($(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])')-venv"; }
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@
+
+# Repeated runs and full matrices.
+matrix: install
+	$(BIN)/pytest -m matrix
+
+faults: install
+	$(BIN)/pytest -m matrix tests/test_faults.py
+
+bench: install
+	$(BIN)/python -m tests.benchmarks
+
+constraints: $(VENV)/installed
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --upgrade \
+		--no-header --no-annotate pyproject.toml -o constraints.txt

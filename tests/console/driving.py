@@ -1,0 +1,34 @@
+"""Driving the console as an operator does."""
+
+import asyncio
+import time
+from contextlib import ExitStack, asynccontextmanager
+
+from console.screens.recipe import RecipeScreen
+from console.shell import Shell
+
+PATIENCE_S = 240
+
+
+@asynccontextmanager
+async def console(job, size=(160, 45), screen=RecipeScreen):
+    """A pilot for the console on `job`. Leaving stops all that it started."""
+    with ExitStack() as cleanup:
+        async with Shell(screen(job, cleanup), cleanup).run_test(size=size) as pilot:
+            await pilot.pause()
+            yield pilot
+
+
+def text(pilot):
+    """What is on the screen."""
+    strips = pilot.app.screen._compositor.render_strips()
+    return "\n".join(strip.text for strip in strips)
+
+
+async def until(pilot, wanted, patience_s=PATIENCE_S):
+    """Wait for words on the screen, or for a function to return something true."""
+    holds = wanted if callable(wanted) else lambda: wanted in text(pilot)
+    deadline = time.monotonic() + patience_s
+    while not holds():
+        assert time.monotonic() < deadline, f"never saw {wanted!r} in\n{text(pilot)}"
+        await asyncio.sleep(0.1)
