@@ -15,7 +15,9 @@ class StepCard(VerticalScroll):
     DEFAULT_CSS = """
     StepCard { height: auto; max-height: 100%; scrollbar-size: 1 1; }
     StepCard #state { margin-top: 1; }
-    StepCard #shell { margin-top: 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
+    StepCard #shell {
+        margin-top: 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis;
+    }
     """
     BINDINGS = [
         Binding("enter", "screen.run", "Run", id="step.run", tooltip="Run or redo this step"),

@@ -30,7 +30,9 @@ MOST_RECENT = 5
 class HomeScreen(Screen[None]):
     DEFAULT_CSS = """
     HomeScreen { align: center middle; }
-    HomeScreen > Vertical { width: 90; max-width: 100%; height: auto; max-height: 100%; padding: 0 1; }
+    HomeScreen > Vertical {
+        width: 90; max-width: 100%; height: auto; max-height: 100%; padding: 0 1;
+    }
     HomeScreen Static { padding: 0 1; }
     HomeScreen OptionList {
         height: auto; max-height: 80vh; background: transparent; scrollbar-size: 1 1;
@@ -98,11 +100,11 @@ class HomeScreen(Screen[None]):
         name = catalog.BUILT_IN[index]
         text = "The folder to work in. An empty or new one gets the bundled sample."
         dialog = Dialog("Workspace", text, typed=str(catalog.find(name).workspace(None).root))
-        self.app.push_screen(dialog, lambda folder: folder and self._open(name, folder))
+        self.app.push_screen(dialog, lambda folder: self._open(name, folder) if folder else None)
 
     def _ask_for_task(self) -> None:
         dialog = Dialog("Task file", "The path of a task file:")
-        self.app.push_screen(dialog, lambda path: path and self._open(path, None))
+        self.app.push_screen(dialog, lambda path: self._open(path, None) if path else None)
 
     def _demo(self) -> None:
         from console.screens.demo import demo_screen

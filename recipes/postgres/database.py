@@ -37,7 +37,7 @@ async def connect(dsn: str) -> AsyncIterator[Connection]:
     """An autocommit connection. Cancelling the task that awaits a statement cancels it there."""
     import psycopg
 
-    parameters = _parameters(dsn)
+    parameters = parameters_of(dsn)
     if "PGCONNECT_TIMEOUT" not in os.environ:
         parameters.setdefault("connect_timeout", CONNECT_S)
     parameters.setdefault("fallback_application_name", "opsconsole")
@@ -55,11 +55,17 @@ async def connect(dsn: str) -> AsyncIterator[Connection]:
         raise Problem(f"Can't connect to Postgres: {cause}.", fix) from None
     try:
         yield connection
+    except psycopg.Error as error:
+        if connection.broken:
+            raise failure(error, 0) from error
+        raise Problem(
+            f"Postgres refused: {reason(error)}.", error.diag.message_hint or ""
+        ) from error
     finally:
         await connection.close()
 
 
-def _parameters(dsn: str) -> dict[str, Any]:
+def parameters_of(dsn: str) -> dict[str, Any]:
     """libpq's complaints quote the text, password and all, so none of them is passed on."""
     import psycopg
 

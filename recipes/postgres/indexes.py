@@ -26,7 +26,7 @@ class Built:
 
 
 def listed(run: Run) -> list[IndexStatement]:
-    """The CREATE INDEX statements of the file. People add ANALYZE and the like, which is skipped."""
+    """The CREATE INDEX statements of the file. ANALYZE and the like are skipped."""
     from recipes.postgres.script import pieces
 
     path = run.workspace.results / task.INDEX_DDL

@@ -118,7 +118,7 @@ def _without_password(dsn: str, passfile: Path) -> str:
     """The same connection with its password in a file, so that it can go on a command line."""
     from psycopg.conninfo import make_conninfo
 
-    parameters = database._parameters(dsn)
+    parameters = database.parameters_of(dsn)
     if "sslpassword" in parameters:
         raise Problem(
             "sslpassword in --dsn would show in the process list.",

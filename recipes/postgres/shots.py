@@ -11,6 +11,7 @@ from recipes.core.run import Run
 from recipes.postgres import database, evidence
 from recipes.postgres import deliverables as task
 from recipes.postgres.load import load
+from recipes.postgres.measuring import search_path
 from recipes.postgres.pgadmin.part import PGADMIN
 from recipes.postgres.pgadmin.server import PgAdmin
 from recipes.postgres.pgadmin.stage import Stage
@@ -71,7 +72,7 @@ class Views:
 
         async def arrange(stage: Stage) -> None:
             if not then or self._plan_in_view != query.id:
-                await stage.show_plan(query.sql)
+                await stage.show_plan(query.sql, search_path(query))
             if then:
                 await then(stage)
 

@@ -241,7 +241,7 @@ class Camera:
             self._frames[frame.shot.name] = replace(frame, saved=True)
 
     def _settle_for_less(self) -> None:
-        """With nobody to retake them, imperfect pictures beat none, and blank ones are a failure."""
+        """With nobody to retake them, imperfect pictures beat none. A blank one is a failure."""
         for name, frame in list(self._frames.items()):
             if frame.saved or not frame.inspection or (self._run.workspace.results / name).exists():
                 continue

@@ -50,12 +50,12 @@ class QueryTool:
     def closed(self) -> bool:
         return self._frame.is_detached()
 
-    async def explain(self, sql: str, check_alive: Callable[[], None]) -> None:
+    async def explain(self, sql: str, setting: str, check_alive: Callable[[], None]) -> None:
         """Run EXPLAIN ANALYZE in a transaction that is rolled back, and draw the plan."""
         self._lines = sql.count("\n") + 1
         await self._call("write", sql)
         try:
-            if await self._call("execute", "BEGIN") != IN_TRANSACTION:
+            if await self._call("execute", f"BEGIN; {setting}") != IN_TRANSACTION:
                 raise Problem("pgAdmin could not begin a transaction.", "Retry.")
             plan = await self._run(check_alive)
         except BaseException:

@@ -24,8 +24,10 @@ SHOWS_NAME = """name => [...document.querySelectorAll('#id-properties input[name
     .some(field => field.value === name)"""
 
 TALLER_TABLES = """() => {
-    for (const title of ['Sessions', 'Locks'])
-        document.querySelector(`#id-dashboard [title=${title}]`).parentElement.style.height = '40vh';
+    for (const title of ['Sessions', 'Locks']) {
+        const heading = document.querySelector(`#id-dashboard [title=${title}]`);
+        heading.parentElement.style.height = '40vh';
+    }
 }"""
 LOCK_LOOKS = 5
 DISCONNECT_S = 2
@@ -60,7 +62,8 @@ class Stage:
 
         await self._arrange(f"show the indexes of {table}", arrange)
 
-    async def show_plan(self, sql: str) -> None:
+    async def show_plan(self, sql: str, setting: str = "") -> None:
+        """`setting` is a SET statement that the query needs."""
         _require_one_statement(sql)
 
         async def arrange() -> None:
@@ -69,7 +72,7 @@ class Stage:
                 self._tool = await QueryTool.open(self._browser.page)
             await self._focus(self._tool.panel)
             try:
-                await self._tool.explain(sql.strip(), self._check_alive)
+                await self._tool.explain(sql.strip(), setting, self._check_alive)
             except BaseException:
                 self._opened = self._tool = None  # its session has been closed
                 raise

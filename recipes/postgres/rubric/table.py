@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from recipes.core.recipe import guides
 from recipes.core.results import Results
 from recipes.core.rubric import Cap, Check, Criterion, Finding, Group, Rubric, Scores, Vision
 from recipes.postgres import deliverables as task
@@ -46,16 +47,7 @@ CHECKS: dict[str, Check] = {
 }
 
 VISION = Vision(
-    questions={
-        "vlm_graphical_plan_real": "Does any picture clearly show a pgAdmin graphical plan, "
-        "with coloured nodes joined by lines?",
-        "vlm_dashboard_curves": "Does view_06 or view_10 show live server activity charts, "
-        "with several curves over time, rather than an empty page?",
-        "vlm_index_scan_after": "Does view_08 show an Index Scan or a Bitmap node where a "
-        "Seq Scan used to be?",
-        "vlm_object_explorer_indexes": "Does view_01 or view_09 show the orders table's Indexes "
-        "in the Object Explorer, with an index's definition under Properties?",
-    },
+    questions=guides("postgres-judge"),
     instruction="These are pgAdmin 4 screenshots from diagnosing slow queries and indexing them.",
     pictures=screenshots.shown_to_judge,
     work_weight=0.7,

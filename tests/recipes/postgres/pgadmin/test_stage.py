@@ -143,7 +143,9 @@ async def test_a_plan_its_node_and_its_statistics(scene):
     assert [word for word in ("explain", "graphical") if word not in seen] == []
     await scene.stage.show_node("Seq Scan", "loans", "l")
     seen = await words(scene, "node")
-    assert [word for word in ("seq scan", "loans", "actual rows", "shared hit") if word not in seen] == []
+    assert [
+        word for word in ("seq scan", "loans", "actual rows", "shared hit") if word not in seen
+    ] == []
     await scene.stage.show_statistics()
     assert "per node type" in await words(scene, "statistics")
 
