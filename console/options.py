@@ -27,6 +27,9 @@ workspace_option = click.option(
 verdicts_option = click.option(
     "--verdicts", type=click.Path(), metavar="FILE", help="A vision judge's answers, as JSON."
 )
+judge_option = click.option(
+    "--judge", is_flag=True, help="Send the pictures to the vision judge that you have configured."
+)
 
 
 def job(recipe: str, workspace: str | None, verdicts: str | None = None, **options: Any) -> Job:

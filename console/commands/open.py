@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from console import options
+from console import catalog, options
 from console.step_options import step_options
 from console.terminal import is_interactive
 from recipes.core.problems import BadInput
@@ -28,8 +28,7 @@ def command(**given: Any) -> int:
     job = options.job(**given)
     if not is_interactive():
         raise BadInput("The console needs a terminal.", "`opsconsole run` works without one.")
-    from console.screens.recipe import RecipeScreen
     from console.shell import Shell
 
     with ExitStack() as cleanup:
-        return Shell(RecipeScreen(job, cleanup), cleanup).show()
+        return Shell(catalog.screen(job, cleanup), cleanup).show()

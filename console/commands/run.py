@@ -7,6 +7,7 @@ import click
 
 from console import options
 from console.checklist_text import print_checklist
+from console.grading import Judging, offer_grader
 from console.step_options import step_options
 from console.terminal import consent, json_option, yes_option
 from recipes.core.events import Ended, Event, Output, Progress, Saved, Started
@@ -21,16 +22,17 @@ SIGNALLED = 128
 Examples:
   opsconsole run postgres -w my-run --yes
   opsconsole run postgres --dsn service=staging --until baseline
-  opsconsole run pyspy --json"""
+  opsconsole run pyspy --judge --json"""
 )
 @options.recipe_argument
 @options.workspace_option
 @step_options
 @click.option("--until", metavar="STEP", help="Stop after this step, given by id or number.")
 @options.verdicts_option
+@options.judge_option
 @yes_option
 @json_option
-def command(until: str | None, yes: bool, as_json: bool, **given: Any) -> int:
+def command(until: str | None, judge: bool, yes: bool, as_json: bool, **given: Any) -> int:
     """Do a recipe's steps hands-free, then print the checklist. Resumes where it stopped."""
     import asyncio
 
@@ -44,14 +46,22 @@ def command(until: str | None, yes: bool, as_json: bool, **given: Any) -> int:
 
     job = options.job(**given)
     last = job.recipe.step(until) if until else None
+    judging = Judging(job, aside=False) if judge else None
+    offer_grader(job, yes)
     autopilot = Autopilot(Narrator().tell, agrees)
     with job.workspace.hold(job.recipe.name):
         job.recipe.lay_out(job.workspace)
         _say(f"Workspace: {job.workspace.root}")
-        ended = asyncio.run(autopilot.fly(job, last))
+        if note := job.recipe.left_to_a_person(job.workspace):
+            _say(note)
+        ended = None if note else asyncio.run(autopilot.fly(job, last))
     if autopilot.stopped_by:
         _say("Stopped. The same command resumes.")
         return SIGNALLED + autopilot.stopped_by
+    if judging and ended:
+        _say("The judge was not asked, since a step did not finish.")
+    elif judging:
+        job = judging.judged(job)
     status = print_checklist(score(job), as_json)
     if ended and ended.problem:
         _say(f'opsconsole: "{ended.step.title}" failed. {ended.problem}')

@@ -14,7 +14,7 @@ from recipes.core.problems import BadInput
 from recipes.core.results import Results
 from recipes.core.rubric import Rubric
 from recipes.core.scorecard import Scorecard
-from recipes.core.verdicts import Verdicts
+from recipes.core.verdicts import Inquiry, Judge, Verdicts
 from recipes.core.workspace import TASK_WORKSPACE, Workspace
 
 if TYPE_CHECKING:
@@ -62,6 +62,21 @@ class Recipe:
     """Its files in the workspace. The bundled sample is assets/samples/NAME."""
     services: tuple[str, ...] = ()
     """Those whose state is always in view."""
+
+    @property
+    def address(self) -> str:
+        """What to give a command to get this recipe again, from any folder."""
+        return self.name
+
+    def left_to_a_person(self, workspace: Workspace) -> str:
+        """What to say in place of running the steps, if no autopilot can do them."""
+        return ""
+
+    def consult(self, results: Results, judge: Judge) -> None:
+        """Put to `judge` what the grader would, with the pictures that it would send."""
+        if self.rubric and (names := self.rubric.vision.pictures(results)):
+            pictures = tuple((Path(name).name, results.data(name) or b"") for name in names)
+            judge(Inquiry(self.rubric.vision.questions, self.rubric.vision.instruction, pictures))
 
     def step(self, id: str) -> Step:
         """The step with this id or number."""

@@ -1,5 +1,6 @@
 """What a grader says about a workspace, and why. Every view of the score draws one of these."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -47,6 +48,12 @@ class Scorecard:
     """Whose word the score rests on, where that is not a judge's: "operator's verdict"."""
     unread: int = 0
     """Pictures still being read. Until there are none, the score may yet rise."""
+    by_key: bool = False
+    """The grader is a task file's own, so its keys can't be tied to the criteria."""
+    failure: str = ""
+    """Why that grader gave no scores, if it was run."""
+    grading: bool = False
+    """That grader is running, and what is here is from its last run."""
 
     @property
     def holding(self) -> Ceiling | None:
@@ -57,7 +64,15 @@ class Scorecard:
 
     @property
     def all_well(self) -> bool:
-        return not any(each.status in ("fail", "partial") for each in self.criteria)
+        return not self.failure and not any(
+            each.status in ("fail", "partial") for each in self.criteria
+        )
+
+    @property
+    def keyed(self) -> list[tuple[Status | None, str, str]]:
+        """The scores by key as they are shown. Only a share from 0 to 1 has a status."""
+        shown = self.scores.items() if self.by_key else ()
+        return [(_status(value), key, _shown(value)) for key, value in shown]
 
     @property
     def figure(self) -> str:
@@ -77,6 +92,20 @@ class Scorecard:
             "caps": [
                 {"limit": cap.limit, "reason": cap.reason, "lift": cap.lift} for cap in self.caps
             ],
-            "warnings": list(self.warnings),
+            "warnings": [*filter(None, [self.failure]), *self.warnings],
             "basis": self.basis or None,
         }
+
+
+def _status(value: object) -> Status | None:
+    if not isinstance(value, float) or not 0 <= value <= 1:
+        return None  # a whole number may be a count, and True may mean "cheated"
+    return "pass" if value == 1 else "partial" if value else "fail"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    return (
+        " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    )

@@ -1,11 +1,12 @@
 """Answers to a grader's questions about pictures, and who gave them."""
 
+import hashlib
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from recipes.core.artifacts import digest
 from recipes.core.files import MB, decode, load_state, read_input, save_state
@@ -37,6 +38,28 @@ class Verdicts:
         return BASIS.get(self.source, "")
 
 
+@dataclass(frozen=True)
+class Inquiry:
+    """One call of a grader to its judge."""
+
+    questions: Mapping[str, str]
+    instruction: str
+    pictures: tuple[tuple[str, bytes], ...] = ()
+    """Each with its file name."""
+    text: str = ""
+    topic: str = ""
+    """Tells it from the grader's other calls about the same pictures, if there can be any."""
+
+    @property
+    def subject(self) -> dict[str, Any]:
+        hashes = [[name, hashlib.sha256(picture).hexdigest()] for name, picture in self.pictures]
+        return {"pictures": hashes, "topic": self.topic}
+
+
+Judge = Callable[[Inquiry], Verdicts]
+Hearing = Sequence[tuple[Inquiry, Verdicts]]
+
+
 def read_verdicts(name: str | Path) -> Verdicts:
     """A `--verdicts` file."""
     form = 'It should look like {"vlm_some_question": 1, "judge_method": "vlm"}.'
@@ -59,23 +82,67 @@ def read_verdicts(name: str | Path) -> Verdicts:
 
 
 def keep(workspace: Workspace, verdicts: Verdicts, pictures: Sequence[Path]) -> None:
-    state = vars(verdicts) | {"pictures": _hashes(pictures)}
-    save_state(workspace.own / "verdicts.json", state)
+    _save(workspace, [_subject(pictures) | vars(verdicts)], aside=False)
+
+
+def keep_hearing(workspace: Workspace, hearing: Hearing, *, aside: bool = False) -> None:
+    """With `aside`, they go to the user's own folder, and the workspace is left untouched."""
+    _save(workspace, [inquiry.subject | vars(verdicts) for inquiry, verdicts in hearing], aside)
 
 
 def discard(workspace: Workspace) -> None:
-    (workspace.own / "verdicts.json").unlink(missing_ok=True)
+    for file in files(workspace):
+        file.unlink(missing_ok=True)
+
+
+def files(workspace: Workspace) -> tuple[Path, Path]:
+    """The one kept aside comes first: where it exists, it is the newer."""
+    return workspace.home / "verdicts.json", workspace.own / "verdicts.json"
 
 
 def kept(workspace: Workspace, pictures: Sequence[Path]) -> Verdicts | Literal["lapsed"] | None:
     """The verdicts given in this workspace. They lapse when the pictures change."""
-    state = load_state(workspace.own / "verdicts.json")
-    if not state:
+    if not (records := _records(workspace)):
         return None
-    if state.pop("pictures", None) != _hashes(pictures):
-        return "lapsed"
-    return Verdicts(**state)
+    return _find(records, _subject(pictures)) or "lapsed"
 
 
-def _hashes(pictures: Sequence[Path]) -> dict[str, str | None]:
-    return {picture.name: digest(picture) for picture in pictures}
+def kept_for(workspace: Workspace, inquiry: Inquiry) -> Verdicts | None:
+    return _find(_records(workspace), inquiry.subject)
+
+
+def _subject(pictures: Sequence[Path]) -> dict[str, Any]:
+    unreadable = hashlib.sha256().hexdigest()
+    return {"pictures": [[each.name, digest(each) or unreadable] for each in pictures], "topic": ""}
+
+
+def _save(workspace: Workspace, records: list[dict[str, Any]], aside: bool) -> None:
+    private, shared = files(workspace)
+    if aside:
+        workspace.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    save_state(private if aside else shared, {"given": records})
+    if not aside:
+        private.unlink(missing_ok=True)
+
+
+def _records(workspace: Workspace) -> list[dict[str, Any]]:
+    """A workspace may come from anyone, so what is not a verdict is passed over."""
+    lists = [load_state(file).get("given") for file in files(workspace)]
+    records = [each for given in lists if isinstance(given, list) for each in given]
+    return [each for each in records if _is_sound(each)]
+
+
+def _is_sound(record: Any) -> bool:
+    match record:
+        case {"answers": dict(answers), "method": str(), "source": str(), "note": str()}:
+            return all(
+                isinstance(each, int | float) and 0 <= each <= 1 for each in answers.values()
+            )
+    return False
+
+
+def _find(records: list[dict[str, Any]], subject: dict[str, Any]) -> Verdicts | None:
+    for each in records:
+        if all(each.get(name) == value for name, value in subject.items()):
+            return Verdicts(each["answers"], each["method"], each["source"], each["note"])
+    return None

@@ -1,0 +1,1 @@
+"""The steps that suit any task."""

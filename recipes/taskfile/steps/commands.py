@@ -1,0 +1,31 @@
+"""Do the task, a command at a time."""
+
+from recipes.core.run import Run
+from recipes.taskfile.questions import Command
+from recipes.taskfile.shell import Shell
+from recipes.tools.capture import desktop
+from recipes.tools.desktop import has_desktop
+from recipes.tools.parts import XVFB
+
+
+async def perform(run: Run) -> None:
+    commands = await Shell.of(run)
+    while line := await run.ask(Command(tuple(commands.earlier))):
+        commands.earlier.append(line)
+        status = await run.attempt(commands.do(run, line, await _display(run)))
+        if status is None:
+            run.say("Stopped.", "warning")
+        elif status:
+            run.say(f"Exit status {status}.", "warning")
+
+
+async def _display(run: Run) -> dict[str, str]:
+    """With no desktop, windows open on the display that the screenshot step captures."""
+    wanted = run.job.recipe.step("screenshots").outputs(run.workspace)
+    if run.services.running("display") or (wanted and not has_desktop() and XVFB.find()):
+        return (await desktop(run)).environment
+    return {}
+
+
+def shell(run: Run) -> str:
+    return ""

@@ -1,0 +1,26 @@
+"""Show the task's warm-up, and run it only when asked."""
+
+from recipes.core.problems import Problem
+from recipes.core.run import Run
+from recipes.taskfile.location import relocated
+from recipes.taskfile.questions import Script
+from recipes.taskfile.recipe import recipe_of
+from recipes.taskfile.shell import Shell
+
+WARNING = (
+    "These commands were written for the task's own machine. Here they would run as you, with "
+    "/tmp_workspace changed to the workspace, and they may install or delete anything."
+)
+
+
+async def perform(run: Run) -> None:
+    script = recipe_of(run.job).task.warmup
+    commands = await Shell.of(run)
+    if not await run.ask(Script(WARNING, relocated(script, commands.place))):
+        run.say("The warm-up was not run.")
+    elif status := await commands.do(run, script):
+        raise Problem(f"The warm-up ended with status {status}.", "The output says why.")
+
+
+def shell(run: Run) -> str:
+    return ""
