@@ -19,6 +19,22 @@ STEP_OPTIONS = (
         metavar="SECONDS",
         help="postgres: the limit for one query (120).",
     ),
+    click.option(
+        "--command", metavar="TEXT", help="pyspy: profile this in place of `bash run.sh`."
+    ),
+    click.option(
+        "--pid",
+        type=click.IntRange(1, 2**31 - 1),
+        metavar="PID",
+        help="pyspy: attach to this process, and leave it running.",
+    ),
+    click.option(
+        "--record-for",
+        type=click.IntRange(1, 3600),
+        metavar="SECONDS",
+        help="pyspy: stop recording after this long, even if the order is not settled (120).",
+    ),
+    click.option("--idle", is_flag=True, help="pyspy: count the time that threads wait, too."),
 )
 
 

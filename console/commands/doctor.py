@@ -15,11 +15,12 @@ from recipes.core.problems import Problem
 from recipes.core.processes import Processes
 from recipes.postgres.parts import PSQL, SERVER
 from recipes.postgres.pgadmin.part import PGADMIN
+from recipes.pyspy.parts import NPM, PY_SPY, SPEEDSCOPE
 from recipes.tools.desktop import has_desktop
 from recipes.tools.installer import install
 from recipes.tools.parts import CHROMIUM, TESSERACT, XVFB
 
-PARTS = (SERVER, PSQL, CHROMIUM, XVFB, TESSERACT, PGADMIN)
+PARTS = (SERVER, PSQL, CHROMIUM, XVFB, TESSERACT, PGADMIN, PY_SPY, NPM, SPEEDSCOPE)
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,12 @@ class Report:
     part: Part
     path: Path | None
     version: str | None
-    needed: bool
+    spared: str
+    """Why this machine can do without it."""
+
+    @property
+    def needed(self) -> bool:
+        return not self.spared
 
     @property
     def lacking(self) -> bool:
@@ -90,10 +96,16 @@ def command(fix: bool, yes: bool, as_json: bool) -> int:
 
 def _examine() -> list[Report]:
     def examine(part: Part) -> Report:
-        return Report(part, part.find(), part.version(), part is not XVFB or not has_desktop())
+        return Report(part, part.find(), part.version(), _spared(part))
 
     with ThreadPoolExecutor() as pool:
         return list(pool.map(examine, PARTS))
+
+
+def _spared(part: Part) -> str:
+    if part is XVFB and has_desktop():
+        return "this desktop is used"
+    return "speedscope is here" if part is NPM and SPEEDSCOPE.find() else ""
 
 
 def _agreed(missing: list[Part], yes: bool) -> bool:
@@ -124,7 +136,7 @@ def _show(report: Report) -> None:
     if report.version is not None:
         click.echo(f"{click.style('✓', fg='green')} {name}  {report.version}")
     elif not report.needed:
-        click.echo(f"- {name}  not needed: this desktop is used")
+        click.echo(f"- {name}  not needed: {report.spared}")
     else:
         state = f"{report.path} does not run" if report.path else "missing"
         click.echo(f"{click.style('✗', fg='red')} {name}  {state}. It {report.part.purpose}.")

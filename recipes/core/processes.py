@@ -142,13 +142,13 @@ class Processes:
             if log:
                 log.parent.mkdir(parents=True, exist_ok=True)
                 output = stack.enter_context(log.open("wb"))
-            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.STDOUT}
+            usual: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output}
+            usual |= {"stderr": subprocess.STDOUT, "start_new_session": True}
             try:
                 process = subprocess.Popen(
                     [str(part) for part in command],
                     env={**os.environ, **(env or {}), **family.environment},
-                    start_new_session=True,
-                    **(streams | popen),
+                    **(usual | popen),
                 )
             except OSError as error:
                 del self._families[family.mark]

@@ -70,7 +70,7 @@ def _apt_browser() -> dict[str, str]:
             return {}
     except OSError:
         pass
-    return {"apt": f"chromium chromium-sandbox {APT_SCREEN}"}
+    return {"apt": f"chromium chromium-sandbox fonts-noto-color-emoji {APT_SCREEN}"}
 
 
 def _xvfb_version(program: Path) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from recipes.core.files import decode
+from recipes.pyspy.profiles.model import is_process
 from recipes.pyspy.profiles.reader import reading
 from recipes.pyspy.profiles.speedscope import (
     Document,
@@ -38,6 +39,26 @@ def join_recordings(recordings: Sequence[bytes]) -> bytes:
                 joined.setdefault(key, value)
     joined |= {"profiles": list(threads.values()), "shared": {"frames": list(frames)}}
     return msgspec.json.encode(joined)
+
+
+def without_launchers(recording: bytes, pid: int) -> bytes:
+    """A fresh py-spy file without the threads of `pid`, and without the frames of processes.
+
+    With --subprocesses, each stack starts with the command lines of the processes above it. They
+    are no functions, and may hold passwords. The threads' names still tell the processes apart.
+    """
+    document = msgspec.json.decode(recording)
+    frames = document["shared"]["frames"]
+    threads = [t for t in document["profiles"] if not t["name"].startswith(f"Process {pid} ")]
+    processes = {n for n, frame in enumerate(frames) if is_process(frame["name"], frame["file"])}
+    kept: dict[int, int] = {}
+    for thread in threads:
+        thread["samples"] = [
+            [kept.setdefault(frame, len(kept)) for frame in sample if frame not in processes]
+            for sample in thread["samples"]
+        ]
+    document |= {"profiles": threads, "shared": {"frames": [frames[n] for n in kept]}}
+    return msgspec.json.encode(document)
 
 
 def _append(

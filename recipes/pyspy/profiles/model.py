@@ -1,8 +1,10 @@
 """A profile: who was running, and for how long."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 Stack = tuple[int, ...]
 """Function ids, the outermost caller first."""
@@ -13,6 +15,11 @@ _CONTROLS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029], "ï
 def printable(text: str) -> str:
     """Text from a profile or a source file, with nothing in it that a terminal would obey."""
     return text if text.isprintable() else text.translate(_CONTROLS)
+
+
+def is_process(name: str, file: str | None) -> bool:
+    """Whether this is the frame that py-spy's --subprocesses puts above a process's stacks."""
+    return not file and bool(re.match(r'process \d+:"', name))
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +85,8 @@ class Profile:
 
     def top(self, count: int = 3) -> list[Function]:
         """The hottest functions; fewer than `count` when no more have any self time."""
-        return [function for function in self.functions[:count] if function.self_percent > 0]
+        functions = (f for f in self.functions if not is_process(f.name, f.file))
+        return [function for function in islice(functions, count) if function.self_percent > 0]
 
     def amount(self, percent: float) -> str:
         """A share of the profile in the profile's own unit."""

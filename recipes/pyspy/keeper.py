@@ -1,0 +1,82 @@
+"""The parent of a program that the console starts: `keeper.py STATUS_FILE [--under] COMMAND`.
+
+It adopts what a script leaves in the background, so that py-spy finds the whole program under one
+pid, and notes each exit status, which py-spy would lose. When its standard input closes, the
+console has gone, and it stops the program.
+
+With --under it first leaves a process above itself, which becomes py-spy when it is told to on
+the file descriptor in $OPSCONSOLE_ORDERS. Yama lets a process attach only to its descendants.
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import signal
+import sys
+import threading
+import time
+
+ORDERS = "OPSCONSOLE_ORDERS"
+PR_SET_CHILD_SUBREAPER = 36
+GRACE_S = 5
+_stopping = threading.Lock()
+
+
+def _leave_a_parent() -> None:
+    orders = int(os.environ.pop(ORDERS))
+    if not os.fork():
+        os.close(orders)
+        return
+    os.dup2(orders, 0)
+    if line := sys.stdin.readline():
+        order = json.loads(line)
+        log = os.open(order["log"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        os.dup2(log, 1)
+        os.dup2(log, 2)
+        os.execvp(order["command"][0], order["command"])
+    os._exit(0)
+
+
+def _stop_with_the_console() -> None:
+    os.read(0, 1)
+    with _stopping:
+        import psutil
+
+        for sent in (signal.SIGTERM, signal.SIGKILL):
+            descendants = psutil.Process().children(recursive=True)
+            for each in descendants:
+                with contextlib.suppress(psutil.Error):
+                    each.send_signal(sent)
+            deadline = time.monotonic() + GRACE_S
+            while any(each.is_running() for each in descendants) and time.monotonic() < deadline:
+                time.sleep(0.02)
+
+
+def main(status_file: str, *arguments: str) -> None:
+    if arguments[0] == "--under":
+        _leave_a_parent()
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    with open(status_file, "w", buffering=1) as statuses:
+        print(os.getpid(), file=statuses)
+        os.posix_spawnp(
+            "bash",
+            ["bash", "-c", arguments[-1]],
+            os.environ,
+            file_actions=[(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)],
+            setsigdef=[
+                signal.SIGPIPE,
+                signal.SIGXFSZ,
+            ],  # Python ignores them, and that is inherited
+        )
+        threading.Thread(target=_stop_with_the_console, daemon=True).start()
+        with contextlib.suppress(ChildProcessError):
+            while True:
+                print(os.waitstatus_to_exitcode(os.wait()[1]), file=statuses)
+    with _stopping:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,58 @@
+"""How far the steps have come, where a file's presence does not tell."""
+
+from collections.abc import Iterator
+
+from recipes.core.artifacts import digest
+from recipes.core.files import load_state
+from recipes.core.journal import Entry, Journal
+from recipes.core.workspace import Workspace
+from recipes.pyspy import deliverables as task
+from recipes.pyspy import target
+
+CHOSE = "program "
+
+
+def _latest_first(workspace: Workspace) -> Iterator[Entry]:
+    for entry in reversed(Journal(workspace).entries()):
+        if entry.step == "reset":
+            return
+        yield entry
+
+
+def last_program(workspace: Workspace) -> str | None:
+    """The identity of the program that was last started here."""
+    details = (entry.detail for entry in _latest_first(workspace) if entry.step == "start")
+    return next((each.split()[1] for each in details if each.startswith(CHOSE)), None)
+
+
+def is_cut_short(workspace: Workspace) -> bool:
+    """Whether profile.json is from a recording that was interrupted, and can go on."""
+    noted = load_state(workspace.own / "notes" / "recording.json")
+    return bool(noted.get("open")) and digest(workspace.results / task.PROFILE) in noted["open"]
+
+
+def started(workspace: Workspace) -> tuple[int, int]:
+    wanted, last = target.chosen(workspace), last_program(workspace)
+    recorded = (workspace.results / task.PROFILE).is_file()
+    # Only the user who named another program remembers it, so a copied workspace seems to differ.
+    named = (workspace.home / "target.json").exists()
+    return int(last == wanted.identity or (recorded and not named)), 1
+
+
+def recorded(workspace: Workspace) -> tuple[int, int]:
+    return int((workspace.results / task.PROFILE).is_file() and not is_cut_short(workspace)), 1
+
+
+def read(workspace: Workspace) -> tuple[int, int]:
+    """A report that was written elsewhere shows that the profile was read."""
+    finished = any((e.step, e.action) == ("read", "finished") for e in _latest_first(workspace))
+    return int(finished or (workspace.results / task.REPORT).is_file()), 1
+
+
+def stopped(workspace: Workspace) -> tuple[int, int]:
+    for entry in _latest_first(workspace):
+        if entry.step in ("start", "record"):
+            return 0, 1
+        if (entry.step, entry.action) == ("stop", "finished"):
+            return 1, 1
+    return int((workspace.results / task.REPORT).is_file()), 1

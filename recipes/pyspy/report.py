@@ -1,0 +1,54 @@
+"""The report: what the evidence would say, and what is wrong with a text as it stands."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from recipes.pyspy import deliverables as task
+from recipes.pyspy import hotspots_line
+from recipes.pyspy.profiles.model import Function, Profile
+from recipes.pyspy.profiles.ranking import rank
+
+PLACES = ("The widest", "The second", "The third")
+
+
+def from_evidence(profile: Profile, hotspots: Sequence[Function]) -> str:
+    """An explanation built from the profile's figures, about these functions alone."""
+    sentences = []
+    for place, function in zip(PLACES, hotspots, strict=False):
+        caller = _main_caller(profile, function)
+        under = f", under {_code(caller)}" if caller else ""
+        own = function.self_percent
+        sentences.append(
+            f"{place} stretch of self time in the flame graph is {_code(function)}{under}: "
+            f"{own:.1f}% ({profile.amount(own)})."
+            if place == PLACES[0]
+            else f"{place} is {_code(function)}{under}: {own:.1f}% ({profile.amount(own)})."
+        )
+    if rest := [each for each in profile.top(4) if each not in hotspots]:
+        sentences.append(f"No other function has more than {rest[0].self_percent:.1f}%.")
+    return f"{' '.join(sentences)}\n\nThe profile has {profile.summary}. {rank(profile).sentence}"
+
+
+def review(text: str, profile: Profile) -> list[str]:
+    warnings = hotspots_line.misreadings(text) or hotspots_line.mismatches(text, profile)
+    figures = [claim.percent for claim in hotspots_line.claims(text)[:3]]
+    if len(figures) == 3 and len({round(min(figure, 1e9)) for figure in figures}) == 1:
+        warnings.append("The three percentages round to one number, which the grader marks down.")
+    if (length := len(hotspots_line.explanation(text))) < task.EXPLANATION_LENGTH:
+        warnings.append(f"The explanation has {length} of {task.EXPLANATION_LENGTH} characters.")
+    return warnings
+
+
+def _main_caller(profile: Profile, function: Function) -> Function | None:
+    callers: Counter[int] = Counter()
+    for thread in profile.threads:
+        for sample, weight in thread.by_stack.items():
+            stack = profile.stacks[sample]
+            if stack[-1:] == (function.id,):
+                caller = next((id for id in reversed(stack) if id != function.id), -1)
+                callers[caller] += round(weight / profile.weight * 1e9)
+    return profile.by_id.get(callers.most_common(1)[0][0]) if callers else None
+
+
+def _code(function: Function) -> str:
+    return f"`{function.label.replace('`', '´')}`"

@@ -1,0 +1,1 @@
+"""The grader of the flame graph task, mirrored to the last digit."""

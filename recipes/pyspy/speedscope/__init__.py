@@ -1,0 +1,1 @@
+"""The real speedscope: serving it, and staging it for a picture."""

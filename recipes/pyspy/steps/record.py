@@ -1,0 +1,201 @@
+"""Record with py-spy until the order of the top three is settled."""
+
+import asyncio
+import hashlib
+import math
+import shlex
+
+from recipes.core.artifacts import digest
+from recipes.core.files import read_bytes
+from recipes.core.problems import BadInput, Problem
+from recipes.core.questions import Choice, Consent, Option
+from recipes.core.run import Run
+from recipes.pyspy import deliverables as task
+from recipes.pyspy import program, progress, recorder, target
+from recipes.pyspy.parts import PY_SPY
+from recipes.pyspy.profiles.joining import join_recordings
+from recipes.pyspy.profiles.ranking import FEWEST_SAMPLES, Ranking, rank
+from recipes.pyspy.profiles.reader import SIZE_LIMIT, parse_profile
+from recipes.pyspy.program import Launched, Program
+from recipes.pyspy.recorder import End, Take
+from recipes.tools.needs import need, versions
+
+FIRST_S = 10
+LIMIT_S = 120
+IDLE_S = 20
+
+
+async def perform(run: Run) -> None:
+    await need(run, PY_SPY)
+    await Recording(run).conduct()
+
+
+def shell(run: Run) -> str:
+    wanted = target.chosen(run.workspace)
+    seconds = math.ceil(run.options.get("record_for") or 3 * FIRST_S)
+    output = run.workspace.results / task.PROFILE
+    record = [str(PY_SPY.find() or "py-spy"), "record", *recorder.options(run, ours=not wanted.pid)]
+    record += ["--duration", str(seconds), "--output", str(output)]
+    if wanted.pid:
+        return shlex.join([*record, "--pid", str(wanted.pid)])
+    # py-spy leaves the program running. `cat` keeps a parent alive, and `kill 0` ends the group.
+    script = shlex.join([*record, "--", "bash", "-c", f"({wanted.label}) | cat"]) + "; kill 0"
+    folder = f"cd {shlex.quote(wanted.folder)}; " * bool(wanted.folder)
+    return f"({folder}set -m; bash -c {shlex.quote(script)} & wait)"
+
+
+class Recording:
+    """Takes, joined end to end. Each is saved as it comes, so an interrupted one can go on."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._limit = float(run.options.get("record_for") or LIMIT_S)
+        self._data: bytes | None = None
+        self._ranking: Ranking | None = None
+        self._samples = 0
+        self._seconds = 0.0
+        self._may_repeat = False
+        self._tools: dict[str, str] = {}
+
+    async def conduct(self) -> None:
+        run = self._run
+        self._tools = await versions(PY_SPY)
+        if progress.is_cut_short(run.workspace):
+            self._seconds = float(run.recall("recording").get("seconds", 0))
+            await self._adopt(read_bytes(run.workspace.results / task.PROFILE, SIZE_LIMIT))
+            run.say(f"Going on from the {self._seconds:.0f} s that were recorded before.")
+        elif run.hands_free:
+            run.say(f"Recording until the order is settled, for at most {self._limit:g} s.")
+        seconds: float | None = min(FIRST_S, self._limit)
+        if self._ranking:
+            seconds = await self._longer(again=False)
+        running = None
+        while seconds:
+            running = await program.running(run)
+            end = await self._record(running, seconds)
+            if end == "ended":
+                self._tell_ending(running)
+            if running.status and end == "ended":
+                break
+            seconds = await self._next(running, end)
+        self._conclude(running)
+
+    async def _record(self, running: Program, seconds: float) -> End | None:
+        """None if the operator stopped it."""
+        run, until = self._run, self._seconds + seconds
+        while True:
+            await self._bring_within_reach(running)
+            take = Take(run, running)
+            run.ran(take.shown, self._tools)
+            try:
+                end = await run.attempt(take.record(until - self._seconds, self._seconds))
+            finally:
+                data = await take.collect()
+                self._seconds += take.seconds
+                await self._add(data)
+            if end != "replaced" or not running.alive:
+                return "ended" if end == "replaced" else end
+            if self._seconds >= until:
+                return "time"
+            run.say("A process became another Python program, so py-spy attaches again.")
+
+    async def _bring_within_reach(self, running: Program) -> None:
+        await program.permit(self._run, running)
+        if isinstance(running, Launched) and running.under and not running.has_parent:
+            self._run.say("py-spy may attach only to what it starts, so the program starts again.")
+            await running.restart()
+
+    async def _add(self, take: bytes | None) -> None:
+        if not take:
+            return
+        joined = await asyncio.to_thread(join_recordings, [*filter(None, [self._data]), take])
+        try:
+            await self._adopt(joined)
+        except BadInput:  # no samples of running code yet
+            return
+        # Noted first and for both contents, so that a crash in between still finds it unfinished.
+        old = digest(self._run.workspace.results / task.PROFILE)
+        either = [
+            hashlib.sha256(joined).hexdigest(),
+            *[old] * progress.is_cut_short(self._run.workspace),
+        ]
+        self._run.note("recording", {"open": either, "seconds": self._seconds})
+        self._run.save({task.PROFILE: joined})
+
+    async def _adopt(self, data: bytes) -> None:
+        profile = await asyncio.to_thread(parse_profile, data, task.PROFILE)
+        self._ranking = await asyncio.to_thread(rank, profile)
+        self._data, self._samples = data, profile.sample_count
+
+    def _tell_ending(self, running: Program) -> None:
+        self._run.say(running.ending(), "warning" if running.status else "plain")
+        if running.status:
+            self._run.record("decided", detail=running.ending().partition(" Its")[0])
+
+    @property
+    def _is_enough(self) -> bool:
+        large = len(self._data or b"") >= task.PROFILE_BYTES
+        return bool(self._ranking and self._ranking.settled and large)
+
+    @property
+    def _mostly_waits(self) -> bool:
+        return self._seconds >= IDLE_S and self._samples < FEWEST_SAMPLES * self._seconds / LIMIT_S
+
+    async def _next(self, running: Program, end: End | None) -> float | None:
+        if end == "ended" and not (running.ours and self._ranking):
+            return None
+        if end is None and not self._ranking:
+            raise asyncio.CancelledError
+        return await self._longer(again=end == "ended")
+
+    async def _longer(self, *, again: bool) -> float | None:
+        """How much longer to record, if at all. `again`: that means another run of the program."""
+        run, ranking = self._run, self._ranking
+        if self._is_enough:
+            return None
+        # A little more than the estimate, and never so much that a lucky settling goes unseen.
+        times = min(2.0, max(1.5, 1.2 * (ranking.longer or 2) if ranking else 2))
+        more = max(min(FIRST_S, self._limit), self._seconds * (times - 1))
+        if not run.hands_free:
+            return await self._offer(math.ceil(more), again) if ranking else None
+        if self._limit - self._seconds < 0.25 or self._mostly_waits:
+            return None
+        if again and not self._may_repeat:
+            prompt = "The program ended before the order was settled. Run it again until it is?"
+            self._may_repeat = await run.ask(Consent(prompt, "Run it again"))
+            if not self._may_repeat:
+                return None
+        elif ranking and not again:
+            run.say(f"After {self._seconds:.0f} s: {self._verdict}")
+        return min(more, self._limit - self._seconds)
+
+    async def _offer(self, more: int, again: bool) -> float | None:
+        verb = "Run it again, for up to" if again else "Record"
+        options = [Option(str(n), f"{verb} {n} s more") for n in (more, 3 * more)]
+        prompt = f"{self._samples:,} samples in {self._seconds:.0f} s. {self._verdict}"
+        answer = await self._run.ask(Choice(prompt, (*options, Option("0", "Keep it as it is"))))
+        return float(answer)
+
+    @property
+    def _verdict(self) -> str:
+        assert self._ranking and self._data
+        small = f" The file is under the grader's {task.PROFILE_BYTES // 1024} KB."
+        return self._ranking.sentence + small * (len(self._data) < task.PROFILE_BYTES)
+
+    def _conclude(self, running: Program | None) -> None:
+        run = self._run
+        idle = "Give it work while it is recorded, or pass --idle to see where it waits."
+        if not self._ranking:
+            if running and not running.alive:
+                raise Problem(f"py-spy saw no Python code run. {running.ending()}", idle)
+            raise Problem(f"The program only waited for {self._seconds:.0f} s: no samples.", idle)
+        why = ""
+        if run.hands_free and not self._is_enough:
+            if self._mostly_waits:
+                why = f"The program mostly waits. {idle} "
+            elif self._limit - self._seconds < 0.25:
+                why = f"The time limit of {self._limit:g} s is up (--record-for raises it). "
+        summary = f"Kept {self._samples:,} samples from {self._seconds:.0f} s. {why}{self._verdict}"
+        run.say(summary, "good" if self._is_enough else "warning")
+        run.record("decided", detail=summary)
+        run.note("recording", {"seconds": self._seconds})

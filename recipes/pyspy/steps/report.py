@@ -1,0 +1,60 @@
+"""Write the report: the picks as the grader's line, and an explanation."""
+
+import asyncio
+from functools import partial
+
+from recipes.core.files import MB, read_text, write_atomically
+from recipes.core.questions import Prose
+from recipes.core.run import Run
+from recipes.pyspy import deliverables as task
+from recipes.pyspy import hotspots, hotspots_line, ranking_source, report
+
+PROMPT = (
+    "Under the line, say what you saw in the flame graph: which boxes are widest, how close they "
+    "are, and what calls them."
+)
+
+
+async def perform(run: Run) -> None:
+    profile = await hotspots.recorded_profile(run)
+    picks = hotspots.earlier_picks(run, profile)
+    if not picks or (picks.by == "autopilot" and not run.hands_free):
+        picks = await hotspots.pick(run, profile)
+    line = hotspots_line.write(picks.functions)
+    measured = await asyncio.to_thread(report.from_evidence, profile, picks.functions)
+    review = partial(report.review, profile=profile)
+    own_words = _earlier_explanation(run)
+    if run.hands_free:
+        text = f"{line}\n\n{own_words or measured}"
+    else:
+        question = Prose("hotspots", PROMPT, f"{line}\n\n{own_words}", measured, review)
+        _bring_draft_up_to_date(run, question, line)
+        text = (await run.ask(question)).strip()
+    from_figures = hotspots_line.explanation(text) == hotspots_line.explanation(measured)
+    if from_figures:
+        run.note("explanation", {"text": hotspots_line.explanation(measured)})
+    run.record("decided", picks.by, detail=ranking_source.decision(text))
+    run.save({task.REPORT: f"{text}\n"}, "hint" if from_figures and not run.hands_free else None)
+    if not run.hands_free:
+        question.draft(run.workspace).unlink(missing_ok=True)
+    for warning in review(text):
+        run.say(warning, "warning")
+
+
+def shell(run: Run) -> str:
+    return f"# Start it with: {hotspots_line.FORM}\n${{EDITOR:-vi}} results/{task.REPORT}"
+
+
+def _earlier_explanation(run: Run) -> str:
+    """What a person wrote. A text built from figures is dropped, since they may have changed."""
+    path = run.workspace.results / task.REPORT
+    earlier = hotspots_line.explanation(read_text(path, MB)) if path.is_file() else ""
+    return "" if earlier == run.recall("explanation").get("text") else earlier
+
+
+def _bring_draft_up_to_date(run: Run, question: Prose, line: str) -> None:
+    """A draft keeps its words, but not the line of earlier picks."""
+    draft = question.draft(run.workspace)
+    if draft.is_file() and run.recall("draft").get("line") != line:
+        write_atomically(draft, f"{line}\n\n{hotspots_line.explanation(read_text(draft, MB))}")
+    run.note("draft", {"line": line})

@@ -1,0 +1,20 @@
+"""Stop the program, if the console started it."""
+
+from recipes.core.run import Run
+from recipes.pyspy import program, target
+
+
+async def perform(run: Run) -> None:
+    wanted = target.chosen(run.workspace)
+    was_running = run.services.running(program.SERVICE)
+    await run.services.stop(program.SERVICE)
+    if wanted.pid:
+        run.say(f"The console did not start {wanted.label}, so it leaves it alone.")
+    elif was_running:
+        run.say(f"Stopped `{wanted.label}` and all that it started.")
+    else:
+        run.say("The program is no longer running.")
+
+
+def shell(run: Run) -> str:
+    return ""
