@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -34,7 +34,7 @@ class Amount(click.FloatRange):
     name = "number"
 
     def convert(
-        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
         amount: float = super().convert(value, param, ctx)
         if not math.isfinite(amount) or amount > 1e9:
@@ -128,7 +128,11 @@ def command(
         from console.shell import Shell
 
         screen = AdviseScreen(dsn, database, queries, options, agreed=yes)
-        Shell(screen).run()
+        status = Shell(screen).show()
+        for index in screen.created:
+            click.echo(f"Created {printable(index.name or index.summary)}.", err=True)
+        if status or screen.created:
+            return status
         if screen.problem and not screen.advice:
             raise screen.problem
         advice = screen.advice

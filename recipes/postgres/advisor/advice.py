@@ -53,6 +53,10 @@ class Candidate:
     verdict: str = ""
     analyze: str = ""  # the statement that an index on an expression needs afterwards
 
+    @property
+    def concurrent(self) -> bool:
+        return self.ddl != f"{self.plain_ddl};"
+
 
 @dataclass(frozen=True)
 class AdvisedIndex(Candidate):

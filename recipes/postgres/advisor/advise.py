@@ -1,6 +1,7 @@
 """From a workload to advice, leaving the database as it was found."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Callable, Sequence
 
@@ -15,10 +16,10 @@ from recipes.postgres.advisor.bench import Bench, HypotheticalBench, RealBench, 
 from recipes.postgres.advisor.catalog import Catalog, names_in_use
 from recipes.postgres.advisor.evidence import IndexSet, Subject
 from recipes.postgres.advisor.laboratory import Laboratory
+from recipes.postgres.advisor.proof import Proof
 from recipes.postgres.advisor.pruning import prune
-from recipes.postgres.advisor.search import Search
+from recipes.postgres.advisor.schedule import OutOfTime, Schedule
 from recipes.postgres.advisor.session import Session, open_session, path_setting
-from recipes.postgres.advisor.stopwatch import patience
 from recipes.postgres.advisor.verdicts import Verdicts
 from recipes.postgres.database import failure
 from recipes.postgres.workload import Query
@@ -27,7 +28,8 @@ __all__ = ["Advice", "Options", "Progress", "advise"]
 
 DEFAULTS = Options()
 STEPS = 100
-BASELINE_SHARE = 0.3  # of the time limit, at most
+# Shares of the time limit. Past LAST_BASELINE, the queries that are left are only planned.
+BASELINES, LAST_BASELINE, LAST_PLAN, SEARCHED = 0.3, 0.45, 0.6, 0.97
 BASELINE_STEPS = 15
 SNAPSHOT_S = 0.5
 
@@ -73,12 +75,9 @@ class _Consultation:
         self._bench = _bench(trial)
         self._verdicts = Verdicts(subjects, self._catalog, self._bench, self._options)
         self._warnings: list[str] = []
-        self._start = time.monotonic()
+        self._schedule = Schedule(self._options.time_limit_s)
         self._done = 0
         self._last_snapshot = 0.0
-
-    def _left(self, share: float = 1) -> float:
-        return self._start + share * self._options.time_limit_s - time.monotonic()
 
     async def run(self) -> Advice:
         await self._study()
@@ -91,26 +90,37 @@ class _Consultation:
         self._say("Drawing up candidates", 0)
         async with self._trial.guarded(**path_setting(path)):
             prospects = await self._prospects(sound, budget)
-            seconds = max(self._left(), self._options.time_limit_s / 2)
-            self._bench.seconds_per_build = max(seconds / 3, 5)
+            schedule = Schedule(self._schedule.left(SEARCHED))
+            self._trial.deadline = self._control.deadline = schedule.at(1)
+            self._bench.seconds_per_build = max(schedule.seconds / 3, 1)
             laboratory = Laboratory(self._bench, self._control)
-            search = Search(laboratory, sound, self._catalog, budget, seconds, self._say)
-            await self._conclude(sound, await search.run(prospects))
-        if search.cut_short:
+
+            def say(message: str) -> None:
+                self._say(message, max(proof.stage, schedule.used))
+
+            proof: Proof = Proof(laboratory, sound, budget, schedule, say)
+            chosen = await proof.run(prospects)
+            self._trial.deadline = self._schedule.at(1)
+            await self._conclude(laboratory, sound, chosen)
+        if proof.cut_short or any(subject.late for subject in self._subjects):
             self._warnings.append("The search was cut short. A longer --time-limit may find more.")
         self._report(Progress("Done", STEPS, STEPS))
         return self._advice()
 
     async def _study(self) -> None:
         for done, subject in enumerate(self._subjects):
+            if self._schedule.past(LAST_PLAN):
+                subject.failure = "The time ran out before its turn. Raise --time-limit."
+                continue
+            left = self._schedule.left(LAST_BASELINE)
+            if subject.runnable and left <= 0:
+                subject.runnable, subject.late = False, True
             verb = "Timing" if subject.runnable else "Planning"
             self._done = BASELINE_STEPS * done // len(self._subjects)
             self._tell(f"{verb} {subject.query.id} as it is now")
             # A few slow queries may have their full timeout. Many must share what there is.
-            share = self._left(BASELINE_SHARE) / max(1, (len(self._subjects) - done) / 4)
-            seconds = min(self._options.timeout_s, max(share, 0.5))
-            if self._options.timeout_s > DEFAULTS.timeout_s:
-                seconds = self._options.timeout_s
+            share = self._schedule.left(BASELINES) / max(1, (len(self._subjects) - done) / 4)
+            seconds = min(self._options.timeout_s, max(share, 0.5), max(left, 0.05))
             await study(self._control, self._catalog, subject, seconds)
 
     async def _prospects(self, subjects: list[Subject], budget: int) -> list[ranking.Prospect]:
@@ -120,7 +130,7 @@ class _Consultation:
             return prospects
         if "hypopg" in self._control.server.extensions:
             self._say("Asking hypopg which candidates the planner would use", 0)
-            prospects = await prune(self._control, subjects, prospects, self._left() / 15)
+            prospects = await prune(self._control, subjects, prospects, self._schedule.left() / 15)
         for name in dict.fromkeys(prospect.index.table for prospect in prospects):
             table, server = self._catalog.tables[name], self._trial.server
             if server.read_only:
@@ -135,35 +145,27 @@ class _Consultation:
         self._verdicts.untried = [prospect.index for prospect in prospects]
         return prospects
 
-    async def _conclude(self, subjects: list[Subject], chosen: IndexSet) -> None:
+    async def _conclude(self, lab: Laboratory, subjects: list[Subject], chosen: IndexSet) -> None:
         """Name the indexes, and take the plans that they give."""
         self._say("Taking the final plans", 0.98)
-        await self._bench.use(chosen)
         schemas = [table.schema for table in self._catalog.tables]
         taken = self._verdicts.taken = await names_in_use(self._trial.connection, schemas)
         names = {}
-        for index in sorted(chosen, key=str):
+        # The planner breaks ties by the age of its indexes, so they keep the order of their trials.
+        for index in (each for each in self._bench.sizes if each in chosen):
             names[index] = index.name(taken)
             taken.add(names[index])
-            await self._bench.rename(index, names[index])
         plans = {}
-        for subject in subjects:
-            outcome = subject.seen[subject.concern(chosen)]
-            if outcome is subject.base:
-                continue
-            given = subject.query.id in self._options.baselines
-            plan = None
-            if outcome.runs and (given or self._left(1.08) > (outcome.ms or 0) / 500):
-                seconds = patience(subject, self._options.timeout_s)
-                plan = await self._trial.run(
-                    subject.statement, seconds, detailed=True, steady=not given
-                )
-            plans[subject] = plan or await self._trial.plan(subject.statement)
-        self._verdicts.chosen, self._verdicts.names, self._verdicts.plans_after = (
-            chosen,
-            names,
-            plans,
-        )
+        with contextlib.suppress(OutOfTime):
+            for index in await self._bench.use(chosen):
+                await self._bench.rename(index, names[index])
+            for subject in subjects:
+                if subject.seen[subject.concern(chosen)] is not subject.base:
+                    given = subject.query.id in self._options.baselines
+                    plan = await lab.profile(chosen, subject, steady=not given)
+                    plans[subject] = plan or await self._trial.plan(subject.statement)
+        self._verdicts.chosen, self._verdicts.names = chosen, names
+        self._verdicts.plans_after = plans
 
     def _say(self, message: str, share: float) -> None:
         self._done = max(
@@ -193,5 +195,5 @@ class _Consultation:
             estimated=self._options.estimate,
             warnings=(*blocked, *unanalysed, *self._warnings),
             complete=not blocked and not any(subject.failure for subject in self._subjects),
-            seconds=time.monotonic() - self._start,
+            seconds=time.monotonic() - self._schedule.start,
         )

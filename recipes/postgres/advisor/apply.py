@@ -37,11 +37,10 @@ async def apply(
 
 
 async def _create(connection: Connection, index: Candidate) -> None:
-    concurrent = index.ddl != f"{index.plain_ddl};"
     name = str(TableName(index.schema, index.name)) if index.schema and index.name else None
     was_there = await _validity(connection, name) is not None
     await connection.execute(
-        f"SET lock_timeout = '{CONCURRENT_WAIT if concurrent else BLOCKING_WAIT}'"
+        f"SET lock_timeout = '{CONCURRENT_WAIT if index.concurrent else BLOCKING_WAIT}'"
     )
     try:
         await connection.execute(index.ddl, binary=True)

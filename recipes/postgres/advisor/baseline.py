@@ -6,14 +6,15 @@ from dataclasses import replace
 import psycopg
 
 from recipes.core.problems import BadInput
-from recipes.postgres.advisor.access import Access, PlanReader, relations
+from recipes.postgres.advisor.access import Access
 from recipes.postgres.advisor.advice import Options
 from recipes.postgres.advisor.catalog import Catalog
 from recipes.postgres.advisor.conditions import Condition
 from recipes.postgres.advisor.evidence import Subject
 from recipes.postgres.advisor.parameters import with_values
+from recipes.postgres.advisor.reading import PlanReader, relations
 from recipes.postgres.advisor.session import Session, Statement
-from recipes.postgres.advisor.stopwatch import shape, time_repeatedly
+from recipes.postgres.advisor.stopwatch import elapsed, shape, time_repeatedly
 from recipes.postgres.database import reason
 from recipes.postgres.workload import Query
 
@@ -70,8 +71,8 @@ async def _measure(session: Session, subject: Subject, seconds: float) -> None:
         subject.base.at_least = seconds * 1000
         return
     subject.plan = plan
-    ms = plan.execution_time_ms or 0
-    if ms < (100 if given else seconds * 300):
+    ms = elapsed(plan)
+    if ms < (100 if given else seconds * 250):
         await time_repeatedly(session, subject, subject.base, seconds)
         subject.rough = not subject.base.runs
     subject.base.runs.append(ms)

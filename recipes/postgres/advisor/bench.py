@@ -10,6 +10,7 @@ import psycopg
 
 import assets
 from recipes.postgres.advisor.index import Index, TableName, quote
+from recipes.postgres.advisor.schedule import OutOfTime
 from recipes.postgres.advisor.session import Session
 from recipes.postgres.database import milliseconds, reason
 
@@ -60,7 +61,7 @@ class Bench(ABC):
     async def rename(self, index: Index, name: str) -> None:  # noqa: B027
         """Give an index in use its final name, for plans to show."""
 
-    def _hopeless(self, index: Index) -> bool:
+    def hopeless(self, index: Index) -> bool:
         return index in self.failures or (index.table in self.blocked and index not in self.sizes)
 
 
@@ -89,13 +90,13 @@ class RealBench(Bench):
         await self.session.connection.execute(f"ROLLBACK TO {savepoint}; RELEASE {savepoint}")
 
     async def _build(self, index: Index) -> None:
-        if index in self._built or self._hopeless(index):
+        if index in self._built or self.hopeless(index):
             return
         name = next(self._names)
-        timeout = milliseconds(self.seconds_per_build)
+        allowed = self.session.allowance(self.seconds_per_build)
         known = [oid for each in self._built.values() for oid in each.parts]
         await self.session.connection.execute(
-            f"SAVEPOINT {name}; SET LOCAL statement_timeout = {timeout}"
+            f"SAVEPOINT {name}; SET LOCAL statement_timeout = {milliseconds(allowed)}"
         )
         try:
             built = await build(self.session, index.create(name), known)
@@ -103,9 +104,12 @@ class RealBench(Bench):
             if self.session.connection.broken:
                 raise
             await self._undo(name)
+            if isinstance(error, psycopg.errors.QueryCanceled) and allowed < self.seconds_per_build:
+                raise OutOfTime from None
             self._record(index, error)
             return
         assert built
+        await self.session.set(statement_timeout=str(milliseconds(self.seconds_per_build + 10)))
         if built.waits and not self.switches_freely:
             await self._undo(name)
             self.blocked[index.table] = (
@@ -129,7 +133,7 @@ class RealBench(Bench):
                 f"Another session holds a lock on {index.table}, so no index was tried on it. "
                 "Retry when it is done, or raise --lock-timeout."
             )
-        elif isinstance(error, psycopg.errors.QueryCanceled):
+        elif isinstance(error, psycopg.errors.QueryCanceled) and index.method == "btree":
             self.blocked[index.table] = (
                 f"An index on {index.table} takes over {self.seconds_per_build:.0f} s to build. "
                 "Raise --time-limit, or use --estimate."
@@ -192,7 +196,7 @@ class HypotheticalBench(Bench):
             f" FROM {self._schema}.hypopg_create_index(%s)"
         )
         for index in indexes:
-            if index in self._on or self._hopeless(index):
+            if index in self._on or self.hopeless(index):
                 continue
             try:
                 async with self.session.guarded():

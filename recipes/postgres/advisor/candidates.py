@@ -16,6 +16,7 @@ WIDEST_INCLUDED = 64
 BULKY_TYPES = {"json", "jsonb", "xml", "bytea", "tsvector"}
 WORTH_A_KEY = 0.7  # the largest share of rows that a condition may keep
 WORTH_A_PREDICATE = 0.8
+WORTH_A_BRIN = 0.95
 
 
 def for_access(access: Access) -> list[Index]:
@@ -30,7 +31,22 @@ def for_access(access: Access) -> list[Index]:
             for each in [*filters, *(each for join in access.joins for each in join)]
             if each.key and each.kind in ("gin", "gist")
         ]
+    found += _block_ranges(access)
     return [index for index in dict.fromkeys(found) if not access.table.has(index)]
+
+
+def _block_ranges(access: Access) -> Iterator[Index]:
+    """Where rows were written in the order of a column, BRIN finds a range for almost no size."""
+    for key in _keys(access.filters, "range"):
+        ordered = abs(access.table.columns[key.columns[0]].correlation) > WORTH_A_BRIN
+        if ordered and key.is_column and not key.opclass:
+            yield Index(access.table.name, (key,), method="brin")
+
+
+def narrower(index: Index) -> list[Index]:
+    """Without its payload, and without its last key: a b-tree stores equal entries only once."""
+    bare = replace(index, include=())
+    return [each for each in (bare, replace(bare, keys=bare.keys[:-1])) if each.keys]
 
 
 def covering(index: Index, access: Access) -> Index | None:

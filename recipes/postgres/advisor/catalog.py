@@ -22,6 +22,7 @@ class Column:
     distinct: float | None
     null_fraction: float
     is_key: bool  # part of a primary or a foreign key
+    correlation: float = 0  # of its values with the order of the rows
 
 
 @dataclass(frozen=True)
@@ -102,11 +103,14 @@ def _sql(name: str) -> str:
 
 async def _describe(connection: Connection, table: Table, leaf: int | None) -> None:
     found = await connection.execute(_sql("columns"), {"table": table.oid, "leaf": leaf})
-    for name, type, category, length, width, distinct, nulls, is_key in await found.fetchall():
+    for row in await found.fetchall():
+        name, type, category, length, width, distinct, nulls, is_key, correlation = row
         if distinct and distinct < 0:
             distinct *= -table.rows
         width = length if length > 0 else width or UNKNOWN_WIDTH
-        table.columns[name] = Column(name, type, category, width, distinct, nulls or 0, is_key)
+        table.columns[name] = Column(
+            name, type, category, width, distinct, nulls or 0, is_key, correlation or 0
+        )
     found = await connection.execute(_sql("indexes"), [table.oid])
     for name, definition, unique, parts in await found.fetchall():
         try:

@@ -21,9 +21,9 @@ SPATIAL = {"R", "G"}  # the type categories of ranges and of geometry
 SIMILAR = {"~~", "~~*", "~", "~*", "%"}
 AGGREGATES = {"count", "sum", "avg", "min", "max", "array_agg", "string_agg", "bool_or", "bool_and"}
 FEW_STATES = 12
-# A column of few values may still be a parameter, such as one of five tenants. Only a name that
-# speaks of a row's state, or an enum, lets its value into a partial index.
-STATE_NAME = re.compile(r"(status|state|stage|phase|flag|kind|type|role|mode|level|severity)$")
+# A column of few values may still be a parameter, such as one of five tenants. Only a column or
+# an enum whose name speaks of a row's state lets its value into a partial index.
+STATE_NAME = re.compile(r"(status|state|stage|phase|flag)$")
 
 
 @dataclass(eq=False)
@@ -105,6 +105,8 @@ class Viewpoint:
     def _comparison(self, test: pb.A_Expr, found: Condition) -> None:
         operator = last_name(test.name)
         own, other = test.lexpr, test.rexpr
+        if own.HasField("row_expr") and other.HasField("row_expr") and operator in RANGES:
+            own, other = own.row_expr.args[0], other.row_expr.args[0]  # a page after a cursor
         if self.alias not in self.aliases(own):
             own, other = other, own
         if not (key := self.key(own)) or OPAQUE in found.partners:
@@ -143,7 +145,7 @@ class Viewpoint:
         if any(given in text for given in self.given for text in expressions.constants(value)):
             return False
         few = (column.distinct or FEW_STATES + 1) <= FEW_STATES
-        return few and (column.category == "E" or bool(STATE_NAME.search(column.name.lower())))
+        return few and any(STATE_NAME.search(name.lower()) for name in (column.name, column.type))
 
 
 def _is_anchored(operator: str, pattern: pb.Node) -> bool:

@@ -1,5 +1,6 @@
 """What is known of each query: the plans it has been given, and how long they took."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from statistics import median
@@ -12,11 +13,15 @@ from recipes.postgres.workload import Query
 
 IndexSet = frozenset[Index]
 
-ROUND_TRIP_MS = 0.1  # which no index saves
+ROUND_TRIP_MS = 0.05  # which no index saves
 SLOWER = 1.05
 FASTER = 0.87
-FAR_FASTER = 0.6  # beyond what noise does to the best of a few runs
 FAR_SLOWER = 2.5
+
+
+def ratio_of(after_ms: float, before_ms: float) -> float:
+    """As a client would see it."""
+    return (after_ms + ROUND_TRIP_MS) / (before_ms + ROUND_TRIP_MS)
 
 
 @dataclass(eq=False)
@@ -26,9 +31,9 @@ class Outcome:
     uses: IndexSet
     seen_with: IndexSet
     cost: float
-    runs: list[float] = field(default_factory=list)
+    runs: list[float] = field(default_factory=list)  # planning and execution together
     at_least: float = 0  # it was stopped after this many milliseconds
-    pairs: list[float] = field(default_factory=list)  # after / before, run back to back
+    pairs: list[tuple[float, float]] = field(default_factory=list)  # after, before: back to back
     settled: bool = False  # enough is known to rely on it
     harm: str = ""  # found by other means than its steady time
 
@@ -46,7 +51,7 @@ class Subject:
     plan: Plan | None = None  # without any new index; measured, if it could be
     base: Outcome = field(default_factory=lambda: Outcome(frozenset(), frozenset(), 0))
     rough: bool = False  # its only time was taken with a clock on every node
-    planning_ms: float = 0
+    late: bool = False  # the time limit left no room to run it
     tables: set[TableName] = field(default_factory=set)
     accesses: list[Access] = field(default_factory=list)
     outcomes: dict[Hashable, Outcome] = field(default_factory=dict)  # by the shape of the plan
@@ -55,22 +60,19 @@ class Subject:
     def concern(self, indexes: IndexSet) -> IndexSet:
         return frozenset(index for index in indexes if index.table in self.tables)
 
-    def ratio_of(self, after_ms: float, before_ms: float) -> float:
-        """As a client would see it."""
-        overhead = ROUND_TRIP_MS + self.planning_ms
-        return (after_ms + overhead) / (before_ms + overhead)
-
     def ratio(self, outcome: Outcome) -> float:
         """Time after over time before. The planner's costs stand in for a plan not timed yet."""
         if outcome is self.base:
             return 1
         if outcome.pairs:
-            return median(outcome.pairs)
+            # The median cancels a load that lasts, and the best runs one that comes in bursts.
+            best = ratio_of(*(min(side) for side in zip(*outcome.pairs, strict=True)))
+            return math.sqrt(best * median(ratio_of(*pair) for pair in outcome.pairs))
         by_cost = (outcome.cost + 10) / (self.base.cost + 10)
         if not (self.runnable and self.base.ms):
             return by_cost
         guess = 0 if outcome.runs else min(1, by_cost) * self.base.ms
-        return self.ratio_of(max(guess, outcome.ms or 0), self.base.ms)
+        return ratio_of(max(guess, outcome.ms or 0), self.base.ms)
 
     def slowed_by(self, outcome: Outcome) -> bool:
         limit = SLOWER if outcome.settled else FAR_SLOWER

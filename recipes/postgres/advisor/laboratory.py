@@ -1,6 +1,7 @@
 """Asking the database what a set of indexes does to the queries, and noting the answers."""
 
-from collections.abc import Collection, Hashable, Iterable
+import contextlib
+from collections.abc import Collection, Hashable, Iterable, Iterator
 
 import psycopg
 
@@ -8,9 +9,12 @@ from recipes.postgres.advisor import stopwatch
 from recipes.postgres.advisor.bench import Bench
 from recipes.postgres.advisor.evidence import IndexSet, Outcome, Subject
 from recipes.postgres.advisor.index import Index
+from recipes.postgres.advisor.schedule import OutOfTime
 from recipes.postgres.advisor.session import Session
 from recipes.postgres.database import reason
 from recipes.postgres.plans.model import Plan
+
+GLANCE = 1 / 80  # of the time limit: the longest run of a plan that is not among the chosen
 
 
 class Laboratory:
@@ -55,28 +59,49 @@ class Laboratory:
             raise error
         return f"it failed: {reason(error)}"
 
-    async def time(self, subject: Subject, outcome: Outcome) -> None:
-        """A first reading. A plan that is far behind the query's best is not waited for."""
-        if outcome.ms is not None or outcome.settled or outcome is subject.base:
+    async def time(
+        self, subject: Subject, outcome: Outcome, chosen: IndexSet | None = None
+    ) -> None:
+        """A first reading. Unless it is chosen, a plan far behind the best is not waited for."""
+        options = self._trial.options
+        seconds = stopwatch.patience(subject, options.timeout_s)
+        if chosen is None:
+            glance = max(1, options.time_limit_s * GLANCE)
+            seconds = min(seconds, glance, 0.1 + 4 * (subject.best.ms or 0) / 1000)
+        waited = outcome.at_least >= seconds * 999
+        if outcome.runs or waited or outcome.settled or outcome is subject.base:
             return
-        seconds = stopwatch.patience(subject, self._trial.options.timeout_s)
-        seconds = min(seconds, 0.2 + 6 * (subject.best.ms or 0) / 1000)
-        await self.bench.use(outcome.seen_with)
-        try:
+        await self.bench.use(outcome.seen_with if chosen is None else chosen)
+        with self._noting_failure(outcome):
             await stopwatch.time_repeatedly(self._trial, subject, outcome, seconds)
-        except psycopg.Error as error:
-            outcome.harm, outcome.settled = self._reason(error), True
 
     async def settle(
         self, indexes: IndexSet, subject: Subject, outcome: Outcome, deadline: float
     ) -> None:
-        if outcome.settled or outcome is subject.base:
-            return
         await self.bench.use(indexes)
-        try:
+        with self._noting_failure(outcome):
             await stopwatch.settle(self._trial, self._control, subject, outcome, deadline)
+
+    @contextlib.contextmanager
+    def _noting_failure(self, outcome: Outcome) -> Iterator[None]:
+        try:
+            yield
+        except OutOfTime:
+            pass
         except psycopg.Error as error:
             outcome.harm, outcome.settled = self._reason(error), True
+
+    async def profile(
+        self, indexes: IndexSet, subject: Subject, *, steady: bool = True
+    ) -> Plan | None:
+        """The plan with a clock on every node, if it is known to finish."""
+        if not subject.seen[subject.concern(indexes)].runs:
+            return None
+        seconds = stopwatch.patience(subject, self._trial.options.timeout_s)
+        with self._noting_failure(Outcome(indexes, indexes, 0)):
+            await self.bench.use(indexes)
+            return await self._trial.run(subject.statement, seconds, detailed=True, steady=steady)
+        return None
 
     async def check_as_configured(
         self, indexes: IndexSet, subject: Subject, deadline: float
@@ -99,6 +124,8 @@ class Laboratory:
             ratio = await stopwatch.slowdown_as_configured(
                 self._trial, self._control, subject, deadline
             )
+        except OutOfTime:
+            return
         except psycopg.Error as error:
             self._reason(error)
             return

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from recipes.postgres.advisor import candidates
 from recipes.postgres.advisor.access import Access
@@ -22,6 +23,10 @@ ROUND_TRIP = 0.15
 SMALLEST_TABLE = 16 * 8192
 LEAST_PROMISE = 0.06
 MOST_TRIALS = 200
+BRIN_PAGES = 128
+
+# How an index is entered: by the filters, in the wanted order, or from a join's other tables.
+Way = Literal["filter", "order"] | frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -37,13 +42,22 @@ class Prospect:
     index: Index
     size_bytes: float
     serves: dict[Access, float]  # the guessed time of each access with it
+    ways: dict[Access, Way]
 
 
-def rank(demands: Sequence[Demand], budget_bytes: int) -> list[Prospect]:
-    """The most promising first. One that resembles an earlier one has little promise left."""
+def rank(
+    demands: Sequence[Demand],
+    budget_bytes: int,
+    wanted: Callable[[Index], bool] = lambda index: True,
+    others: Iterable[Access] = (),
+) -> list[Prospect]:
+    """The most promising first. One that resembles an earlier one has little promise left.
+
+    `others` are accesses that ask for nothing, but that an index may serve as well.
+    """
     accesses = [each for demand in demands for each in demand.accesses]
     accesses = [each for each in accesses if each.table.size_bytes >= SMALLEST_TABLE]
-    prospects = _prospects(accesses, budget_bytes)
+    prospects = [each for each in _prospects(accesses, budget_bytes) if wanted(each.index)]
     rest = _rest(demands, prospects)
     promise = {
         prospect.index: {
@@ -76,9 +90,12 @@ def rank(demands: Sequence[Demand], budget_bytes: int) -> list[Prospect]:
                 )
                 bested = slower < 1.15 and best.size_bytes < 1.3 * other.size_bytes
                 alike = other.index.keys[0] == best.index.keys[0]
-                promise[other.index][access] *= (0.2 if alike else 0.45) if bested else 0.8
+                left = (0.2 if alike else 0.45) if bested else 0.8
+                same_way = other.ways[access] == best.ways[access]
+                promise[other.index][access] *= left if same_way else 0.93
             worths[other.index] = worth(other)
-    return ranked
+    everyone = list(dict.fromkeys([*accesses, *others]))
+    return [prospect(each.index, everyone) for each in ranked]
 
 
 def _prospects(accesses: list[Access], budget_bytes: int) -> list[Prospect]:
@@ -90,8 +107,8 @@ def _prospects(accesses: list[Access], budget_bytes: int) -> list[Prospect]:
         proposed: list[Index] = []
         favourites: list[Index] = []
         for access in sorted(readers, key=lambda each: -each.ms):
-            guesses = {each: guess_ms(each, access) for each in candidates.for_access(access)}
-            useful = {each: ms for each, ms in guesses.items() if ms and ms < access.ms}
+            guesses = {each: guess(each, access) for each in candidates.for_access(access)}
+            useful = {each: g[0] for each, g in guesses.items() if g and g[0] < access.ms}
             proposed += useful
             firsts = {each.keys[0]: each for each in sorted(useful, key=lambda i: -useful[i])}
             favourites += firsts.values()
@@ -101,8 +118,13 @@ def _prospects(accesses: list[Access], budget_bytes: int) -> list[Prospect]:
 
 
 def prospect(index: Index, accesses: Iterable[Access]) -> Prospect:
-    serves = {access: ms for access in accesses if (ms := guess_ms(index, access))}
-    return Prospect(index, _guess_size(index, next(iter(serves))) if serves else 0, serves)
+    guesses = {access: found for access in accesses if (found := guess(index, access))}
+    return Prospect(
+        index,
+        _guess_size(index, next(iter(guesses))) if guesses else 0,
+        {access: ms for access, (ms, _) in guesses.items()},
+        {access: way for access, (_, way) in guesses.items()},
+    )
 
 
 def _rest(demands: Sequence[Demand], prospects: list[Prospect]) -> dict[Access, float]:
@@ -111,7 +133,7 @@ def _rest(demands: Sequence[Demand], prospects: list[Prospect]) -> dict[Access, 
     for each in prospects:
         for access, ms in each.serves.items():
             best[access] = min(best[access], ms)
-    rest = {}
+    rest: dict[Access, float] = {}
     for demand in demands:
         by_alias: dict[str, float] = {}
         for access in demand.accesses:
@@ -130,6 +152,8 @@ def _share(conditions: Iterable[Condition]) -> float:
 
 def _guess_size(index: Index, access: Access) -> float:
     table = access.table
+    if index.method == "brin":
+        return 3 * 8192
     rows = table.rows * _share(each for each in access.filters if each.sql in index.where)
     names = [name for key in index.keys for name in key.columns] + list(index.include)
     width = sum(min(table.columns[name].width, 40) for name in names)
@@ -137,19 +161,27 @@ def _guess_size(index: Index, access: Access) -> float:
     return 7 * rows + entries * (6 + 9 * math.ceil(width / 8))
 
 
-def guess_ms(index: Index, access: Access) -> float | None:
-    """None if the index is of no use to this access."""
+def guess(index: Index, access: Access) -> tuple[float, Way] | None:
+    """The access's milliseconds with the index. None if the index is of no use to this access."""
     if index.table != access.table.name:
         return None
     given = {each.sql for each in access.filters} | {f"{index.keys[0].sql} IS NOT NULL"}
     if not given.issuperset(index.where):
         return None
     guesses = (_guess_way(index, access, join) for join in [[], *access.joins])
-    return min(filter(None, guesses), default=None)
+    return min(filter(None, guesses), key=lambda found: found[0], default=None)
 
 
-def _guess_way(index: Index, access: Access, join: list[Condition]) -> float | None:
+def _guess_way(index: Index, access: Access, join: list[Condition]) -> tuple[float, Way] | None:
     table = access.table
+    way: Way = join[0].partners if join else "filter"
+    if index.method == "brin":
+        bounds = [c for c in access.filters if c.key == index.keys[0] and c.kind == "range"]
+        pages = table.size_bytes / 8192
+        ms = (_share(bounds) + BRIN_PAGES / max(pages, 1)) * (
+            pages * TABLE_PAGE + table.rows * INDEX_ROW
+        )
+        return (access.loops * ms, way) if bounds and not join else None
     applied = [each for each in access.filters if each.sql in index.where]
     kinds = ("equal", "list", "range") if index.method == "btree" else (index.method,)
     pinned = 0  # leading keys held to one value, after which the index is in order
@@ -167,8 +199,7 @@ def _guess_way(index: Index, access: Access, join: list[Condition]) -> float | N
         if not any(each in applied for each in join):
             return None
         wanted = min(table.rows, access.survivors / unapplied)
-        limits = [order.limit * rows for order in access.orders if order.limit]
-        loops = max(1, min(wanted, *limits, math.inf) / max(rows, 1))
+        loops = max(1, wanted / max(rows, 1))
     else:
         constant = {each.key for each in access.filters if each.kind == "equal"}
         met = [
@@ -182,6 +213,7 @@ def _guess_way(index: Index, access: Access, join: list[Condition]) -> float | N
             return None
         for order in met:
             rows = min(rows, (order.limit or math.inf) / unapplied)
+            way = "order" if order.limit else way
         sort = SORTED_ROW * rows * unapplied * bool(access.orders and not met)
     visits = min(rows * TABLE_ROW, table.size_bytes / 8192 * TABLE_PAGE + rows * INDEX_ROW)
-    return loops * (DESCENT + sort + (rows * INDEX_ROW if covers else visits))
+    return loops * (DESCENT + sort + (rows * INDEX_ROW if covers else visits)), way

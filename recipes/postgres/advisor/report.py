@@ -7,6 +7,8 @@ from recipes.postgres.advisor.advice import Advice, Candidate, Effect, Options, 
 from recipes.postgres.plans.amounts import count, counted, duration, printable, size
 from recipes.postgres.plans.model import Node
 
+MOST_LISTED = 8
+
 
 def consent_question(database: str, options: Options) -> str:
     writes = " Queries that write are run too, and rolled back." * options.allow_writes
@@ -14,6 +16,33 @@ def consent_question(database: str, options: Options) -> str:
         f"Trial indexes will be built in {database}, and rolled back. Until then, for up to about "
         f"{options.time_limit_s:g} s, they block writes to the queries' tables.{writes} Go on?"
     )
+
+
+def apply_question(database: str, picked: Sequence[Candidate], advice: Advice | None) -> str:
+    blocking = sorted({each.table for each in picked if not each.concurrent})
+    weight = megabytes(sum(each.size_bytes or 0 for each in picked))
+    lines = [
+        f"Create {indexes(len(picked))} ({weight}) in {database}?",
+        f"Writes to {', '.join(blocking)} wait meanwhile."
+        if blocking
+        else "They are built concurrently, so writes go on.",
+    ]
+    if advice and advice.estimated:
+        lines.append("! Their effect is an estimate: none was built or timed.")
+    elif not advice or set(picked) != set(advice.indexes):
+        lines.append("! This is not the advised set, so it was not proved as a whole.")
+    names = [shortened(each.summary, 70) for each in picked]
+    if len(names) > MOST_LISTED:
+        names[MOST_LISTED - 1 :] = [f"and {len(names) - MOST_LISTED + 1} more"]
+    return "\n".join([*lines, "", *names])
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def indexes(number: int) -> str:
+    return f"{number} {'index' if number == 1 else 'indexes'}"
 
 
 def megabytes(size_bytes: int | None) -> str:
@@ -55,15 +84,20 @@ def fault(query: QueryAdvice) -> str:
     return f"At fault: {node.label}, {duration(node.exclusive_ms)}{loops}{discarded}."
 
 
+def cure(query: QueryAdvice) -> str:
+    names = ", ".join(index.name for index in query.indexes)
+    return f"Fixed by {names}." if names else ""
+
+
 def headline(advice: Advice) -> str:
     if not advice.indexes or advice.speedup is None:
         return "No index to advise."
-    number = len(advice.indexes)
     measured = any(query.basis == "measured" for query in advice.queries)
+    weight = f"{megabytes(advice.size_bytes)} of {megabytes(advice.budget_bytes)}"
+    gain = f"{factor(advice.speedup)} {'faster' if measured else 'lower estimated cost'}"
     return (
-        f"{number} {'index' if number == 1 else 'indexes'}, "
-        f"{'about ' * advice.estimated}{megabytes(advice.size_bytes)} of {megabytes(advice.budget_bytes)}: "
-        f"{factor(advice.speedup)} {'faster' if measured else 'lower estimated cost'} (geometric mean)"
+        f"{indexes(len(advice.indexes))}, {'about ' * advice.estimated}{weight}: "
+        f"{gain} (geometric mean)"
     )
 
 
@@ -73,8 +107,8 @@ def ranked(advice: Advice) -> list[QueryAdvice]:
     )
 
 
-def statements(indexes: Sequence[Candidate]) -> list[str]:
-    return [index.ddl for index in indexes] + sorted({each.analyze for each in indexes} - {""})
+def statements(chosen: Sequence[Candidate]) -> list[str]:
+    return [index.ddl for index in chosen] + sorted({each.analyze for each in chosen} - {""})
 
 
 def migration(advice: Advice) -> str:
@@ -87,11 +121,10 @@ def migration(advice: Advice) -> str:
     notes += [f"! {warning}" for warning in advice.warnings]
     for query in ranked(advice):
         before, after, gain = figures(query)
-        names = ", ".join(index.name for index in query.indexes)
         details = [
             " → ".join(filter(None, (before, after))) + f", {gain}" * bool(gain),
             fault(query),
-            f"Fixed by {names}." * bool(names),
+            cure(query),
             query.note,
         ]
         notes += ["", f"{query.id}  {query.title}", *(f"    {line}" for line in details if line)]

@@ -1,28 +1,20 @@
-"""The search: try candidates, choose a set, put it to the proof, learn from that, choose again."""
+"""Gathering evidence: which plans the candidates give each query, and how long those take."""
 
-import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 
 from recipes.postgres.advisor import candidates, ranking
-from recipes.postgres.advisor.access import Access
-from recipes.postgres.advisor.catalog import Catalog
+from recipes.postgres.advisor.access import Access, reweigh
 from recipes.postgres.advisor.evidence import IndexSet, Outcome, Subject
 from recipes.postgres.advisor.index import Index
 from recipes.postgres.advisor.laboratory import Laboratory
 from recipes.postgres.advisor.ranking import Prospect
-from recipes.postgres.advisor.selection import Model
+from recipes.postgres.advisor.schedule import Say, Schedule
 
-# The shares of the time by which each stage ends.
-BUILT, COMBINED, TIMED, CHOSEN, PROVED = 0.36, 0.44, 0.62, 0.84, 0.97
-# What an index must earn, in the units of selection.worth.
-PRICE = 0.1
-PRICE_OF_A_TABLES_SIZE = 0.3
-PRICE_OF_A_NAMED_VALUE = 0.15  # the same index with that column as a key serves every value
-MOST_ROUNDS = 40
 DISK_FACTOR = 8  # trial indexes kept at one time, as a multiple of the tables' size
-
-Say = Callable[[str, float], None]
+LEAST_ROOM = 64 * 2**20
+MOST_RIVALS = 8
+WORTH_A_SECOND_LOOK_MS = 0.5
 
 
 class Search:
@@ -30,69 +22,62 @@ class Search:
         self,
         laboratory: Laboratory,
         subjects: Sequence[Subject],
-        catalog: Catalog,
         budget_bytes: int,
-        seconds: float,
+        schedule: Schedule,
         say: Say,
     ) -> None:
         self._lab = laboratory
         self._bench = laboratory.bench
         self._subjects = subjects
-        self._catalog = catalog
         self._budget = budget_bytes
-        self._start, self._seconds = time.monotonic(), seconds
+        self._schedule = schedule
         self._say = say
         self._owners = {access: each for each in subjects for access in each.accesses}
-        self._tried: list[Prospect] = []
-        self.cut_short = False
+        tables = {access.table for access in self._owners}
+        self._room = LEAST_ROOM + DISK_FACTOR * sum(table.size_bytes for table in tables)
+        self.tried: list[Prospect] = []
 
-    def _at(self, share: float) -> float:
-        return self._start + share * self._seconds
+    def _is_new(self, index: Index) -> bool:
+        return index not in self._bench.sizes and not self._bench.hopeless(index)
 
-    def _past(self, share: float) -> bool:
-        late = time.monotonic() > self._at(share)
-        self.cut_short |= late
-        return late
-
-    async def run(self, prospects: Sequence[Prospect]) -> IndexSet:
-        await self._try_each(prospects)
-        await self._combine()
-        await self._time_plans()
-        return await self._choose()
-
-    async def _try_each(self, prospects: Sequence[Prospect]) -> None:
-        room = DISK_FACTOR * sum(table.size_bytes for table in self._catalog.tables.values())
-        for done, prospect in enumerate(prospects):
-            if self._bench.switches_freely and sum(self._bench.sizes.values()) > room:
+    async def try_each(
+        self, prospects: Iterable[Prospect], until: float, beside: IndexSet = frozenset()
+    ) -> None:
+        """Each by itself, and in the place of its rivals among `beside`."""
+        for prospect in prospects:
+            full = self._bench.switches_freely and sum(self._bench.sizes.values()) > self._room
+            if full or (self.tried and self._schedule.past(until)):
                 return
-            if done and self._past(BUILT):
-                return
-            elapsed = (time.monotonic() - self._start) / self._seconds
-            self._say(f"Trying {prospect.index}", max(elapsed, 0.55 * done / len(prospects)))
-            await self._try(prospect)
+            if self._is_new(prospect.index) and prospect.size_bytes < 2 * self._budget:
+                self._say(f"Trying {prospect.index}")
+                await self._try(prospect, beside)
 
-    async def _try(self, prospect: Prospect) -> None:
-        index = prospect.index
-        if not await self._bench.use([index]) or self._bench.sizes[index] > self._budget:
+    async def _try(self, prospect: Prospect, beside: IndexSet) -> None:
+        index, switches = prospect.index, self._bench.switches_freely
+        first = frozenset([index]) if switches else beside | {index}
+        if index not in await self._bench.use(first) or self._bench.sizes[index] > self._budget:
             return
-        self._tried.append(prospect)
-        served = list(dict.fromkeys(self._owners[access] for access in prospect.serves))
-        outcomes = await self._lab.observe([index], served)
-        for subject, outcome in zip(served, outcomes, strict=True):
-            if not self._bench.switches_freely and not _far_behind(subject, outcome):
+        self.tried.append(prospect)
+        for subject in dict.fromkeys(self._owners[access] for access in prospect.serves):
+            (outcome,) = await self._lab.observe(first, [subject])
+            if not switches and not _far_behind(subject, outcome):
                 await self._lab.time(subject, outcome)
+            elif switches and beside:
+                rivals = {each for each in beside if each.table == index.table}
+                for option in (beside | {index}, beside - rivals | {index}):
+                    await self._lab.observe(option, [subject])
 
     def _serving(self, access: Access) -> list[Prospect]:
-        found = (each for each in self._tried if access in each.serves)
+        found = (each for each in self.tried if access in each.serves)
         return sorted(found, key=lambda each: each.serves[access])
 
-    async def _combine(self) -> None:
+    async def combine(self, until: float) -> None:
         """Some plans need several indexes at once: both sides of a join, every arm of an OR."""
         for subject in self._subjects:
-            self._say(f"Combining indexes for {subject.query.id}", 0.56)
             choices = [found for access in subject.accesses if (found := self._serving(access))]
-            if len(choices) < 2 or self._past(COMBINED):
+            if len(choices) < 2 or self._schedule.past(until):
                 continue
+            self._say(f"Combining indexes for {subject.query.id}")
             fastest = {found[0].index for found in choices}
             smallest = {min(found, key=lambda each: each.size_bytes).index for found in choices}
             sets = [fastest, smallest]
@@ -102,127 +87,99 @@ class Search:
                 (outcome,) = await self._lab.observe(indexes, [subject])
                 if not self._bench.switches_freely:
                     await self._lab.time(subject, outcome)
-        for subject in self._subjects if self._bench.switches_freely else ():
+        for subject in self._subjects:
             cheapest = min(subject.outcomes.values(), key=lambda each: each.cost)
             if len(cheapest.uses) > 1:
-                await self._vary(subject, cheapest.uses, COMBINED)
+                await self.vary(subject, cheapest.uses, until)
 
-    async def _vary(self, subject: Subject, indexes: IndexSet, until: float) -> None:
+    async def vary(self, subject: Subject, indexes: IndexSet, until: float) -> None:
         """The query's plans with one index fewer, one more, or one exchanged."""
+        if not self._bench.switches_freely or self._schedule.past(until):
+            return
         (outcome,) = await self._lab.observe(indexes, [subject])
-        others = dict.fromkeys(p.index for a in subject.accesses for p in self._serving(a)[:8])
+        others = (each.index for a in subject.accesses for each in self._serving(a)[:MOST_RIVALS])
         sets = [indexes - {index} for index in outcome.uses]
-        for new in others:
+        for new in dict.fromkeys(others):
             rivals = {old for old in outcome.uses if old.table == new.table}
             sets += [indexes - {old} | {new} for old in rivals] or [indexes | {new}]
         for option in sets:
-            if self._past(until):
+            if self._schedule.past(until):
                 return
             await self._lab.observe(option, [subject])
 
-    async def _time_plans(self) -> None:
+    async def time_plans(self, until: float) -> None:
         """Each query's cheapest plans first, so that the others need not be waited for."""
         queue = [
             (place, subject, outcome)
             for subject in self._subjects
-            for place, outcome in enumerate(sorted(subject.outcomes.values(), key=lambda o: o.cost))
             if subject.runnable and self._bench.switches_freely
+            for place, outcome in enumerate(_untimed(subject))
         ]
         spent = dict.fromkeys(self._subjects, 0.0)
-        for done, (place, subject, outcome) in enumerate(sorted(queue, key=lambda each: each[0])):
-            if self._past(TIMED):
+        fair = 2 * self._schedule.left(until) / max(len({each[1] for each in queue}), 1)
+        for place, subject, outcome in sorted(queue, key=lambda each: each[0]):
+            if self._schedule.past(until):
                 return
-            allowance = 1 + 4 * (subject.base.ms or 0) / 1000
+            allowance = min(fair, 1 + 4 * (subject.base.ms or 0) / 1000)
             if place and (spent[subject] > allowance or _far_behind(subject, outcome)):
                 continue
-            self._say(f"Timing plans for {subject.query.id}", 0.6 + 0.2 * done / len(queue))
+            self._say(f"Timing plans for {subject.query.id}")
             began = time.monotonic()
             await self._lab.time(subject, outcome)
             spent[subject] += time.monotonic() - began
 
-    def _model(self) -> Model:
-        named = {c.sql for a in self._owners for c in a.filters if c.names_a_value}
-        prices = {}
-        for index in (prospect.index for prospect in self._tried):
-            share = self._bench.sizes[index] / max(self._catalog.tables[index.table].size_bytes, 1)
-            prices[index] = PRICE + PRICE_OF_A_TABLES_SIZE * share
-            prices[index] += PRICE_OF_A_NAMED_VALUE * bool(named.intersection(index.where))
-        return Model(self._subjects, self._bench.sizes, prices, self._budget)
-
-    async def _choose(self) -> IndexSet:
-        """Until the best set on the evidence is one that has been proved."""
-        proved: list[IndexSet] = [frozenset()]
-        chosen: IndexSet = frozenset()
-        for round in range(MOST_ROUNDS):
-            self._say("Choosing for the workload as a whole", 0.8 + 0.15 * round / (round + 3))
-            chosen = await asyncio.to_thread(self._model().choose, chosen, self._seconds / 150)
-            if chosen in proved and not self._harmed(chosen):
-                break
-            if harmed := await self._prove(chosen):
-                for subject in harmed:
-                    await self._seek_cure(subject, chosen)
-            else:
-                proved.append(chosen)
-            if self._past(CHOSEN):
-                break
-        if chosen not in proved:
-            proved.append(await self._retreat(chosen))
-        sound = [each for each in proved if not self._harmed(each)]
-        return max(sound, key=self._model().value)
-
-    def _harmed(self, indexes: IndexSet) -> list[Subject]:
-        """The queries that are slower with this set, or not known not to be."""
-        return [
-            subject
-            for subject in self._subjects
-            if not (outcome := subject.seen.get(subject.concern(indexes)))
-            or (outcome is not subject.base and (subject.slowed_by(outcome) or not outcome.settled))
-        ]
-
-    async def _prove(self, indexes: IndexSet, *, last: bool = False) -> list[Subject]:
-        """Time every query whose plan changes. Returns those that it makes slower."""
-        outcomes = await self._lab.observe(indexes, self._subjects)
-        pairs = sorted(zip(self._subjects, outcomes, strict=True), key=lambda p: -p[0].ratio(p[1]))
-        for subject, outcome in pairs:
-            if outcome.settled or outcome is subject.base or self._past(PROVED):
+    async def second_thoughts(self, chosen: IndexSet, until: float) -> list[Prospect]:
+        """New candidates, from where each query's time goes once it has the chosen indexes."""
+        demands, tailored = [], []
+        outcomes = await self._lab.observe(chosen, self._subjects)
+        for subject, outcome in zip(self._subjects, outcomes, strict=True):
+            ms = (subject.base.ms or 0) * subject.ratio(outcome)
+            if ms < WORTH_A_SECOND_LOOK_MS or self._schedule.past(until):
                 continue
-            self._say(f"Proving {len(indexes)} indexes together on {subject.query.id}", 0)
-            await self._lab.settle(indexes, subject, outcome, self._at(PROVED))
-            if subject.slowed_by(outcome) and self._bench.switches_freely and not last:
-                return [subject]
-        for subject in self._subjects if not self._harmed(indexes) else ():
-            self._say(f"Checking {subject.query.id} with the server's own settings", 0)
-            await self._lab.check_as_configured(indexes, subject, self._at(PROVED))
-        return self._harmed(indexes)
+            if outcome is not subject.base:
+                self._say(f"Looking at what {subject.query.id} still spends its time on")
+                if not (plan := await self._lab.profile(chosen, subject)):
+                    continue
+                reweigh(subject.accesses, plan)
+            demands.append(ranking.Demand(subject.accesses, ms))
+            heavy = [access for access in subject.accesses if access.ms > ms / 5]
+            tailored += _covering(outcome.uses, heavy)
+        tailored += self._thriftier(chosen)
+        fresh = ranking.rank(demands, self._budget, self._is_new, self._owners)
+        own = [ranking.prospect(index, self._owners) for index in dict.fromkeys(tailored)]
+        own = [each for each in own if each.serves and self._is_new(each.index)]
+        places = {id(each): at for group in (own, fresh) for at, each in enumerate(group)}
+        return sorted(own + fresh, key=lambda each: places[id(each)])
 
-    async def _seek_cure(self, subject: Subject, indexes: IndexSet) -> None:
+    def _thriftier(self, chosen: IndexSet) -> list[Index]:
+        """Narrower forms of the bulky ones, and single indexes that could stand for two."""
+        tables = {access.table.name: access.table for access in self._owners}
+        bulky = sorted(chosen, key=lambda each: (-self._bench.sizes[each], str(each)))
+        bulky = [each for each in bulky if self._bench.sizes[each] > self._budget / 15]
+        found = candidates.shared(sorted(chosen, key=str), tables.values())
+        found += [narrow for index in bulky for narrow in candidates.narrower(index)]
+        return [index for index in found if not tables[index.table].has(index)]
+
+    async def seek_cure(self, subject: Subject, indexes: IndexSet, until: float) -> None:
         """An index mostly slows a query by luring it into visits to the table: spare it those."""
-        if not (outcome := subject.seen.get(subject.concern(indexes))):
-            return
-        for index in outcome.uses:
-            for access in subject.accesses:
-                wider = (
-                    candidates.covering(index, access) if ranking.guess_ms(index, access) else None
-                )
-                if wider and wider not in self._bench.sizes and not self._past(CHOSEN - 0.1):
-                    prospect = ranking.prospect(wider, self._owners)
-                    if prospect.size_bytes < self._budget:
-                        self._say(f"Trying {wider}", 0)
-                        await self._try(prospect)
-        if self._bench.switches_freely:
-            await self._vary(subject, subject.concern(indexes), CHOSEN)
+        outcome = subject.seen.get(subject.concern(indexes))
+        wider = _covering(outcome.uses, subject.accesses) if outcome else []
+        await self.try_each([ranking.prospect(each, self._owners) for each in wider], until)
+        await self.vary(subject, subject.concern(indexes), until)
 
-    async def _retreat(self, indexes: IndexSet) -> IndexSet:
-        """Out of time: give up the cheapest culprit until no query is left in doubt."""
-        while indexes and (harmed := await self._prove(indexes, last=True)):
-            present = harmed[0].concern(indexes)
-            outcome = harmed[0].seen.get(present)
-            culprits: list[Index] = sorted((outcome and outcome.uses) or present, key=str)
-            model = self._model()
-            indexes = max((indexes - {each} for each in culprits), key=model.value)
-        outcomes = await self._lab.observe(indexes, self._subjects)
-        needed = frozenset(index for outcome in outcomes for index in outcome.uses)
-        return indexes if needed == indexes else await self._retreat(needed)
+
+def _covering(indexes: IndexSet, accesses: Sequence[Access]) -> list[Index]:
+    return [
+        wider
+        for index in sorted(indexes, key=str)
+        for access in accesses
+        if ranking.guess(index, access) and (wider := candidates.covering(index, access))
+    ]
+
+
+def _untimed(subject: Subject) -> list[Outcome]:
+    waiting = (each for each in subject.outcomes.values() if each.ms is None and not each.settled)
+    return sorted(waiting, key=lambda each: each.cost)
 
 
 def _far_behind(subject: Subject, outcome: Outcome) -> bool:

@@ -4,7 +4,10 @@ Of the plans that a set makes possible, Postgres takes the one that it thinks ch
 not. So does this model, and it then counts that plan's measured time.
 """
 
+import functools
 import math
+import operator
+import random
 import time
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -12,9 +15,14 @@ from recipes.postgres.advisor.evidence import FASTER, IndexSet, Outcome, Subject
 from recipes.postgres.advisor.index import Index
 
 # Worth is counted in natural logarithms of a query's speed-up, so 0.1 is about 10%.
-FORBIDDEN = -1000.0
+FORBIDDEN = -100_000.0
+MENDING = 1.0
 NEEDLESS_CHANGE = -0.12  # a new plan that is no faster here may be slower elsewhere
 SHARE_OF_TOTAL = 1.0  # the extra worth of saving all of the workload's time
+
+# The indexes on its tables; its plans' indexes and worth, cheapest first; the worth of the sets
+# that it was planned with; the indexes in any of its plans; and the worth foreseen for others.
+_Query = tuple[int, list[tuple[int, float]], dict[int, float], int, dict[int, float]]
 
 
 def worth(subject: Subject, outcome: Outcome, total_ms: float) -> float:
@@ -24,7 +32,8 @@ def worth(subject: Subject, outcome: Outcome, total_ms: float) -> float:
         return FORBIDDEN
     ratio = subject.ratio(outcome)
     if ratio >= FASTER:
-        return 0 if ratio < 0.93 or not outcome.uses else NEEDLESS_CHANGE
+        needless = ratio >= 0.93 and bool(outcome.uses)
+        return NEEDLESS_CHANGE * needless - math.log(ratio) * (3 if ratio > 1 else 0.5)
     saved = (1 - ratio) * (subject.base.ms or 0) / max(total_ms, 1)
     return -math.log(ratio) + SHARE_OF_TOTAL * saved
 
@@ -51,7 +60,7 @@ class Model:
         }
         self._budget = budget_bytes
         total_ms = sum(subject.base.ms or 0 for subject in subjects)
-        self._queries = []
+        self._queries: list[_Query] = []
         for subject in subjects:
             plans = [
                 (self._mask(outcome.uses), worth(subject, outcome, total_ms))
@@ -64,13 +73,27 @@ class Model:
                 if indexes <= self._bits.keys()
             }
             concern = self._mask(subject.concern(frozenset(self._indexes)))
-            self._queries.append((concern, plans, known))
-        self._bundles = sorted(
-            {m for _, plans, _ in self._queries for m, gain in plans if gain > 0}
-        )
+            usable = functools.reduce(operator.or_, (uses for uses, _ in plans), 0)
+            self._queries.append((concern, plans, known, usable, {}))
+        self._bundles = sorted({m for query in self._queries for m in self._front(query[1])})
+        self._size = functools.cache(self._sum_of_sizes)
+        self._value = functools.cache(self._sum_of_worth)
+
+    def _front(self, plans: list[tuple[int, float]]) -> Iterator[int]:
+        """The sets behind a query's plans, less those that two others beat in size and worth."""
+        best = [0.0, 0.0]
+        for uses, gain in sorted(plans, key=lambda plan: self._sum_of_sizes(plan[0])):
+            if gain > best[0]:
+                yield uses
+                best = sorted([best[1], gain])
 
     def value(self, indexes: IndexSet) -> float:
         return self._value(self._mask(indexes))
+
+    def promise(self, indexes: IndexSet) -> float:
+        """As `value`, but a slowed query counts only as the gain that mending it might cost."""
+        slowed = round((value := self.value(indexes)) / FORBIDDEN)
+        return value - slowed * (FORBIDDEN + MENDING)
 
     def choose(self, start: IndexSet, seconds: float) -> IndexSet:
         """Greedy by worth for size, then improved by forcing each bundle in and each index out."""
@@ -90,15 +113,16 @@ class Model:
     def _mask(self, indexes: IndexSet) -> int:
         return sum(self._bits.get(index, 0) for index in indexes)
 
-    def _value(self, mask: int) -> float:
+    def _sum_of_worth(self, mask: int) -> float:
         total = -sum(self._prices[bit] for bit in _bits(mask))
-        for concern, plans, known in self._queries:
-            if (part := mask & concern) not in known:
-                known[part] = next((gain for uses, gain in plans if not uses & ~part), 0)
-            total += known[part]
+        for concern, plans, known, usable, foreseen in self._queries:
+            gain = known.get(mask & concern)
+            if gain is None and (gain := foreseen.get(part := mask & usable)) is None:
+                gain = foreseen[part] = next((g for uses, g in plans if not uses & ~part), 0)
+            total += gain
         return total
 
-    def _size(self, mask: int) -> int:
+    def _sum_of_sizes(self, mask: int) -> int:
         return sum(self._sizes[bit] for bit in _bits(mask))
 
     def _add(self, mask: int, bundle: int) -> int:
@@ -108,10 +132,13 @@ class Model:
         return mask
 
     def _neighbours(self, mask: int) -> Iterator[int]:
-        for bit in _bits(mask):
-            yield self._fill(self._trim(mask & ~bit), without=bit)
-        for bundle in self._bundles:
-            if bundle & ~mask and self._size(bundle) <= self._budget:
+        """In a shuffled order, so that short searches in a row don't all cover the same ground."""
+        moves = [*_bits(mask), *(bundle for bundle in self._bundles if bundle & ~mask)]
+        random.Random(mask ^ len(moves)).shuffle(moves)
+        for bundle in moves:
+            if not bundle & ~mask:
+                yield self._fill(self._trim(mask & ~bundle), without=bundle)
+            elif self._size(bundle) <= self._budget:
                 forced = self._trim(self._rescue(self._add(mask, bundle)), keep=bundle)
                 if self._value(forced) > self._value(mask) - 1.5:
                     yield self._fill(self._trim(forced))
@@ -119,8 +146,8 @@ class Model:
     def _rescue(self, mask: int) -> int:
         """A query that the set slows down may be put right by one more index."""
         if self._value(mask) < FORBIDDEN / 2:
-            for concern, plans, known in self._queries:
-                if known.get(mask & concern) == FORBIDDEN:
+            for concern, plans, known, usable, foreseen in self._queries:
+                if known.get(mask & concern, foreseen.get(mask & usable)) == FORBIDDEN:
                     cures = [self._add(mask, uses) for uses, gain in plans if gain > FORBIDDEN]
                     mask = max([mask, *cures], key=self._value)
         return mask

@@ -2,6 +2,8 @@
 
 import contextlib
 import itertools
+import math
+import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +14,7 @@ import assets
 from recipes.core.problems import Problem
 from recipes.postgres.advisor.advice import Options
 from recipes.postgres.advisor.index import literal, quote
+from recipes.postgres.advisor.schedule import OutOfTime
 from recipes.postgres.database import Connection, connect, milliseconds, plan_text
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.reader import parse_plan
@@ -45,6 +48,7 @@ class Session:
         self.connection = connection
         self.options = options
         self.server = server
+        self.deadline = math.inf  # by time.monotonic; no run or build goes on past it
         self._prepared = itertools.count()
         self._guards = {
             "lock_timeout": str(milliseconds(options.lock_timeout_s)),
@@ -59,6 +63,11 @@ class Session:
             async with self.guarded(**guard):
                 self._guards |= guard
 
+    def allowance(self, seconds: float) -> float:
+        if (left := self.deadline - time.monotonic()) <= 0:
+            raise OutOfTime
+        return min(seconds, left)
+
     async def rows(self, sql: str, *values: object) -> list[tuple[Any, ...]]:
         return await (await self.connection.execute(sql, values or None)).fetchall()
 
@@ -67,7 +76,9 @@ class Session:
         await self.connection.execute(f"SELECT {', '.join(calls)}")
 
     @contextlib.asynccontextmanager
-    async def guarded(self, seconds: float | None = None, **settings: str) -> AsyncIterator[None]:
+    async def guarded(
+        self, seconds: float | None = None, /, **settings: str
+    ) -> AsyncIterator[None]:
         """A transaction, or a savepoint in one, that is rolled back whatever happens."""
         timeout = str(milliseconds(seconds or max(self.options.timeout_s, 10)))
         async with self.connection.transaction(force_rollback=True):
@@ -99,10 +110,13 @@ class Session:
         if not (statement.writes and self.options.allow_writes):
             settings["transaction_read_only"] = "on"
         options = "ANALYZE, BUFFERS" if detailed else "ANALYZE, TIMING OFF"
+        allowed = self.allowance(seconds)
         try:
-            async with self.guarded(seconds, **settings):
+            async with self.guarded(allowed, **settings):
                 return parse_plan(await plan_text(self.connection, options, statement.sql))
         except psycopg.errors.QueryCanceled:
+            if allowed < seconds:
+                raise OutOfTime from None
             return None
 
 

@@ -1,7 +1,7 @@
 """The evidence put into words: what was at fault, what fixed it, and why the rest was left."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from recipes.postgres.advisor.advice import AdvisedIndex, Candidate, Effect, Options, QueryAdvice
 from recipes.postgres.advisor.bench import Bench
@@ -67,7 +67,7 @@ class Verdicts:
             effects = [*filter(None, (effect(each, self._outcome(each)) for each in users))]
             helps = tuple(each.query.id for each in users if each.helped_by(self._outcome(each)))
             fields = vars(self._candidate(index, effects, self._remark(index)))
-            found[index] = AdvisedIndex(**fields | {"helps": helps})
+            found[index] = replace(AdvisedIndex(**fields), helps=helps)
         return found
 
     def _remark(self, index: Index) -> str:
@@ -136,7 +136,8 @@ class Verdicts:
             subject, subject.plan if outcome is subject.base else None
         )
         given = self.options.baselines.get(query.id)
-        if given and plan_after and over and subject.runnable:  # like is compared with like
+        if given and plan_after and plan_after.execution_time_ms and over and subject.runnable:
+            # Like is compared with like.
             before_ms, after_ms = given.execution_time_ms, plan_after.execution_time_ms
         timed_out = subject.runnable and not subject.base.runs and bool(subject.base.at_least)
         helped = subject.helped_by(outcome)
@@ -171,8 +172,12 @@ class Verdicts:
             notes.append("Its parameters have the values that you gave.")
         if subject.statement.writes and not (self.options.allow_writes or self.options.estimate):
             notes.append("It writes or locks rows, so it was planned but not run (--allow-writes).")
+        if subject.late:
+            notes.append("The time ran out, so it was planned but not run (--time-limit).")
         if subject.base.at_least and not subject.base.runs:
-            notes.append(f"It timed out after {subject.base.at_least / 1000:.3g} s (--timeout).")
+            seconds = subject.base.at_least / 1000
+            option = "--timeout" if seconds > self.options.timeout_s * 0.999 else "--time-limit"
+            notes.append(f"It timed out after {seconds:.3g} s ({option}).")
         return " ".join(notes)
 
     def _why_none(self, subject: Subject) -> str:
