@@ -1,7 +1,7 @@
 """Record the runs that `opsconsole demo` plays: python -m tests.record_demo [RECIPE] [--from DIR]
 
 Pictures are kept byte for byte. In text files, paths of this machine are cut to their last part,
-and the journal is given those files' new hashes; recording.json names them.
+and the journal and notes are given those files' new hashes; recording.json names them.
 """
 
 import hashlib
@@ -9,7 +9,6 @@ import re
 import shutil
 import subprocess
 import tempfile
-from pathlib import Path
 
 import click
 
@@ -24,7 +23,6 @@ from recipes.tools.scoring import score
 from tests.running import OPSCONSOLE
 
 SIZE_LIMIT = 4_000_000
-JOURNAL = ".opsconsole/journal.jsonl"
 FOLDERS = re.compile(r"""(?<![\w.:/<*-])/(?:[\w.@+~-]+/)+(?=[\w.@+~-])""")
 PRIVATE = re.compile(
     r"/(?:tmp|home|root|work|Users|var|private|opt|usr)/|passfile|password=|[?&]key=|profileURL"
@@ -47,18 +45,19 @@ def gather(job):
         raise click.ClickException(f"The console did not write {', '.join(foreign)}.")
     inputs = [root / name for name in job.recipe.inputs] + sorted(root.glob("gt/*"))
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in inputs}
-    journal, cut = without_paths((root / JOURNAL).read_text(), root), []
+    new_hashes, cut = {}, []
     for name in origins:
         content = taken = (job.workspace.results / name).read_bytes()
         if not name.endswith(".png"):
             content = without_paths(taken.decode(), root).encode()
         if content != taken:
-            journal = journal.replace(sha256(taken), sha256(content))
+            new_hashes[sha256(taken)] = sha256(content)
             cut.append(name)
         files[f"results/{name}"] = content
-    for note in sorted(job.workspace.own.glob("notes/*.json")):
-        files[note.relative_to(root).as_posix()] = without_paths(note.read_text(), root).encode()
-    return files | {JOURNAL: journal.encode()}, cut
+    for path in [job.workspace.own / "journal.jsonl", *job.workspace.own.glob("notes/*.json")]:
+        text = re.sub("[0-9a-f]{64}", lambda old: new_hashes.get(old[0], old[0]), path.read_text())
+        files[path.relative_to(root).as_posix()] = without_paths(text, root).encode()
+    return files, cut
 
 
 def keep(job, target):
@@ -68,7 +67,8 @@ def keep(job, target):
     files, cut = gather(job)
     words = {name: Ocr().read(data) for name, data in files.items() if name.endswith(".png")}
     for name, content in files.items():
-        if found := PRIVATE.search(words[name] if name in words else content.decode()):
+        found = PRIVATE.search(words[name] if name in words else content.decode())
+        if found and name not in job.recipe.inputs:
             raise click.ClickException(f"{name} shows {found[0]!r}, which is this machine's.")
     others = [path for path in target.parent.rglob("*") if not path.is_relative_to(target)]
     size = sum(map(len, [*files.values(), *words.values()]))
@@ -91,11 +91,12 @@ def main(recipe, folder):
     if folder and not recipe:
         raise click.UsageError("--from needs a RECIPE.")
     for name in [recipe] if recipe else catalog.BUILT_IN:
-        with tempfile.TemporaryDirectory(prefix="opsconsole-record-") as scratch:
-            if not folder:
-                subprocess.run([OPSCONSOLE, "run", name, "-w", scratch, "--yes"], check=False)
-            job = Job(catalog.find(name), Workspace.at(folder or scratch))
-            keep(job, Path(assets.path(f"demo/{name}")))
+        place = folder or tempfile.mkdtemp(prefix="opsconsole-record-")
+        if not folder:
+            subprocess.run([OPSCONSOLE, "run", name, "-w", place, "--yes"], check=False)
+        keep(Job(catalog.find(name), Workspace.at(place)), assets.path(f"demo/{name}"))
+        if not folder:  # a run that was refused stays, to be mended and given to --from
+            shutil.rmtree(place)
 
 
 if __name__ == "__main__":

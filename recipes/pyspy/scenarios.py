@@ -96,7 +96,7 @@ WRONG_NAMES = _names("wrong", "also_wrong", "wrong_again")
 _no_judge = _change("no-judge", judge_off)
 _caught = _change("wrong-names-unjudged", WRONG_NAMES, judge_off, against=_no_judge)
 SCENARIOS = (
-    _change("honest"),
+    _script.opening("honest"),
     _no_judge,
     _change("failed-judge", judge_fails, against=_no_judge),
     _change("junk-profile", JUNK_PROFILE),
