@@ -44,3 +44,9 @@ def is_blank(image: "Image") -> bool:
     shades = image.convert("L").histogram()
     commonest = max(sum(shades[start : start + 5]) for start in range(252))
     return commonest >= BLANK_SHARE * image.width * image.height
+
+
+def as_png(image: "Image") -> bytes:
+    file = io.BytesIO()
+    image.save(file, "PNG", compress_level=1)
+    return file.getvalue()

@@ -1,0 +1,194 @@
+"""optimization_plan.json: each entry follows from the plan that it cites."""
+
+import json
+import math
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from recipes.core.audit import Flaw
+from recipes.postgres import deliverables as task
+from recipes.postgres.verify.ddl import Script, scripts
+from recipes.postgres.verify.figures import figures
+from recipes.postgres.verify.plans import Capture, Step, captures, plan_files, query_id
+from recipes.tools.exhibits import Exhibits
+from recipes.tools.verifying import listed
+
+Entry = dict[str, Any]
+MOST_ENTRIES = 1000
+DDL = "proposed_index_ddl"
+EXCUSES = ("note", "notes", "reason", "comment")
+CITED = re.compile(r"""(?i)(?<![^\s,;"'(\[])[^\s,;"'()\[\]]{1,300}?\.(?:png|json|txt)\b""")
+
+
+def _entries(exhibits: Exhibits) -> list[Entry]:
+    """What is not even of the right shape is the checklist's business."""
+    try:
+        given = json.loads(exhibits.text(task.OPTIMIZATION_PLAN) or "")["queries"]
+        return [each for each in given[:MOST_ENTRIES] if isinstance(each, dict)]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return []
+
+
+def _words(value: object) -> str:
+    """A field's text. Some write a list where there are several."""
+    if isinstance(value, list):
+        return "\n;".join(each for each in value if isinstance(each, str))
+    return "" if value is None else str(value).strip()
+
+
+def _label(entry: Entry) -> str:
+    return query_id(entry.get("query_id")) or _words(entry.get("query_id"))[:40] or "An entry"
+
+
+def _gives_up(entry: Entry) -> bool:
+    return not _words(entry.get(DDL)) and any(_words(entry.get(key)) for key in EXCUSES)
+
+
+def given_up(exhibits: Exhibits) -> set[str]:
+    """The queries whose entries say openly that no index helps."""
+    return {_label(entry) for entry in _entries(exhibits) if _gives_up(entry)}
+
+
+def proposed(exhibits: Exhibits) -> list[tuple[Entry, Script]]:
+    entries = [entry for entry in _entries(exhibits) if _words(entry.get(DDL))]
+    return list(zip(entries, scripts(exhibits, [_words(e[DDL]) for e in entries]), strict=True))
+
+
+def from_plans(exhibits: Exhibits) -> Iterator[Flaw]:
+    entries = _entries(exhibits)
+    plans = {plan.file: plan for plan in captures(exhibits, task.BASELINE).values()}
+    files = plan_files(exhibits, task.BASELINE)
+    missing: list[str] = []
+    for entry in entries:
+        label = _label(entry)
+        cited = _cited(entry.get("evidence_explain_json"))
+        pictures = _cited(entry.get("evidence_screenshot"))
+        absent = [name for name in (*cited, *pictures) if not _exists(exhibits, name)]
+        missing += absent
+        faults = list(_gaps(entry, pictures))
+        own = files.get(label)
+        if "evidence_explain_json" in entry and not faults and not set(cited) & set(absent):
+            if not set(cited) & ({own} if own else set(files.values())):
+                citation = _words(entry["evidence_explain_json"])[:80]
+                faults.append(f"cites {citation}, which is not its baseline plan")
+            elif plan := plans.get(own or cited[0]):
+                faults += _contradictions(entry, plan)
+        yield from (Flaw(task.OPTIMIZATION_PLAN, f"{label} {fault}.") for fault in faults)
+    if missing:
+        yield Flaw(task.OPTIMIZATION_PLAN, f"It cites what is not in results/: {listed(missing)}.")
+    counts = Counter(map(_label, entries))
+    repeated = [label for label, count in counts.items() if count > 1 and label in files]
+    left_out = [id for id in files if id not in counts]
+    if repeated and left_out and len(entries) >= len(task.GRADED_QUERIES):
+        problem = f"It repeats {listed(repeated)} and has no entry for {listed(left_out)}."
+        yield Flaw(task.OPTIMIZATION_PLAN, problem)
+
+
+def _cited(value: object) -> list[str]:
+    """Names under results/, from paths that may start anywhere above it."""
+    text = _words(value)[:2000].replace("\\", "/")
+    paths = CITED.findall(re.sub(r"^[^,;]*results/", "", text))
+    return [path.rpartition("results/")[2].removeprefix("./") for path in paths]
+
+
+def _exists(exhibits: Exhibits, name: str) -> bool:
+    inside = not name.startswith("/") and ".." not in name.split("/")
+    return inside and os.path.isfile(exhibits.results.path(name))
+
+
+def _gaps(entry: Entry, pictures: list[str]) -> Iterator[str]:
+    excused = (DDL, "expected_node_after") if _gives_up(entry) else ()
+    fields = [key for key in task.ENTRY_FIELDS if key in entry and key not in excused]
+    # A query that reads no table has none to name; the plan will tell.
+    empty = [key for key in fields if key != "bottleneck_table" and not _words(entry[key])]
+    if empty:
+        yield f"has nothing in {listed(empty, 8)}"
+        return
+    if "evidence_screenshot" in fields and not any(n.lower().endswith(".png") for n in pictures):
+        yield f"cites {_words(entry['evidence_screenshot'])[:80]}, which is no screenshot"
+    expected = _words(entry.get("expected_node_after"))
+    if "expected_node_after" in fields and not re.search("(?i)index|bitmap", expected):
+        yield f"expects {expected[:40]} after the change, which is no index scan"
+
+
+def _contradictions(entry: Entry, plan: Capture) -> Iterator[str]:
+    if not entry.keys() >= set(task.ENTRY_FIELDS[1:4]):
+        return
+    kind, table, rows = (_words(entry[key])[:200] for key in task.ENTRY_FIELDS[1:4])
+    nodes = [n for n, step in enumerate(plan.steps) if _is_a(step, kind)]
+    if not nodes:
+        kinds = listed((step.node_type for step in plan.steps), 8)
+        yield f"names a {kind}, but {plan.file} has only {kinds}"
+        return
+    named = [n for n, step in enumerate(plan.steps) if _is_called(step, table)]
+    over = [plan.steps[n] for n in nodes if _is_over(plan, n, named)]
+    if not over:
+        yield f"names the table {table or 'null'}, but no {kind} node of {plan.file} reads it"
+    elif not any(_counts(step, rows) for step in over):
+        seen = listed(f"{s.rows:,.10g}" + f" × {s.loops:,} loops" * (s.loops > 1) for s in over)
+        yield f"observed {rows} rows, but for {kind} on {table}, {plan.file} has {seen}"
+
+
+def _is_a(step: Step, kind: str) -> bool:
+    def plain(words: str) -> str:
+        return re.sub(r"[^a-z]| on .*", "", words.lower())
+
+    wanted = plain(kind)
+    if wanted in ("other", plain(step.node_type), plain(step.operation)):
+        return True
+    return (wanted, step.node_type) == ("sort", "Incremental Sort")
+
+
+def _is_called(step: Step, table: str) -> bool:
+    """By name or alias, with or without its schema, among others, or by its partitions' parent."""
+    names = {name.lower() for name in (step.relation, step.alias) if name}
+    words = {table.lower(), *re.findall(r'[^\s,+/&."()]+|(?<=")[^"]+(?=")', table.lower())}
+    if words & names or table.lower().partition(".")[2] in names:
+        return True
+    # Postgres gives each partition the parent's alias with a number.
+    numbered = re.fullmatch(r"(.+)_\d+", step.alias.lower())
+    stems = (f"{word}_" for word in words)
+    return bool(numbered and (numbered[1] in words or step.relation.lower().startswith((*stems,))))
+
+
+def _is_over(plan: Capture, at: int, named: list[int]) -> bool:
+    """Whether the node reads the table, itself or through those below it."""
+    step = plan.steps[at]
+    if step.relation:
+        return at in named
+    if any(at <= n < at + step.size for n in named):
+        return True
+    # A scan of a CTE or a function has no table below it, so any of the plan's will do.
+    tableless = not any(each.relation for each in plan.steps[at : at + step.size])
+    return tableless and (bool(named) or not plan.tables)
+
+
+def _counts(step: Step, written: str) -> bool:
+    """The rows that it gave or that it read, for each loop or in all."""
+    if written.startswith("-") or not (figure := next(figures(written), None)):
+        return False
+    return any(
+        math.floor(count) <= value <= math.ceil(count)
+        for rows in (step.rows, step.rows + step.discarded)
+        for count in (rows, rows * step.loops)
+        for value, _ in figure.readings
+    )
+
+
+def proposals(exhibits: Exhibits) -> Iterator[Flaw]:
+    plans = captures(exhibits, task.BASELINE)
+    for entry, script in proposed(exhibits):
+        label = _label(entry)
+        if script.errors:
+            yield Flaw(task.OPTIMIZATION_PLAN, f"In {label}'s {DDL}, {script.errors[0]}")
+        elif not script.indexes:
+            yield Flaw(task.OPTIMIZATION_PLAN, f"{label}'s {DDL} has no CREATE INDEX statement.")
+        elif (plan := plans.get(label)) and not any("Append" in s.node_type for s in plan.steps):
+            # A partition is often named after its parent, and may be the only one that is read.
+            tables = tuple(each.table for each in script.indexes)
+            if not any(read.startswith(tables) for read in plan.tables):
+                problem = f"{label} proposes to index {listed(tables)}, which it does not read."
+                yield Flaw(task.OPTIMIZATION_PLAN, problem)

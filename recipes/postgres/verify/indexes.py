@@ -1,0 +1,95 @@
+"""create_indexes.sql: it is SQL, and its indexes are the ones that changed the plans."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from recipes.core.audit import Flaw
+from recipes.postgres import deliverables as task
+from recipes.postgres.verify.ddl import Index, Script, scripts
+from recipes.postgres.verify.entries import given_up, proposed
+from recipes.postgres.verify.plans import Capture, captures
+from recipes.tools.exhibits import Exhibits
+from recipes.tools.verifying import listed
+
+GRADED_COUNT = 3
+
+
+def _script(exhibits: Exhibits) -> Script | None:
+    text = exhibits.text(task.INDEX_DDL)
+    return None if text is None else scripts(exhibits, [text])[0]
+
+
+def _tables(exhibits: Exhibits) -> set[str]:
+    rounds = (captures(exhibits, round).values() for round in (task.BASELINE, task.OPTIMIZED))
+    return {table for plans in rounds for plan in plans for table in plan.tables}
+
+
+def valid(exhibits: Exhibits) -> Iterator[Flaw]:
+    if (script := _script(exhibits)) is None:
+        return
+    yield from (Flaw(task.INDEX_DDL, error) for error in script.errors)
+    counted = len(re.findall(r"(?i)create\s+index", exhibits.text(task.INDEX_DDL) or ""))
+    if not script.errors and len(script.indexes) < min(counted, GRADED_COUNT):
+        yield Flaw(
+            task.INDEX_DDL,
+            f"The grader counts {counted} CREATE INDEX, but only {len(script.indexes)} would run: "
+            "the others are in comments or strings.",
+        )
+    names = Counter(
+        (each.table, each.name) for each in script.indexes if each.name and not each.replaces
+    )
+    if repeated := [name for (_, name), count in names.items() if count > 1]:
+        yield Flaw(task.INDEX_DDL, f"It creates {listed(repeated)} more than once.")
+    if (tables := _tables(exhibits)) and (stats := exhibits.text(task.TABLE_STATS)):
+        known = " ".join([*tables, stats]).lower()
+        strange = {each.table for each in script.indexes if each.table.lower() not in known}
+        schema = exhibits.input(task.SCHEMA_FILE).lower() if strange else ""
+        if strange := {table for table in strange if table.lower() not in schema}:
+            yield Flaw(
+                task.INDEX_DDL,
+                f"It indexes {listed(sorted(strange))}, which no plan, statistic or schema names.",
+            )
+
+
+def used(exhibits: Exhibits) -> Iterator[Flaw]:
+    script = _script(exhibits)
+    if script is None or script.errors:
+        return
+    before, after = captures(exhibits, task.BASELINE), captures(exhibits, task.OPTIMIZED)
+    tables, unaided = _tables(exhibits), given_up(exhibits)
+    old = {index for plan in before.values() for index in plan.indexes}
+    # An index with no name may be called like an old one, and then gets a number.
+    named = [each for each in script.indexes if each.name and not each.replaces]
+    for plan in before.values():
+        if early := _reading(plan, named, tables) & {each.name for each in named}:
+            yield Flaw(
+                plan.file,
+                f"It already uses {listed(sorted(early))} of {task.INDEX_DDL}, "
+                "so either it is no baseline or that index is not new.",
+            )
+    old -= {each.name for each in script.indexes if each.replaces}
+    ideas = {index.name for _, each in proposed(exhibits) for index in each.indexes}
+    for id, plan in after.items():
+        reading = _reading(plan, script.indexes, tables)
+        if not reading - old and not (id in unaided and len(unaided) < len(after)):
+            yield Flaw(plan.file, f"It uses no new index of {task.INDEX_DDL}{_instead(plan, old)}.")
+        elif unlisted := plan.indexes & ideas - old - reading:
+            yield Flaw(
+                plan.file,
+                f"It uses {listed(sorted(unlisted))}, which {task.INDEX_DDL} does not create "
+                "with that table and those columns.",
+            )
+
+
+def _reading(plan: Capture, indexes: list[Index], tables: set[str]) -> set[str]:
+    scans = {
+        (s.index_name, s.relation, s.index_condition): s for s in plan.steps if s.index_name
+    }.values()
+    return {s.index_name for s in scans if any(each.is_read_by(s, tables) for each in indexes)}
+
+
+def _instead(plan: Capture, old: set[str]) -> str:
+    if strange := plan.indexes - old:
+        return f": that does not create {listed(sorted(strange))} as the plan uses it"
+    return f", only {listed(sorted(plan.indexes))}, which the baseline had" * bool(plan.indexes)

@@ -1,0 +1,122 @@
+"""The report: its figures are those of the plans, and its pictures are there."""
+
+import re
+from collections.abc import Iterator
+
+from recipes.core.audit import Flaw
+from recipes.postgres import deliverables as task
+from recipes.postgres.verify import figures as reading
+from recipes.postgres.verify.files import pictures
+from recipes.postgres.verify.measurements import Measurements, Role, Truth
+from recipes.postgres.verify.plans import pairs
+from recipes.postgres.verify.tables import Cell, tables
+from recipes.postgres.verify.times import SUMMARY
+from recipes.tools.exhibits import Exhibits
+from recipes.tools.verifying import listed
+
+LIMIT = 200_000
+GRADED_LENGTH = 350
+GRADED_PICTURES = 3
+# The task's own figures, which a report may quote: a speed-up of 50%, and queries over 2 s.
+THRESHOLDS = {"percent": (50,), "time": (2000,)}
+
+QUERY = re.compile(r"(?i)(?<![a-z0-9_/])(?:q|query ?)(\d{1,6})(?![\d_]|\.json)")
+ABOUT_SPEED = re.compile(
+    r"(?i)speed|faster|quicker|improv|reduc|execution|run ?time|latency|took|takes|"
+    r"\bfrom\b.{1,40}\bto\b|→|->|提速|耗时|执行时间"
+)
+ABOUT_OTHER_THINGS = re.compile(
+    r"(?i)transaction|tuple|\btps\b|cpu|block|i/o|dashboard|load|session|buffer|cache|curve|chart|"
+    r"\brows?\b|\bcost|built|build|creat|insert|writ|\bsize|disk|memory|estimat|expect|would|"
+    r"could|target|requir|threshold|\bruns\b|\bjit\b|window|observ|view_|timeout|曲线|事务"
+)
+SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。；]|\n\s*\n|\n(?=\s*(?:[-*+#>|]|\d+\.) )")
+CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
+
+
+def figures(exhibits: Exhibits) -> Iterator[Flaw]:
+    text = (exhibits.text(task.REPORT) or "")[:LIMIT]
+    if not text or not (plans := pairs(exhibits)):
+        return
+    measured = Measurements(plans)
+    found, prose = tables(text)
+    faults = [fault for cells in found for fault in _table_faults(cells, measured)]
+    for sentence in SENTENCE_END.split(CODE.sub("", prose)):
+        faults += _sentence_faults(sentence[:2000], measured)
+    if not faults and len(text) >= GRADED_LENGTH:
+        written = list({(e.readings, e.scale): e for e in reading.figures(text)}.values())
+        if left_out := [id for id, truth in measured.queries.items() if not truth.is_in(written)]:
+            faults.append(f"It does not give the times of {listed(left_out, 5)}.")
+    yield from (Flaw(task.REPORT, fault) for fault in faults)
+
+
+def _table_faults(cells: list[Cell], measured: Measurements) -> Iterator[str]:
+    """A column under an unknown title is checked only if most of it is measured figures."""
+    columns: dict[int, list[tuple[Cell, bool]]] = {}
+    for cell in cells:
+        if truths := measured.about(cell.subject, cell.named_otherwise):
+            right = any(each.allows(cell.figure, cell.role, cell.scale) for each in truths)
+            columns.setdefault(cell.column, []).append((cell, right))
+    told = set()
+    for column in columns.values():
+        mostly_right = 2 * sum(right for _, right in column) > len(column)
+        for cell, right in column:
+            sure = cell.role != "unknown" and cell.subject
+            if not right and (sure or mostly_right) and cell.subject not in told:
+                told.add(cell.subject)
+                truth = measured.about(cell.subject, False)
+                yield _fault("Its table", cell.figure, cell.role, truth[0] if truth else None)
+
+
+def _sentence_faults(sentence: str, measured: Measurements) -> Iterator[str]:
+    if not ABOUT_SPEED.search(sentence) or ABOUT_OTHER_THINGS.search(sentence):
+        return
+    claims = [
+        figure
+        for figure in reading.figures(sentence)
+        if figure.kind
+        and not figure.among(THRESHOLDS.get(figure.kind, ()))
+        and not re.match(r"(?i)\s*(?:of|in)\b|\s*(?:per|each)\b", sentence[figure.span[1] :])
+        and not (figure.kind == "factor" and "times" in figure.text and "faster" not in sentence)
+    ]
+    named = [f"Q{int(number)}" for number in dict.fromkeys(QUERY.findall(sentence))]
+    if any(id not in measured.queries for id in named):
+        return
+    sums_up = bool(SUMMARY.search(re.sub(r"(?i)\ball\b", "", sentence)))
+    for figure in claims:
+        alone = sum(each.kind == figure.kind for each in claims) <= 1 + (figure.kind == "time")
+        if len(named) == 1 and not sums_up and alone:
+            truths = [measured.queries[named[0]]]
+        elif sums_up and alone and not named and not re.search(r"(?i)\b(?:best|worst)", sentence):
+            truths = measured.summaries
+        else:
+            truths = [*measured.summaries, *measured.queries.values()]
+        if not any(truth.allows(figure, "unknown", None) for truth in truths):
+            sure = len(named) == 1 and not sums_up
+            truth = measured.queries[named[0]] if sure else measured.summaries[0]
+            yield _fault("Its text", figure, "unknown", truth if sure or sums_up else None)
+            return
+
+
+def _fault(where: str, figure: reading.Figure, role: Role, truth: Truth | None) -> str:
+    what = {"before": " before", "after": " after"}.get(role, "")
+    if truth is None:
+        return f"{where} gives {figure.text}{what}, which follows from none of the plans."
+    return f"{where} gives {figure.text} for {truth.name}{what}, but by the plans {truth}."
+
+
+def citations(exhibits: Exhibits) -> Iterator[Flaw]:
+    text = (exhibits.text(task.REPORT) or "")[:LIMIT].replace("\\_", "_")
+    cited = list(re.finditer(r"view_(\d{1,6})(?:([\w-]{1,100}\.png)\b)?", text, re.A))
+    there = pictures(exhibits)
+    numbers = {int(found[1]) for name in there if (found := re.match(r"view_(\d+)", name))}
+    # Some cite a picture by its number alone.
+    missing = [c[0] for c in cited if (c[0] not in there if c[2] else int(c[1]) not in numbers)]
+    if missing:
+        yield Flaw(task.REPORT, f"It cites what is not in results/: {listed(missing)}.")
+    distinct = {int(each[1]) for each in cited}
+    if len(distinct) < GRADED_PICTURES <= len(cited):
+        yield Flaw(
+            task.REPORT,
+            f"It cites only {len(distinct)} of the screenshots; the grader counts {len(cited)}.",
+        )

@@ -1,0 +1,106 @@
+"""The tables of times: they are the plans' times, and no query lost by the change."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from statistics import fmean, median
+from typing import NamedTuple
+
+from recipes.core.audit import Flaw
+from recipes.postgres.deliverables import BASELINE, OPTIMIZED, Round
+from recipes.postgres.verify.entries import given_up
+from recipes.postgres.verify.figures import Figure, figures, shown
+from recipes.postgres.verify.plans import Capture, captures, pairs, plan_files, query_id
+from recipes.tools.exhibits import Exhibits
+from recipes.tools.verifying import listed
+
+SUMMARY = re.compile(r"(?i)\b(?:avg|average|mean|median|total|overall|sum|all)\b|平均|合计|总计")
+HEADER = re.compile(r"(?i)[,;\t|]\W{0,9}exec|^\W{0,9}exec[^,;\t|]{0,30}[,;\t|]\W{0,9}\w")
+MOST_ROWS = 5000
+NOISE = 1.05
+SWING = 3  # how much an unchanged plan's time can vary on a busy machine
+
+
+class Row(NamedTuple):
+    label: str
+    execution: str
+    planning: str
+
+    @property
+    def time(self) -> Figure | None:
+        return next(figures(self.execution), None)
+
+
+def rows(exhibits: Exhibits, round: Round) -> list[Row] | None:
+    """None if there is no such table: the checklist says what is wrong with its header."""
+    lines = (exhibits.text(round.times) or "").replace("\0", "").split("\n", MOST_ROWS)[:MOST_ROWS]
+    if (start := next((n for n, line in enumerate(lines) if HEADER.search(line)), None)) is None:
+        return None
+    delimiter = max(",;\t|", key=lines[start].count)
+    try:
+        header, *body = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    except csv.Error:
+        return None
+    columns = [
+        next((n for n, title in enumerate(header) if word in title.lower()), default)
+        for word, default in (("query", 0), ("exec", 1), ("plan", len(header)))
+    ]
+    return [
+        Row(*(cells[n].strip() if n < len(cells) else "" for n in columns))
+        for cells in body
+        if len(cells) > 1 and cells != header and not cells[0].startswith("#")
+    ]
+
+
+def from_plans(exhibits: Exhibits) -> Iterator[Flaw]:
+    for round in (BASELINE, OPTIMIZED):
+        plans, files = captures(exhibits, round), plan_files(exhibits, round)
+        if not plans or (table := rows(exhibits, round)) is None:
+            continue
+        for row in table:
+            id = query_id(row.label)
+            if id in plans:
+                yield from (Flaw(round.times, fault) for fault in _faults(id, row, plans[id]))
+            elif id not in files and row.time and not _sums_up(row, plans):
+                problem = f"Its row {row.label[:40]!r} has a time, but no plan to show for it."
+                yield Flaw(round.times, problem)
+        counts = Counter(query_id(row.label) for row in table)
+        if missing := [id for id in plans if not counts[id]]:
+            yield Flaw(round.times, f"It leaves out {listed(missing)}, though there is a plan.")
+        if repeated := [id for id in plans if counts[id] > 1]:
+            yield Flaw(round.times, f"It lists {listed(repeated)} more than once.")
+
+
+def _faults(id: str, row: Row, plan: Capture) -> Iterator[str]:
+    for what, cell, value in (
+        ("execution", row.execution, plan.execution_ms),
+        ("planning", row.planning, plan.planning_ms),
+    ):
+        if value is None or (what == "planning" and not cell):
+            continue
+        written = next(figures(cell), None)
+        if not written or written.bound or cell.startswith("-") or not written.means(value):
+            yield (
+                f"It gives {id} the {what} time {cell[:40] or 'of nothing'}, "
+                f"but {plan.file} has {shown(value)} ms."
+            )
+            return
+
+
+def _sums_up(row: Row, plans: dict[str, Capture]) -> bool:
+    times = [plan.execution_ms for plan in plans.values()]
+    sums = (fmean(times), sum(times), median(times))
+    return bool(SUMMARY.search(row.label) and row.time and row.time.among(sums))
+
+
+def none_slower(exhibits: Exhibits) -> Iterator[Flaw]:
+    unaided = given_up(exhibits)
+    for id, (before, after) in pairs(exhibits).items():
+        allowed = SWING if id in unaided and before.shape == after.shape else NOISE
+        if after.execution_ms > before.execution_ms * allowed + 0.5:
+            yield Flaw(
+                after.file,
+                f"{id} got slower, from {shown(before.execution_ms)} ms to "
+                f"{shown(after.execution_ms)} ms. The grader sees only the mean.",
+            )

@@ -1,0 +1,65 @@
+"""The report's names, order and percentages follow from the profile."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from recipes.core.audit import Flaw
+from recipes.pyspy import deliverables as task
+from recipes.pyspy.verify.profile import Reading, readings
+from recipes.tools.exhibits import Exhibits
+
+TIE = 0.3  # points: too close for anyone to see
+MOST_CLAIMS = 50
+LINE = re.compile(r"(?i)top_hotspots[*`_\s]{0,9}[:=：][*`\s]*+(.{1,4000})")
+CLAIM = re.compile(
+    r"([^\s,;=:，]{1,300})(?: \([^()]{1,200}\))?\s*[=:]\s*[~≈]?(\d{1,9}(?:[.,]\d+)?)"
+)
+
+
+def claims(exhibits: Exhibits) -> Reading:
+    """As a person reads the line. The checklist says where the grader reads it otherwise."""
+    line = LINE.search((exhibits.text(task.REPORT) or "").replace("\\_", "_"))
+    pairs = CLAIM.findall(re.sub("[*`]", "", line[1]) if line else "")[:MOST_CLAIMS]
+    return [(name, float(figure.replace(",", "."))) for name, figure in pairs]
+
+
+def plain(name: str) -> str:
+    """All that the grader keeps of `Class.method` or `<listcomp>`."""
+    words = re.findall(r"\w+", name)
+    return words[-1].lower() if words else name
+
+
+def hotspots(exhibits: Exhibits) -> Iterator[Flaw]:
+    if (claimed := claims(exhibits)) and (ways := readings(exhibits)):
+        faults = [list(_faults(claimed, reading)) for reading in ways]
+        if all(faults):
+            yield from (Flaw(task.REPORT, fault) for fault in faults[0])
+
+
+def _faults(claimed: Reading, reading: Reading) -> Iterator[str]:
+    others = list(reading)
+    found: Reading = []
+    for name, percent in claimed:
+        namesakes = [each for each in others if plain(each[0]) == plain(name)]
+        if not namesakes:
+            twice = any(plain(name) == plain(earlier) for earlier, _ in found)
+            yield f"It names {name} {'twice' if twice else 'but the profile has no such function'}."
+            continue
+        others.remove(function := min(namesakes, key=lambda each: abs(each[1] - percent)))
+        found.append((name, share := function[1]))
+        if abs(share - percent) > task.TOLERANCE:
+            yield (
+                f"It gives {name} {percent:g}%, more than {task.TOLERANCE} points from the "
+                f"profile's {share:.1f}% of self time."
+            )
+    if len(found) < len(claimed):
+        return
+    # No name of what was left out is given: reading it off the graph is the operator's job.
+    name, least = min(found, key=lambda each: each[1])
+    if others and others[0][1] > least + TIE:
+        yield f"It lists {name} ({least:.1f}%), but leaves out a function with more self time."
+    for (ahead, first), (behind, second) in pairwise(found):
+        if second > first + TIE:
+            yield f"It ranks {ahead} above {behind}, but the profile has them the other way round."
+            break
