@@ -41,6 +41,12 @@ faults: install
 bench: install
 	$(BIN)/python -m tests.benchmarks
 
+demo-runs: install
+	$(BIN)/python -m tests.record_demo
+
+pictures: install
+	$(BIN)/python -m tests.record_pictures
+
 constraints: $(VENV)/installed
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --upgrade \
 		--no-header --no-annotate pyproject.toml -o constraints.txt

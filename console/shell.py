@@ -19,12 +19,15 @@ from recipes.core.problems import BadInput, as_problem
 
 DARK, LIGHT = "textual-dark", "textual-light"
 SIGNALLED = 128
+WIDE_FROM = 120
 
 
 class Shell(App[None]):
     """Gives any screen the themes, the help, the command palette and the user's keys."""
 
     TITLE = "opsconsole"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE_FROM, "-wide")]
+    CSS = ".-narrow Footer .-command-palette { display: none; }"
     BINDINGS = [
         Binding(
             "question_mark,f1",

@@ -35,6 +35,7 @@ STEP_OPTIONS = (
         help="pyspy: stop recording after this long, even if the order is not settled (120).",
     ),
     click.option("--idle", is_flag=True, help="pyspy: count the time that threads wait, too."),
+    click.option("--gil", is_flag=True, help="pyspy: count only the thread that holds the GIL."),
 )
 
 

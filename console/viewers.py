@@ -6,13 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from rich.markdown import Markdown
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
+from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, TextArea
+from textual.widgets import Footer, Static, TextArea
 
 from recipes.core.files import decode, read_bytes
 from recipes.core.problems import Problem
@@ -47,7 +48,11 @@ class FilePreview(Container):
 
 
 class FileScreen(Screen[None]):
-    DEFAULT_CSS = "FileScreen FilePreview { border: round $primary; padding: 0 1; }"
+    DEFAULT_CSS = """
+    FileScreen > FilePreview, FileScreen > VerticalScroll {
+        border: round $primary; padding: 0 1; scrollbar-size: 1 1;
+    }
+    """
     BINDINGS = [Binding("escape", "dismiss", "Back", id="file.back", tooltip="Go back")]
 
     def __init__(self, path: Path) -> None:
@@ -59,7 +64,20 @@ class FileScreen(Screen[None]):
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
-        self.query_one(FilePreview).show(self._path)
+        for preview in self.query(FilePreview):
+            preview.show(self._path)
+
+
+class MarkdownScreen(FileScreen):
+    def __init__(self, path: Path, text: str) -> None:
+        super().__init__(path)
+        self._text = text
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll() as page:
+            page.border_title = Content(printable(self._path.name))
+            yield Static(Markdown(self._text, hyperlinks=False))
+        yield Footer(compact=True)
 
 
 def viewer_for(path: Path) -> Callable[[], Screen[None]]:
@@ -69,6 +87,8 @@ def viewer_for(path: Path) -> Callable[[], Screen[None]]:
     from recipes.postgres.plans.reader import read_plan
     from recipes.pyspy.profiles.reader import read_profile
 
+    if path.suffix == ".md" and isinstance(text := _content(path), str):
+        return partial(MarkdownScreen, path, text)
     if path.suffix == ".json":
         with contextlib.suppress(Problem):
             return partial(FlameScreen, read_profile(path), path.name)

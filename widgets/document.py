@@ -23,10 +23,16 @@ class Document(VerticalScroll):
 
     def __init__(self, text: str, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._text = printable(text)
+        self._text = text
+
+    def show(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.refresh(recompose=True)
 
     def compose(self) -> ComposeResult:
-        text = self._text
+        # Terminals disagree on the width of a symbol that this turns into an emoji.
+        text = printable(self._text).replace("\N{VARIATION SELECTOR-16}", "")
         if len(text) > LONGEST or text.count("\n") + text.count("|") > MOST_BLOCKS:
             yield CodeView(text)
         else:

@@ -1,9 +1,9 @@
 """Streaming output, drawn a line at a time so that a flood costs no more than a screenful."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
@@ -13,14 +13,14 @@ from recipes.core.events import Output
 from recipes.core.text import printable
 
 KEPT_LINES = 5000
-WIDEST = 2000
+LONGEST = 2000
 PREFIXES = {"plain": "", "command": "$ ", "good": "✓ ", "warning": "! "}
 
 
 class OutputLog(ScrollView, can_focus=True):
     COMPONENT_CLASSES = {f"output--{tone}" for tone in PREFIXES}
     DEFAULT_CSS = """
-    OutputLog { scrollbar-size: 1 0; overflow-y: auto; }
+    OutputLog { scrollbar-size-vertical: 1; scrollbar-gutter: stable; overflow: hidden auto; }
     OutputLog > .output--plain { color: $text-muted; }
     OutputLog > .output--command { color: $text-primary; }
     OutputLog > .output--good { color: $text-success; }
@@ -30,28 +30,50 @@ class OutputLog(ScrollView, can_focus=True):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.lines: deque[Output] = deque(maxlen=KEPT_LINES)
-        self._widest = 0
+        self._rows: deque[Output] = deque(maxlen=KEPT_LINES)
+        self._width = 76
 
     def on_mount(self) -> None:
         self.anchor()
 
+    def on_resize(self) -> None:
+        if (width := self.scrollable_content_region.width) and width != self._width:
+            self._width = width
+            self._rows.clear()
+            self._add(self.lines)
+
     def write(self, outputs: Iterable[Output]) -> None:
+        outputs = list(outputs)
+        self.lines.extend(outputs)
+        self._add(outputs)
+
+    def _add(self, outputs: Iterable[Output]) -> None:
         for each in outputs:
-            if each.tone == "plain" and "\n" not in each.text:
-                self.lines.append(each)
+            if each.tone == "plain" and len(each.text) <= self._width and _is_plain(each.text):
+                self._rows.append(each)
             else:
-                lines = (PREFIXES[each.tone] + each.text).splitlines()
-                self.lines.extend(Output(line, each.tone) for line in lines)
-            self._widest = max(self._widest, min(WIDEST, len(each.text) + 2))
-        self.virtual_size = Size(self._widest, len(self.lines))
+                self._rows.extend(self._folded(each))
+        self.virtual_size = Size(0, len(self._rows))
         self.refresh()
 
+    def _folded(self, output: Output) -> Iterator[Output]:
+        for line in (PREFIXES[output.tone] + output.text).splitlines()[-KEPT_LINES:]:
+            text, width = printable(line[:LONGEST]).expandtabs(), self._width
+            if text.isascii():
+                pieces = [text[at : at + width] for at in range(0, len(text) or 1, width)]
+            else:
+                pieces = chop_cells(text, width)
+            yield from (Output(piece, output.tone) for piece in pieces)
+
     def render_line(self, y: int) -> Strip:
-        left, top = self.scroll_offset
-        line = Output("" if y or self.lines else "What the steps say appears here.")
-        if 0 <= top + y < len(self.lines):
-            line = self.lines[top + y]
-        text = printable(line.text[:WIDEST]).expandtabs()
-        style = self.get_component_rich_style(f"output--{line.tone}")
-        strip = Strip([Segment(text, style)], cell_len(text))
-        return strip.crop_extend(left, left + self.size.width, self.rich_style)
+        at = self.scroll_offset.y + y
+        row = Output("" if y or self._rows else "What the steps say appears here.")
+        if 0 <= at < len(self._rows):
+            row = self._rows[at]
+        style = self.get_component_rich_style(f"output--{row.tone}")
+        strip = Strip([Segment(row.text, style)], cell_len(row.text))
+        return strip.crop_extend(0, self.size.width, self.rich_style)
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable()

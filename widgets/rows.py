@@ -11,7 +11,10 @@ from widgets.marks import row
 
 class Rows(OptionList):
     DEFAULT_CSS = """
-    Rows { height: auto; background: transparent; scrollbar-size: 1 1; text-wrap: nowrap; }
+    Rows {
+        height: auto; background: transparent; text-wrap: nowrap;
+        scrollbar-size: 1 1; scrollbar-gutter: stable;
+    }
     Rows:focus { background-tint: transparent; }
     Rows > .option-list--option-highlighted { text-style: bold; }
     Rows:focus > .option-list--option-highlighted { background: $primary 45%; color: $foreground; }

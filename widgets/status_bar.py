@@ -44,7 +44,7 @@ class StatusBar(Widget):
         width = self.size.width
         for roomy in (True, False):
             right = Content("   " if roomy and width > 100 else "  ").join(self._facts(roomy))
-            if right.cell_length + 12 <= width:
+            if right.cell_length + min(len(self._title), 24) + 2 <= width:
                 break
         title = Content.assemble(("opsconsole · " * (width > 100), "dim"), (self._title, "bold"))
         room = max(0, width - right.cell_length - 1)

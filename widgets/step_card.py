@@ -13,7 +13,7 @@ from recipes.core.text import printable
 
 class StepCard(VerticalScroll):
     DEFAULT_CSS = """
-    StepCard { height: auto; max-height: 100%; scrollbar-size: 1 1; }
+    StepCard { height: auto; scrollbar-size: 1 1; }
     StepCard #state { margin-top: 1; }
     StepCard #shell {
         margin-top: 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis;

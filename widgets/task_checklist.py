@@ -9,67 +9,92 @@ from recipes.core.scorecard import Scorecard
 from recipes.core.text import printable
 from widgets.checklist import Checklist
 from widgets.marks import mark
+from widgets.wrapping import wrap_cells
 
 WIDEST_VALUE = 12
+LONGEST_TEXT = 1000
 MOST_ROWS = 200
 
 
 class TaskChecklist(Checklist):
     DEFAULT_CSS = """
-    TaskChecklist VerticalScroll, TaskChecklist.-across VerticalScroll { width: 1fr; margin: 0; }
-    TaskChecklist Vertical { height: auto; }
+    TaskChecklist #scroll { width: 1fr !important; margin: 0 !important; }
+    TaskChecklist #parts { height: auto; margin-right: 1; }
     TaskChecklist.-across #parts { layout: horizontal; }
-    TaskChecklist.-across #parts > * { width: 1fr; padding-right: 2; }
+    TaskChecklist.-across Keys { width: 2fr; margin-right: 3; }
+    TaskChecklist.-across Criteria { width: 3fr; }
     """
 
     def compose(self) -> ComposeResult:
-        with VerticalScroll():
+        with VerticalScroll(id="scroll"):
             yield Static("Scoring the workspace…", id="notes")
             with Vertical(id="parts"):
                 yield Keys()
-                yield Static(id="criteria")
+                yield Criteria()
 
     def show(self, card: Scorecard) -> None:
+        if card == self.card:
+            return
         self.card = card
         self.border_title = Content(f"Checklist · {card.figure}")
         self.border_subtitle = "◌ grading…" if card.grading else ""
-        notes = [mark("fail") + f" {printable(card.failure)}"] * bool(card.failure)
-        notes += [
-            Content.assemble(("! ", "bold $text-warning"), printable(w)) for w in card.warnings
-        ]
+        sign = Content.styled("!\xa0", "bold $text-warning")
+        notes = [mark("fail") + f"\xa0{printable(card.failure)}"] * bool(card.failure)
+        notes += [sign + printable(warning) for warning in card.warnings]
         self.query_one("#notes", Static).update(Content("\n\n").join(notes))
         self.query_one("#notes").display = bool(notes)
-        self.query_one(Keys).show(card)
-        lines = [Content.styled("Criteria", "bold")]
-        lines += [
-            mark(each.status) + f"\xa0{each.id}\xa0{printable(each.title)}"
-            for each in card.criteria[:MOST_ROWS]
-        ]
-        why = card.criteria[0].reason if card.criteria else "This task lists no criteria."
-        lines += [*_rest(len(card.criteria)), Content.styled(why, "$text-muted")]
-        self.query_one("#criteria", Static).update(Content("\n").join(lines))
+        self.query_one(Keys).display = bool(card.scores)
+        for part in self.query(Part):
+            part.show(card)
 
 
-class Keys(Static):
+class Part(Static):
+    """Lines that are fitted to its width."""
+
     _card: Scorecard | None = None
 
     def show(self, card: Scorecard) -> None:
         self._card = card
-        self.display = bool(card.scores)
         self.on_resize()
 
     def on_resize(self) -> None:
-        keyed = self._card.keyed if self._card else []
+        if self._card:
+            self.update(Content("\n").join(self.lines(self._card, self.size.width or 28)))
+
+    def lines(self, card: Scorecard, width: int) -> list[Content]:
+        raise NotImplementedError
+
+
+class Keys(Part):
+    def lines(self, card: Scorecard, width: int) -> list[Content]:
+        keyed = card.keyed
         lines = [Content.styled("Scores by key", "bold")]
         for status, key, value in keyed[:MOST_ROWS]:
             symbol = mark(status) if status else Content.styled("·", "dim")
-            left, right = symbol + f" {printable(key)}", Content(printable(value)[:400])
-            room = (self.size.width or 30) - right.cell_length - 1
+            right = Content(printable(value))
             if right.cell_length > WIDEST_VALUE:
-                lines.append(left + ": " + right)
+                lines += _hanging(symbol + " ", f"{key}: {value}", width)
             else:
-                lines.append(left.truncate(max(1, room), ellipsis=True, pad=True) + " " + right)
-        self.update(Content("\n").join(lines + _rest(len(keyed))))
+                room = max(1, width - right.cell_length - 1)
+                left = (symbol + f" {printable(key)}").truncate(room, ellipsis=True, pad=True)
+                lines.append(left + " " + right)
+        return lines + _rest(len(keyed))
+
+
+class Criteria(Part):
+    def lines(self, card: Scorecard, width: int) -> list[Content]:
+        lines = [Content.styled("Criteria", "bold")]
+        digits = max((len(str(each.id)) for each in card.criteria), default=1)
+        for each in card.criteria[:MOST_ROWS]:
+            lines += _hanging(mark(each.status) + f" {each.id:>{digits}} ", each.title, width)
+        why = card.criteria[0].reason if card.criteria else "This task lists no criteria."
+        return [*lines, *_rest(len(card.criteria)), Content.styled(why, "$text-muted")]
+
+
+def _hanging(lead: Content, text: str, width: int) -> list[Content]:
+    room = max(2, width - lead.cell_length)
+    first, *rest = wrap_cells(printable(text[:LONGEST_TEXT]), room)
+    return [lead + first, *(Content(" " * lead.cell_length + line) for line in rest)]
 
 
 def _rest(count: int) -> list[Content]:

@@ -1,6 +1,6 @@
 // Works pgAdmin's Query Tool from inside its frame.
 () => {
-  const [LARGEST_ZOOM, ZOOM_STEP, MARGIN] = [1.6, 0.05, 16];
+  const [LARGEST_ZOOM, ZOOM_STEP, MARGIN, BUTTONS] = [1.6, 0.05, 16, 36];
   const editor = () => document.querySelector("#id-query .cm-content").cmTile.view;
   const icons = () => [...document.querySelectorAll("#id-explain g > image")];
   const details = () => document.querySelector("[data-label=explain-details]");
@@ -43,10 +43,11 @@
     const [room, sheet] = [svg.parentElement, svg.querySelector("g > rect")];
     const [width, height] = [sheet.width.baseVal.value, sheet.height.baseVal.value];
     const across = (room.offsetWidth - (details()?.offsetWidth ?? 0) - MARGIN) / width;
-    const wanted = Math.min(LARGEST_ZOOM, across, (room.offsetHeight - MARGIN) / height);
+    const wanted = Math.min(LARGEST_ZOOM, across, (room.offsetHeight - MARGIN - BUTTONS) / height);
     const steps = Math.floor((wanted - svg.width.baseVal.value / width) / ZOOM_STEP + 1e-6);
     const button = room.querySelector(`button[aria-label="Zoom ${steps > 0 ? "in" : "out"}"]`);
     for (let step = 0; step < Math.abs(steps); step++) button.click();
+    svg.style.marginTop = `${BUTTONS}px`; // or the zoom buttons cover the first node
     room.scrollTo(0, 0);
   };
 

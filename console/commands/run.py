@@ -49,8 +49,8 @@ def command(until: str | None, judge: bool, yes: bool, as_json: bool, **given: A
     judging = Judging(job, aside=False) if judge else None
     offer_grader(job, yes)
     autopilot = Autopilot(Narrator().tell, agrees)
-    with job.workspace.hold(job.recipe.name):
-        job.recipe.lay_out(job.workspace)
+    with job.workspace.hold(job.recipe.address):
+        job.lay_out()
         _say(f"Workspace: {job.workspace.root}")
         if note := job.recipe.left_to_a_person(job.workspace):
             _say(note)

@@ -16,9 +16,9 @@ class ComparisonPane(Pane[Comparison]):
     BINDINGS = [
         Binding("enter,escape", "done", "Continue", priority=True, id="comparison.done",
                 tooltip="Go on to the next step"),
-        Binding("n,right_square_bracket", "turn(1)", "Next query", id="comparison.next",
+        Binding("right_square_bracket", "turn(1)", "Next query", id="comparison.next",
                 tooltip="Show the next query"),
-        Binding("p,left_square_bracket", "turn(-1)", "Previous query", show=False,
+        Binding("left_square_bracket", "turn(-1)", "Previous query", show=False,
                 id="comparison.previous", tooltip="Show the previous query"),
     ]  # fmt: skip
 

@@ -13,11 +13,14 @@ from console.screens.dialogs import Dialog
 from recipes.core.files import MB, load_state, save_state
 from recipes.core.questions import Option
 from recipes.core.text import printable
-from recipes.postgres.diagnosis import LAST_HINT, Case, Diagnose, Move, entry_node, index_opening
+from recipes.postgres.diagnosis import LAST_HINT, Case, Diagnose, Move, conditions, entry_node
 from recipes.postgres.plans.model import Node
 from widgets.marks import mark
 from widgets.plan_tree import PlanTree
 from widgets.tab_line import TabLine
+
+
+TALL_FROM = 26
 
 
 class IndexInput(Input):
@@ -33,15 +36,18 @@ class DiagnosePane(Pane[Diagnose]):
     DEFAULT_CSS = """
     DiagnosePane PlanTree { height: 1fr; }
     DiagnosePane #about { color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
+    DiagnosePane #sql { display: none; max-height: 10; margin: 1 0; color: $text-secondary; }
+    DiagnosePane.-tall #sql { display: block; }
+    DiagnosePane #conditions { max-height: 2; padding-left: 1; color: $text-primary; }
     DiagnosePane #guidance { min-height: 2; max-height: 5; }
     DiagnosePane Input { background: $boost; }
     """
     BINDINGS = [
         Binding("h,ctrl+g", "hint", "Hint", id="diagnose.hint",
                 tooltip="A nudge, then the node, then a proposed index"),
-        Binding("n,right_square_bracket", "turn(1)", "Next query", id="diagnose.next",
+        Binding("right_square_bracket", "turn(1)", "Next query", id="diagnose.next",
                 tooltip="Show the next query"),
-        Binding("p,left_square_bracket", "turn(-1)", "Previous query", show=False,
+        Binding("left_square_bracket", "turn(-1)", "Previous query", show=False,
                 id="diagnose.previous", tooltip="Show the previous query"),
         Binding("l", "sql", "SQL", id="diagnose.sql", tooltip="Read the query's SQL"),
         Binding("u", "unfixable", "No index helps", show=False, id="diagnose.unfixable",
@@ -56,7 +62,9 @@ class DiagnosePane(Pane[Diagnose]):
         self._drafts: dict[str, str] = load_state(self._drafts_file)
         yield TabLine()
         yield Static(id="about", markup=False)
+        yield Static(id="sql", markup=False)
         yield PlanTree()
+        yield Static(id="conditions", markup=False)
         yield IndexInput(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
         yield Static(id="guidance")
 
@@ -74,12 +82,19 @@ class DiagnosePane(Pane[Diagnose]):
                 self._write(case.proposal)
         self._guide()
 
+    def on_resize(self) -> None:
+        self.set_class(self.size.height >= TALL_FROM, "-tall")
+
+    def on_plan_tree_highlighted(self, event: PlanTree.Highlighted) -> None:
+        self.query_one("#conditions", Static).update(printable(" · ".join(conditions(event.node))))
+
     def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
         event.stop()
         self._turn_to(self.question.cases[event.index].query.id)
 
     def on_plan_tree_selected(self, event: PlanTree.Selected) -> None:
-        self._write(self.query_one(Input).value or index_opening(event.node))
+        typed = self.query_one(Input).value
+        self._write(typed if typed and not typed.endswith("()") else self.question.opening(event.node))
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if self._drafts.get(self.case.query.id, "") != (typed := self.query_one(Input).value):
@@ -139,7 +154,8 @@ class DiagnosePane(Pane[Diagnose]):
         self.query_one(TabLine).show(labels, cases.index(case))
         if turned:
             about = f"{case.plan.execution_time_ms:,.0f} ms · {case.query.title}"
-            self.query_one("#about", Static).update(about)
+            self.query_one("#about", Static).update(printable(about))
+            self.query_one("#sql", Static).update(printable(case.query.sql))
             self.query_one(PlanTree).show(case.plan, select=entry_node(case))
             self.query_one(PlanTree).focus()
             accepted = str((case.entry or {}).get("proposed_index_ddl") or "")

@@ -20,6 +20,9 @@ from widgets.picture import Picture
 from widgets.rows import Rows
 
 
+NO_DESKTOP = "Views are staged on a private display. o tells how to reach them, through SSH too."
+
+
 class ShotRows(Rows):
     BINDINGS = [
         Binding("enter", "select", "Stage it", id="shots.stage",
@@ -30,7 +33,9 @@ class ShotRows(Rows):
 class ShootPane(Pane[Shoot]):
     DEFAULT_CSS = """
     ShootPane Horizontal { height: 1fr; margin-top: 1; }
-    ShootPane Rows { width: 31; max-height: 100%; margin-right: 1; }
+    ShootPane #list { width: 31; margin-right: 1; }
+    ShootPane Rows { max-height: 100%; }
+    ShootPane #where { margin-top: 1; color: $text-muted; }
     ShootPane Picture { height: 1fr; }
     ShootPane #must { min-height: 2; }
     """
@@ -41,7 +46,7 @@ class ShootPane(Pane[Shoot]):
                 tooltip="Arrange the view yourself, and capture after a countdown"),
         Binding("k", "keep", "Keep anyway", id="shots.keep",
                 tooltip="Save this picture although it fails a check"),
-        Binding("o", "open", "Open", show=False, id="shots.open",
+        Binding("v", "open", "Open", show=False, id="shots.open",
                 tooltip="Open the picture in the system's viewer"),
         Binding("d", "done", "Done", id="shots.done", tooltip="Finish this step"),
     ]  # fmt: skip
@@ -49,9 +54,12 @@ class ShootPane(Pane[Shoot]):
     def compose(self) -> ComposeResult:
         yield Static(id="must")
         with Horizontal():
-            yield ShotRows()
+            with Vertical(id="list"):
+                yield ShotRows()
+                if not self.question.monitors and self.question.frames[0].shot.can_stage:
+                    yield Static(NO_DESKTOP, id="where")
             with Vertical():
-                yield Picture(empty="No picture yet.")
+                yield Picture(empty="No picture yet: enter has the console take it.")
                 yield Static(id="checks")
 
     @property

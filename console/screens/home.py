@@ -17,7 +17,6 @@ from textual.widgets.option_list import Option as Row
 
 from console import catalog
 from console.screens.dialogs import Dialog
-from console.screens.recipe import RecipeScreen
 from console.shell import Shell
 from recipes.core.problems import Problem, as_problem
 from recipes.core.recipe import Job
@@ -114,7 +113,7 @@ class HomeScreen(Screen[None]):
     def _open(self, name: str, folder: str | Path | None) -> None:
         def screen(cleanup: ExitStack) -> Screen[None]:
             recipe = catalog.find(name)
-            return RecipeScreen(Job(recipe, recipe.workspace(folder)), cleanup)
+            return catalog.screen(Job(recipe, recipe.workspace(folder)), cleanup)
 
         self._switch(screen)
 

@@ -16,7 +16,7 @@ from recipes.core.services import ServiceState
 def reach(app: App[Any], services: Sequence[ServiceState]) -> None:
     served = [each for each in services if each.url and each.port]
     if not served:
-        app.notify("No web service is running. The screenshot step starts one.")
+        app.notify("No web service is up yet. Taking a screenshot starts one.")
         return
     # The third field is the address by which the SSH client reached this machine.
     host = [*os.environ.get("SSH_CONNECTION", "").split()[2:3], socket.gethostname()][0]

@@ -20,12 +20,12 @@ from console.messages import Advanced, Asked, Scored, Told, Troubled
 from console.panes.base import Pane, pane_for
 from console.shell import Shell
 from recipes.core.clock import Clock
-from recipes.core.events import Ended, Output, Progress, Saved
+from recipes.core.events import Ended, Interim, Output, Progress, Saved
 from recipes.core.problems import Problem
 from recipes.core.recipe import Job, Step
 from recipes.core.services import ServiceState
 from recipes.core.standing import Standing
-from widgets.checklist import Checklist, CriterionRows
+from widgets.checklist import Checklist
 from widgets.output_log import OutputLog
 from widgets.progress_line import ProgressLine
 from widgets.status_bar import StatusBar
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from console.backstage import Backstage
 
 TABS = ("steps", "work", "checklist")
-WIDE_FROM = 120
 OUTPUT_EVERY_S = 0.05
 
 
@@ -48,7 +47,6 @@ def _key(keys: str, action: str, name: str, tooltip: str, show: bool = True) -> 
 
 class RecipeScreen(Screen[None]):
     DEFAULT_CSS = assets.text("styles/recipe.tcss")
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE_FROM, "-wide")]
     AUTO_FOCUS = "StepCard"
     BINDINGS = [
         _key("escape", "cancel", "Cancel", "Stop the running step, in the database too"),
@@ -68,7 +66,7 @@ class RecipeScreen(Screen[None]):
     def __init__(self, job: Job, cleanup: ExitStack) -> None:
         """Takes the workspace, and leaves with `cleanup` all that must be stopped."""
         super().__init__()
-        cleanup.enter_context(job.workspace.hold(job.recipe.name))
+        cleanup.enter_context(job.workspace.hold(job.recipe.address))
         job.recipe.lay_out(job.workspace)
         self.job = job
         self.standings = tuple(Standing(step, 0, 1) for step in job.recipe.steps)
@@ -122,7 +120,8 @@ class RecipeScreen(Screen[None]):
 
     def commands(self) -> Iterator[SystemCommand]:
         for step in self.job.recipe.steps:
-            yield SystemCommand(f"Run: {step.title}", step.guide, partial(self._run, step), False)
+            purpose = step.guide.partition(". ")[0]
+            yield SystemCommand(f"Run: {step.title}", purpose, partial(self._run, step), False)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "cancel":
@@ -136,7 +135,7 @@ class RecipeScreen(Screen[None]):
         if name == "work" and self.pane:
             self.pane.take_focus()
         else:
-            kinds = {"steps": StepList, "work": StepCard, "checklist": CriterionRows}
+            kinds = {"steps": "StepList", "work": "StepCard", "checklist": "CriterionRows"}
             self.query_one(kinds[name]).focus()
 
     def action_next_pane(self) -> None:
@@ -227,7 +226,10 @@ class RecipeScreen(Screen[None]):
             case Progress() as progress:
                 self.query_one(ProgressLine).show(progress)
             case Saved(names):
-                self._say(*(Output(f"results/{name}", "good") for name in names))
+                self._say(Output(f"Saved in results/: {', '.join(names)}", "good"))
+            case Interim(question) if self.pane and type(self.pane) is pane_for(question):
+                self.pane.question = question
+                self.pane.draw()
             case Ended() as ended:
                 await self._end(ended)
 

@@ -9,7 +9,7 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Footer, OptionList
+from textual.widgets import Footer, OptionList, Static
 
 import assets
 from console.messages import Advanced
@@ -38,6 +38,10 @@ from widgets.tab_line import TabLine
 from widgets.task_checklist import TaskChecklist
 
 SURVEY_SHARE = 0.01
+NO_DESKTOP = (
+    "With no desktop, a private display is captured. A command that ends with & can open a "
+    "window on it."
+)
 
 
 def task_screen(job: Job, cleanup: ExitStack) -> RecipeScreen:
@@ -141,6 +145,8 @@ class AnyTaskScreen(TaskFileScreen):
             self.call_after_refresh(self.action_grader)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "copy" and not self.step.outputs(self.job.workspace):
+            return False
         # With no rubric there are no weights or caps to draw.
         return action != "score" and super().check_action(action, parameters)
 
@@ -162,6 +168,8 @@ class AnyTaskScreen(TaskFileScreen):
     async def _set_pane(self, pane: Pane[Any] | None) -> None:
         self.query_one("#work").set_class(isinstance(pane, CommandPane), "-typing")
         await super()._set_pane(pane)
+        for note in self.query("ShootPane #where").results(Static):
+            note.update(NO_DESKTOP)
 
     def _say(self, *more: Output) -> None:
         super()._say(*more)
@@ -177,6 +185,7 @@ class AnyTaskScreen(TaskFileScreen):
             self._say(Output(f"{', '.join(each.path for each in new)} {count}", "good"))
         self._made = made
         self.query_one(DeliverableList).show(wanted, made)
+        self.query_one(Document).show(self.prompt())
 
     @on(OptionList.OptionSelected, "#deliverables")
     def _open_deliverable(self, event: OptionList.OptionSelected) -> None:

@@ -1,10 +1,13 @@
 """What a step tells its operator."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from recipes.core.problems import Problem
 from recipes.core.recipe import Step
+
+if TYPE_CHECKING:
+    from recipes.core.questions import Question
 
 Tone = Literal["plain", "command", "good", "warning"]
 
@@ -33,10 +36,17 @@ class Saved:
 
 
 @dataclass(frozen=True)
+class Interim:
+    """The question in hand as it stands now, while the step still works on its last answer."""
+
+    question: "Question[Any]"
+
+
+@dataclass(frozen=True)
 class Ended:
     step: Step
     outcome: Literal["finished", "failed", "cancelled"]
     problem: Problem | None = None
 
 
-Event = Started | Output | Progress | Saved | Ended
+Event = Started | Output | Progress | Saved | Interim | Ended

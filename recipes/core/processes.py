@@ -97,11 +97,15 @@ class Child:
 
     def tail(self, lines: int = 5) -> str:
         """The end of the log, for a message."""
-        if not self.log or not self.log.is_file():
-            return ""
-        with self.log.open("rb") as file:
-            file.seek(max(0, self.log.stat().st_size - 8192))
-            return "\n".join(file.read().decode(errors="replace").strip().splitlines()[-lines:])
+        return log_tail(self.log, lines) if self.log else ""
+
+
+def log_tail(log: Path, lines: int) -> str:
+    if not log.is_file():
+        return ""
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - 8192))
+        return "\n".join(file.read(8192).decode(errors="replace").strip().splitlines()[-lines:])
 
 
 @dataclass(frozen=True)

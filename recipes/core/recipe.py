@@ -62,6 +62,8 @@ class Recipe:
     """Its files in the workspace. The bundled sample is assets/samples/NAME."""
     services: tuple[str, ...] = ()
     """Those whose state is always in view."""
+    own_inputs: Callable[["Job"], bool] = lambda job: False
+    """Takes in the job's options. True when they stand in for the inputs."""
 
     @property
     def address(self) -> str:
@@ -125,6 +127,11 @@ class Job:
     workspace: Workspace
     options: Mapping[str, Any] = field(default_factory=dict)
     verdicts: Verdicts | None = None
+
+    def lay_out(self) -> None:
+        """Ready a workspace that this process holds."""
+        if not self.recipe.own_inputs(self):
+            self.recipe.lay_out(self.workspace)
 
 
 def guides(name: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from recipes.core.artifacts import Artifacts
-from recipes.core.events import Output, Progress, Saved, Tone
+from recipes.core.events import Interim, Output, Progress, Saved, Tone
 from recipes.core.files import load_state, save_state
 from recipes.core.journal import Action, Decider, Entry, Journal
 from recipes.core.problems import Problem
@@ -56,6 +56,9 @@ class Run:
 
     async def ask(self, question: Question[T]) -> T:
         return await self._operator.ask(question)
+
+    def show(self, question: Question[Any]) -> None:
+        self._operator.tell(Interim(question))
 
     async def insist(self, prompt: str, agree: str, otherwise: str) -> None:
         """Go on only with consent."""

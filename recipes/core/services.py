@@ -37,12 +37,16 @@ class Services:
         """The running service of this name. Several steps may wait for one start."""
         if self.state(name).state == "down":
             await self.stop(name)
-        if name not in self._known:
-            service = make()
-            self._known[name] = (service, asyncio.create_task(service.start()))
+        self.begin(name, make)
         known, starting = self._known[name]
         await asyncio.shield(starting)
         return cast(S, known)
+
+    def begin(self, name: str, make: Callable[[], Service]) -> None:
+        """Start it ahead of need. If that fails, `get` tries again and tells why."""
+        if name not in self._known:
+            service = make()
+            self._known[name] = (service, asyncio.create_task(service.start()))
 
     def running(self, name: str) -> Service | None:
         return self._known[name][0] if self.state(name).state == "up" else None

@@ -131,7 +131,9 @@ class Cluster:
 
     def shell_commands(self) -> list[str]:
         """What `start` does, as commands to paste."""
-        prefix = ["runuser", "-u", self._account.pw_name, "--"] if self._account else []
+        prefix = []
+        if self._account:  # which may not be allowed in the workspace
+            prefix = ["runuser", "-u", self._account.pw_name, "--", "env", "-C", "/"]
         start = [_program("pg_ctl"), "-D", str(self.data), "-l", str(self.folder / "log")]
         start += ["-o", shlex.join(self._options()), "start"]
         exists = shlex.join(["test", "-d", str(self.data)])
@@ -185,6 +187,9 @@ class Cluster:
         import psycopg
 
         deadline = time.monotonic() + START_S
+        # A connection that comes too early leaves a FATAL line in the start-up log.
+        while self.alive and time.monotonic() < deadline and self._pid_file()[7:] != ["ready"]:
+            await asyncio.sleep(0.02)
         while True:
             try:
                 # An empty password keeps a PGPASSWORD meant for another server from being used.
@@ -203,9 +208,15 @@ class Cluster:
                     ) from error
                 await asyncio.sleep(0.05)
 
+    def _pid_file(self) -> list[str]:
+        try:
+            return [line.strip() for line in (self.data / "postmaster.pid").read_text().splitlines()]
+        except (OSError, ValueError):
+            return []
+
     def _running_port(self) -> int | None:
         with contextlib.suppress(OSError, ValueError, IndexError, psutil.Error):
-            lines = (self.data / "postmaster.pid").read_text().splitlines()
+            lines = self._pid_file()
             if Path(psutil.Process(int(lines[0])).cwd()) == self.data.resolve():
                 return int(lines[3])
         return None

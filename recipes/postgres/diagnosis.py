@@ -1,6 +1,6 @@
 """Finding one query's bottleneck: the question, the hints, and the entry that results."""
 
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +11,7 @@ from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.workload import Query
 
 LAST_HINT = 3
+CONDITIONS = ("Filter", "Join Filter", "Hash Cond", "Merge Cond", "Recheck Cond", "Index Cond")
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,18 @@ class Move:
 @dataclass(frozen=True)
 class Diagnose(Question[Move]):
     cases: tuple[Case, ...]
+    tables: Mapping[str, str]
+    """How SQL spells each table that a plan names."""
     current: str
     last: Move | None = None
     trouble: str = ""
 
     def autopilot(self) -> Move:
         return Move("done" if self.last else "advise")
+
+    def opening(self, node: Node) -> str:
+        """The start of an index on the node's table, for the operator to finish."""
+        return f"CREATE INDEX ON {self.tables.get(node.table or '', '')} ()"
 
 
 def nudge(plan: Plan) -> str:
@@ -66,26 +73,22 @@ def nudge(plan: Plan) -> str:
     return start
 
 
+def conditions(node: Node) -> list[str]:
+    """What the node tests or sorts by, which is what an index could answer."""
+    found = [str(node.details[key]) for key in CONDITIONS if key in node.details]
+    if isinstance(keys := node.details.get("Sort Key"), list):
+        found.append("ORDER BY " + ", ".join(map(str, keys)))
+    return found
+
+
 def pointer(plan: Plan) -> str:
     """The node, and the condition that an index could answer."""
     node = plan.bottleneck or plan.root
     share = (node.exclusive_ms or 0) / (plan.root.inclusive_ms or 1)
-    keys = ("Filter", "Join Filter", "Hash Cond", "Merge Cond", "Recheck Cond", "Sort Key")
-    condition = next(
-        (each.details[k] for each in node.walk() for k in keys if k in each.details), ""
-    )
-    if isinstance(condition, list):
-        condition = "ORDER BY " + ", ".join(map(str, condition))
+    above = (each for each in reversed(plan.nodes) if node in each.walk())
+    condition = next((found for each in (*node.walk(), *above) for found in conditions(each)), "")
     asked = f" Which index would answer {condition}?" if condition else ""
     return f"{node.label} takes {share:.0%} of the time.{asked}"
-
-
-def index_opening(node: Node) -> str:
-    """The start of an index on the node's table, for the operator to finish."""
-    table = node.table or ""
-    if table and not re.fullmatch("[a-z_][a-z0-9_]*", table):
-        table = '"{}"'.format(table.replace('"', '""'))
-    return f"CREATE INDEX ON {table} ()"
 
 
 def entry_node(case: Case) -> Node | None:

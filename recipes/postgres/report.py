@@ -28,12 +28,12 @@ def compose(comparison: Comparison, reading: str, pictures: Sequence[str]) -> st
         "# Slow queries, before and after indexing",
         "",
         f"The mean execution time went from {before:.1f} ms to {after:.1f} ms, "
-        f"a speedup of {gain:.1%}.",
+        f"a speedup of {gain:.2%}.",
         "",
         "| query_id | before execution_time_ms | after execution_time_ms | speedup |",
         "| --- | ---: | ---: | ---: |",
         *(
-            f"| {c.query.id} | {c.before_ms:.3f} | {c.after_ms:.3f} | {c.gain:.1%} |"
+            f"| {c.query.id} | {c.before_ms:.3f} | {c.after_ms:.3f} | {c.gain:.2%} |"
             for c in changes
         ),
         "",
@@ -65,7 +65,10 @@ def _code(text: str) -> str:
 
 
 def _node_change(change: Change) -> str:
-    was = _code((change.before.bottleneck or change.before.root).label)
+    worst = change.before.bottleneck or change.before.root
+    was = _code(worst.label)
+    if worst.table and not worst.relation:
+        was += f" over {_code(worst.table)}"
     now = ", ".join(dict.fromkeys(_code(node.label) for node in change.new_scans))
     result = f"now it uses {now}" if now else "it uses no new index"
     return f"- {change.query.id}: most of the time went to {was}; {result}."

@@ -10,7 +10,7 @@ from recipes.core.run import Run
 from recipes.postgres import database
 from recipes.postgres import deliverables as task
 from recipes.postgres.cluster import DATABASE, Cluster
-from recipes.postgres.server import OwnServer, Server, consent_to, psql, server
+from recipes.postgres.server import OwnServer, Server, consent_to, psql, server, warm_pgadmin
 
 
 async def loaded(run: Run) -> Server:
@@ -39,6 +39,7 @@ async def load(run: Run) -> str:
     if isinstance(running, Cluster) and (before or state.exists()):
         await _empty(run, running)
     save_state(state, {"loading": True})
+    warm_pgadmin(run, running.dsn)
     run.status("Loading the schema")
     file = run.workspace.root / task.SCHEMA_FILE
     done = await psql(run, "-f", file.name, on_line=run.say, cwd=file.parent)
@@ -51,6 +52,13 @@ async def load(run: Run) -> str:
     await _prepare(run, running.dsn, skip=set(before))
     save_state(state, {"tables": list((await _tables(running.dsn)).values())})
     return done.output or "psql loaded the file without a message.\n"
+
+
+async def spellings(dsn: str) -> dict[str, str]:
+    """Each table by its bare name, quoted and qualified where it needs to be."""
+    async with database.connect(dsn) as connection:
+        rows = await connection.execute(assets.text("sql/table_spellings.sql").encode())
+        return {name: spelling async for name, spelling in rows}
 
 
 async def _uses_what_is_there(run: Run, own: OwnServer) -> bool:

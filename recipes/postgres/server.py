@@ -5,6 +5,7 @@ import shlex
 import signal
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from recipes.core.files import load_state, save_state, write_atomically
@@ -14,6 +15,8 @@ from recipes.core.run import Run
 from recipes.postgres import database
 from recipes.postgres.cluster import Cluster
 from recipes.postgres.parts import PSQL, SERVER
+from recipes.postgres.pgadmin.part import PGADMIN
+from recipes.postgres.pgadmin.server import PgAdmin
 from recipes.tools.needs import need, versions
 
 ENVIRONMENT = ".opsconsole/env"
@@ -70,6 +73,17 @@ async def server(run: Run) -> Server:
         wanted = await run.services.get("postgres", lambda: wanted)
         _write_environment(run, wanted)
     return wanted
+
+
+def warm_pgadmin(run: Run, dsn: str) -> None:
+    """Start it while other work goes on, so that no picture waits for it."""
+    if PGADMIN.find():
+        run.services.begin("pgAdmin", partial(PgAdmin, run.workspace.home, run.processes, dsn))
+
+
+async def running_pgadmin(run: Run) -> PgAdmin:
+    dsn = (await server(run)).dsn
+    return await run.services.get("pgAdmin", partial(PgAdmin, run.workspace.home, run.processes, dsn))
 
 
 async def consent_to(run: Run, action: str, consequence: str, agree: str) -> None:

@@ -15,7 +15,7 @@ from recipes.postgres.measuring import search_path
 from recipes.postgres.pgadmin.part import PGADMIN
 from recipes.postgres.pgadmin.server import PgAdmin
 from recipes.postgres.pgadmin.stage import Stage
-from recipes.postgres.server import server
+from recipes.postgres.server import running_pgadmin, server
 from recipes.postgres.workload import Query
 from recipes.tools.browser import Browser
 from recipes.tools.capture import Shot, desktop
@@ -45,13 +45,6 @@ class OpenPgAdmin:
 
     async def stop(self) -> None:
         await self.browser.stop()
-
-
-async def start_pgadmin(run: Run) -> PgAdmin:
-    dsn = (await server(run)).dsn
-    return await run.services.get(
-        "pgAdmin", lambda: PgAdmin(run.workspace.home, run.processes, dsn)
-    )
 
 
 class Views:
@@ -123,7 +116,7 @@ class Views:
             await need(run, PGADMIN, CHROMIUM)
             run.status("Opening pgAdmin")
             self._plan_in_view = None
-        pgadmin, screen = await asyncio.gather(start_pgadmin(run), desktop(run))
+        pgadmin, screen = await asyncio.gather(running_pgadmin(run), desktop(run))
         browser = Browser(run.workspace.home, run.processes, screen)
         view = await run.services.get("stage", lambda: OpenPgAdmin(browser, pgadmin))
         if not self._recorded:

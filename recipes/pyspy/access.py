@@ -33,7 +33,7 @@ def yama_scope() -> int:
 def may_attach(pid: int) -> bool:
     """A child of ours tries it, since that is what py-spy will be."""
     if sys.platform != "linux":
-        return os.geteuid() == 0
+        return _is_root()
     return _succeeds("sh", "-c", f": < /proc/{pid}/mem") or not os.path.exists(f"/proc/{pid}")
 
 
@@ -46,7 +46,7 @@ async def get_sudo(run: Run, pid: int, *, agreed: bool) -> None:
     """Return once `sudo -n` works."""
     cause, fix = _refusal(pid)
     denied = Problem(f"There is no permission to attach to pid {pid}: {cause}.", fix)
-    if os.geteuid() == 0 or yama_scope() > 2 or not shutil.which("sudo"):
+    if _is_root() or yama_scope() > 2 or not shutil.which("sudo"):
         raise denied
     offer = Consent(f"{denied.cause} Run py-spy with sudo?", "Use sudo")
     if not (agreed or await run.ask(offer)):
@@ -61,7 +61,7 @@ def _refusal(pid: int) -> tuple[str, str]:
         return "macOS lets only root do that", f"{as_root}."
     if yama_scope() > 2:
         return "Yama forbids it to everyone", "Set kernel.yama.ptrace_scope below 3, and reboot."
-    if os.geteuid() == 0:
+    if _is_root():
         return "root lacks CAP_SYS_PTRACE here", "Start the container with --cap-add SYS_PTRACE."
     if os.stat(f"/proc/{pid}").st_uid != os.geteuid():
         return "it belongs to another user", f"{as_root}, or as that user."
@@ -69,6 +69,10 @@ def _refusal(pid: int) -> tuple[str, str]:
         under = "Start it with --command in place of --pid, or run" if yama_scope() == 1 else "Run"
         return "Yama forbids it", f"{under} `{PERMIT}`."
     return "the system forbids it", f"{as_root}. A container needs --cap-add SYS_PTRACE."
+
+
+def _is_root() -> bool:
+    return os.geteuid() == 0
 
 
 def _succeeds(*command: str) -> bool:

@@ -27,8 +27,7 @@ class Hotspots(Question[Picks]):
 
     profile: Profile
     picked: tuple[Function, ...]
-    caution: str = ""
-    hinted: bool = False
+    settled: bool
 
     @property
     def wanted(self) -> int:
@@ -64,8 +63,7 @@ async def pick(run: Run, profile: Profile) -> Picks:
     earlier = earlier_picks(run, profile)
     picked = earlier.functions if earlier and earlier.by != "autopilot" else ()
     hinted = ranking_source.hinted(Journal(run.workspace).entries())
-    caution = "" if ranking.settled else ranking.sentence
-    while (picks := await run.ask(Hotspots(profile, picked, caution, hinted))).by == "hint":
+    while (picks := await run.ask(Hotspots(profile, picked, ranking.settled))).by == "hint":
         run.record("decided", "hint", detail=ranking_source.HINT)
         picked, hinted = tuple(ranking.top), True
     if hinted and picks.by == "operator":

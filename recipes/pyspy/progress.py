@@ -25,10 +25,11 @@ def last_program(workspace: Workspace) -> str | None:
     return next((each.split()[1] for each in details if each.startswith(CHOSE)), None)
 
 
-def is_cut_short(workspace: Workspace) -> bool:
+def _is_cut_short(workspace: Workspace) -> bool:
     """Whether profile.json is from a recording that was interrupted, and can go on."""
     noted = load_state(workspace.own / "notes" / "recording.json")
-    return bool(noted.get("open")) and digest(workspace.results / task.PROFILE) in noted["open"]
+    unfinished = noted.get("digests", ()) if noted.get("unfinished") else ()
+    return bool(unfinished) and digest(workspace.results / task.PROFILE) in unfinished
 
 
 def started(workspace: Workspace) -> tuple[int, int]:
@@ -40,7 +41,7 @@ def started(workspace: Workspace) -> tuple[int, int]:
 
 
 def recorded(workspace: Workspace) -> tuple[int, int]:
-    return int((workspace.results / task.PROFILE).is_file() and not is_cut_short(workspace)), 1
+    return int((workspace.results / task.PROFILE).is_file() and not _is_cut_short(workspace)), 1
 
 
 def read(workspace: Workspace) -> tuple[int, int]:

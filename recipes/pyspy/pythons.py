@@ -69,3 +69,11 @@ def _image(pid: int) -> str:
             return stat.read().rpartition(b")")[2].split()[25].decode()
     except (OSError, IndexError):
         return ""
+
+
+def family(pid: int) -> list[psutil.Process]:
+    """A living process and its descendants."""
+    with contextlib.suppress(psutil.Error):
+        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            return [process, *process.children(recursive=True)]
+    return []

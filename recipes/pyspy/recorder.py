@@ -14,12 +14,14 @@ from recipes.core.files import read_bytes
 from recipes.core.problems import Problem
 from recipes.core.processes import POLL_S, Child
 from recipes.core.run import Run
+from recipes.pyspy.launched import Launched
 from recipes.pyspy.parts import PY_SPY
 from recipes.pyspy.profiles.joining import without_launchers
 from recipes.pyspy.profiles.reader import SIZE_LIMIT
-from recipes.pyspy.program import Launched, Program
+from recipes.pyspy.program import Program
 
 RATE = 500
+FLAGS = ("idle", "gil")
 ATTACH_S = 30
 WRITE_S = 20
 LOOK_EVERY_S = 0.25
@@ -30,9 +32,11 @@ UNTIL_INPUT_CLOSES = 'exec 3<&0; (read -r _ <&3; kill -INT $$) 2>/dev/null & exe
 End = Literal["time", "ended", "replaced"]
 
 
-def options(run: Run, *, ours: bool) -> list[str]:
+def options(run: Run) -> list[str]:
+    # Pausing a program wakes its waiting threads, and on a busy machine they are then still awake
+    # at the next sample. So even a program that the console started is not paused.
     chosen = ["--format", "speedscope", "--rate", str(RATE), "--subprocesses", "--full-filenames"]
-    return chosen + ["--nonblocking"] * (not ours) + ["--idle"] * bool(run.options.get("idle"))
+    return [*chosen, "--nonblocking", *(f"--{flag}" for flag in FLAGS if run.options.get(flag))]
 
 
 class Take:
@@ -45,7 +49,7 @@ class Take:
         self._input: int | None = None
         self._began: float | None = None
         self.seconds = 0.0
-        record = ["record", *options(run, ours=program.ours), "--pid", str(program.root)]
+        record = ["record", *options(run), "--pid", str(program.root)]
         self._command = [str(PY_SPY.require()), *record, "--output", str(self._file)]
         self.shown = "sudo " * program.sudo + shlex.join(["py-spy", *record])
 
@@ -63,7 +67,9 @@ class Take:
                 return "replaced"
             # py-spy looks at each pid once, so it is blind to one that calls exec.
             earlier, seen = seen, await asyncio.to_thread(program.look)
-            if any(now and earlier.get(pid, now) != now for pid, now in seen.items()):
+            changed = [earlier[pid] != now for pid, now in seen.items() if now and pid in earlier]
+            # Where attaching again means starting again, one new worker among others can wait.
+            if any(changed) and (all(changed) or not program.under):
                 return "replaced"
             self._run.status("Recording", before + passed, before + seconds)
             await asyncio.sleep(min(LOOK_EVERY_S, seconds - passed))

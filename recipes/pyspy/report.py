@@ -8,22 +8,20 @@ from recipes.pyspy import hotspots_line
 from recipes.pyspy.profiles.model import Function, Profile
 from recipes.pyspy.profiles.ranking import rank
 
-PLACES = ("The widest", "The second", "The third")
-
 
 def from_evidence(profile: Profile, hotspots: Sequence[Function]) -> str:
     """An explanation built from the profile's figures, about these functions alone."""
     sentences = []
-    for place, function in zip(PLACES, hotspots, strict=False):
-        caller = _main_caller(profile, function)
-        under = f", under {_code(caller)}" if caller else ""
-        own = function.self_percent
-        sentences.append(
-            f"{place} stretch of self time in the flame graph is {_code(function)}{under}: "
-            f"{own:.1f}% ({profile.amount(own)})."
-            if place == PLACES[0]
-            else f"{place} is {_code(function)}{under}: {own:.1f}% ({profile.amount(own)})."
-        )
+    for before, function in zip([None, *hotspots], hotspots, strict=False):
+        own, caller = function.self_percent, _main_caller(profile, function)
+        name = _code(function) + (f", under {_code(caller)}," if caller else "")
+        share = f"{own:.1f}% ({profile.amount(own)})"
+        if before:
+            gap = before.self_percent - own
+            width = f"{abs(gap):.1f} points {'narrower' if gap >= 0 else 'wider'}"
+            sentences.append(f"{name} is {width}, at {share}.")
+        else:
+            sentences.append(f"In the flame graph, the self time of {name} spans {share}.")
     if rest := [each for each in profile.top(4) if each not in hotspots]:
         sentences.append(f"No other function has more than {rest[0].self_percent:.1f}%.")
     return f"{' '.join(sentences)}\n\nThe profile has {profile.summary}. {rank(profile).sentence}"

@@ -56,9 +56,9 @@ def own_card(task: Task, result: Graded | None, *, allowed: bool) -> Scorecard:
     """`result` is None when the grader has not run."""
     warnings = list(result.warnings) if result else []
     overall = _overall(result)
-    reason = "grade() does not say which of its keys belong to this criterion."
+    reason = "grade() does not say which of its keys belong to which criterion."
     if not task.grader:
-        reason = "This task has no automated checks, so a person must judge it."
+        reason = "This task has no automated checks, so its criteria are for a person to judge."
     elif not allowed:
         reason = "The task's grader has not run."
         warnings.append(f"The grader in {task.path.name} was not run. {ALLOW}")

@@ -35,7 +35,7 @@ def main() -> None:
         os.read(int(sys.argv[2]), 1)
         os.killpg(0, signal.SIGKILL)
     order = json.loads(console.recv_bytes())
-    os.nice(10)
+    os.nice(order["niceness"])
     for kind, limit in ((resource.RLIMIT_DATA, order["memory"]), (resource.RLIMIT_CORE, 0)):
         with contextlib.suppress(ValueError, OSError):  # a lower limit is in force already
             resource.setrlimit(kind, (limit, limit))

@@ -65,7 +65,7 @@ class Graded:
     basis: str = ""
 
 
-def run_grader(task: Task, workspace: Workspace, judge: Judge | None) -> Graded:
+def run_grader(task: Task, workspace: Workspace, judge: Judge | None, niceness: int = 0) -> Graded:
     """Without a judge, `_judge_helper` can't be imported."""
     if task.grader is None or consent.is_needed(task):
         raise Problem(f"The grader in {task.path.name} has not been allowed to run.")
@@ -75,6 +75,7 @@ def run_grader(task: Task, workspace: Workspace, judge: Judge | None) -> Graded:
             order = {
                 "code": "\n" * (task.grader.line - 1) + relocated(task.grader.text, place),
                 "workspace": place,
+                "niceness": niceness,
                 "judged": judge is not None,
                 "memory": int(limits.memory_mb * MB),
             }

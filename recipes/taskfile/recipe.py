@@ -142,7 +142,9 @@ class Grading:
         return self._grade(workspace, verdicts), True
 
     def _beside_rubric(self, workspace: Workspace, verdicts: Verdicts | None) -> Graded:
-        return run_grader(self._task, workspace, (lambda _: verdicts) if verdicts else None)
+        judge = (lambda _: verdicts) if verdicts else None
+        # In the background it must not slow the work that the steps are timing.
+        return run_grader(self._task, workspace, judge, niceness=10 if self._live else 0)
 
 
 def _in_its_words(vision: Vision, task: Task) -> Vision:

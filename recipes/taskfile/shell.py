@@ -22,31 +22,34 @@ class Shell:
     """A service, so that what a command leaves in the background lives until the console ends."""
 
     def __init__(self, run: Run) -> None:
-        self._run = run
+        self._workspace = run.workspace
         self._open = contextlib.ExitStack()
         self.alive = True
         self.earlier: list[str] = []
-        self.place = ""
+        self._place = ""
 
     @classmethod
     async def of(cls, run: Run) -> "Shell":
         return await run.services.get("shell", lambda: cls(run))
 
     async def start(self) -> None:
-        self.place = self._open.enter_context(plain_path(self._run.workspace))
+        self._place = self._open.enter_context(plain_path(self._workspace))
 
     async def stop(self) -> None:
         self._open.close()
 
     async def do(self, run: Run, script: str, environment: dict[str, str] | None = None) -> int:
         """Its exit status. Cancelling stops it, with all that it started."""
-        script = relocated(script, self.place)
         run.ran(PASSWORDS.sub(lambda found: f"{found[1] or found[2]}***", script))
         child = run.processes.start(
             "a command",
             # From the environment, so that the process list does not show what was typed.
             [shutil.which("bash") or "sh", "-c", 'eval "unset OPSCONSOLE_DO; $OPSCONSOLE_DO"'],
-            env={"OPSCONSOLE_DO": script, "PYTHONUNBUFFERED": "1", **(environment or {})},
+            env={
+                "OPSCONSOLE_DO": relocated(script, self._place),
+                "PYTHONUNBUFFERED": "1",
+                **(environment or {}),
+            },
             cwd=run.workspace.root,
             stdout=asyncio.subprocess.PIPE,
         )

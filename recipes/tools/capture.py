@@ -135,6 +135,7 @@ class Camera:
         self._run = run
         self._frames = {shot.name: Frame(shot) for shot in shots}
         self._latest = ""
+        self._monitors: tuple[Region, ...] = ()
 
     async def shoot(
         self, around: Callable[[], AbstractAsyncContextManager[object]] | None = None
@@ -147,10 +148,8 @@ class Camera:
         await self._look_at_existing()
         began_whole, trouble = self._whole, ""
         while began_whole or not self._whole:
-            monitors = () if screen.private else tuple(screen.monitors())
-            aim = await run.ask(
-                Shoot(tuple(self._frames.values()), monitors, self._latest, trouble)
-            )
+            self._monitors = () if screen.private else tuple(screen.monitors())
+            aim = await run.ask(self._question(trouble))
             trouble = ""
             if aim.action == "done":
                 break
@@ -166,6 +165,9 @@ class Camera:
                 run.say(trouble, "warning")
         if run.hands_free:
             self._settle_for_less()
+
+    def _question(self, trouble: str = "") -> Shoot:
+        return Shoot(tuple(self._frames.values()), self._monitors, self._latest, trouble)
 
     @property
     def _whole(self) -> bool:
@@ -234,6 +236,7 @@ class Camera:
             )
         else:
             self._save(frame)
+        self._run.show(self._question())
 
     def _save(self, frame: Frame) -> None:
         if frame.picture:

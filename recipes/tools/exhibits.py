@@ -107,8 +107,9 @@ def _do(work: Callable[[], object], result: Future[Any], path: Path) -> None:
                 _work.pop(path.stem, None)
         result.set_exception(error)
         return
-    with contextlib.suppress(OSError):
-        write_atomically(path, text)
+    if text != '""':  # what OCR gives when it was cut short
+        with contextlib.suppress(OSError):
+            write_atomically(path, text)
     result.set_result(json.loads(text))
 
 

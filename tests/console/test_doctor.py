@@ -38,7 +38,11 @@ def test_a_missing_part_comes_with_each_managers_command(monkeypatch, tmp_path):
     monkeypatch.setattr(doctor, "package_manager", lambda: "brew")
     result = run()
     assert result.return_value == 1
-    assert [line.split()[0] for line in result.stdout.splitlines()[1:4]] == ["brew:", "apt:", "dnf:"]
+    assert [line.split()[0] for line in result.stdout.splitlines()[1:4]] == [
+        "brew:",
+        "apt:",
+        "dnf:",
+    ]
 
 
 def test_xvfb_is_not_needed_beside_a_desktop(monkeypatch, tmp_path):
@@ -54,3 +58,12 @@ def test_fix_installs_only_with_consent(missing):
     result = run("--fix", "--yes", "--json")
     assert result.return_value == 0
     assert json.loads(result.stdout)["parts"][0]["version"] == "Widget 2"
+
+
+def test_npm_is_needed_only_until_speedscope_is_here(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(doctor, "PARTS", (doctor.NPM,))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    assert run().return_value == 1
+    monkeypatch.setattr(doctor, "SPEEDSCOPE", Part("speedscope", "draws", lambda: tmp_path))
+    assert run().return_value == 0

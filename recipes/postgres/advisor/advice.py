@@ -18,7 +18,7 @@ class Options:
     allow_writes: bool = False
     timeout_s: float = 10  # for one run of one query
     lock_timeout_s: float = 2
-    time_limit_s: float = 240
+    time_limit_s: float = 270
     values: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # $1… by query id
     baselines: Mapping[str, Plan] = field(default_factory=dict)  # measured already, by query id
 

@@ -1,5 +1,6 @@
 """The indexes that could serve one access to a table, and those that several could share."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -14,9 +15,12 @@ MOST_INCLUDED = 8
 WIDEST_ENTRY = 160  # bytes; a b-tree refuses rows above 2,700, and averages hide the long ones
 WIDEST_INCLUDED = 64
 BULKY_TYPES = {"json", "jsonb", "xml", "bytea", "tsvector"}
+# A b-tree stores equal entries of these once, unless it has an INCLUDE list.
+FOLDING_TYPES = {"bool", "int2", "int4", "int8", "date", "text", "varchar", "bpchar", "uuid"}
 WORTH_A_KEY = 0.7  # the largest share of rows that a condition may keep
 WORTH_A_PREDICATE = 0.8
 WORTH_A_BRIN = 0.95
+RARE = 0.3
 
 
 def for_access(access: Access) -> list[Index]:
@@ -84,11 +88,15 @@ def _widen(index: Index, columns: set[str], table: Table) -> Index | None:
         return None
     if any(column.width > WIDEST_INCLUDED or column.type in BULKY_TYPES for column in extra):
         return None
+    keys = (*index.keys, *(Key(quote(each.name), (each.name,)) for each in extra))
+    repetitive = math.prod(map(table.distinct, keys)) < table.rows / 2
+    if repetitive and all(table.columns[key.columns[0]].type in FOLDING_TYPES for key in keys):
+        return replace(index, keys=keys, include=())
     return replace(index, include=tuple(column.name for column in extra))
 
 
 def _predicates(access: Access) -> list[tuple[str, ...]]:
-    """None; those that name no value; and all that are fixed."""
+    """None; those that name no value; all that are fixed; and each rare one by itself."""
     found: list[tuple[str, ...]] = [()]
     fixed = [each for each in access.filters if each.fixed and each.selectivity < 0.98]
     for group in ([each for each in fixed if not each.names_a_value], fixed):
@@ -97,6 +105,7 @@ def _predicates(access: Access) -> list[tuple[str, ...]]:
             share *= each.selectivity
         if share < WORTH_A_PREDICATE or (group and len(group) == len(access.filters) - 1):
             found.append(tuple(sorted({each.sql for each in group if each.sql})))
+    found += [(each.sql,) for each in fixed if each.sql and each.selectivity < RARE]
     return list(dict.fromkeys(found))
 
 
@@ -130,6 +139,9 @@ def _btree_keys(
     shapes = [equal[:1], equal, equal + lists, lists[:1]]
     shapes += [[*equal, *lists, key] for key in ranges[:2]] + [[*equal, key] for key in ranges[:2]]
     shapes += [[key] for key in ranges[:1] + equal[1:3]]
+    # Keys after a range don't narrow the search, but they do spare visits to the table.
+    sieve = equal + lists + _keys(filters, "range")[:3]
+    shapes += [sieve, *([key, *sieve] for key in ranges[1:2])]
     if len(equal) > 1:
         shapes.append([*reversed(equal), *ranges[:1]])
     for order in access.orders:
@@ -141,7 +153,7 @@ def _btree_keys(
     for join, keys in zip(access.joins, joined, strict=True):
         if keys := keys + _keys(join, "list", most=1):
             after = _keys(join, "range", most=1) or ranges
-            shapes += [keys, keys[:1], keys + equal + after[:1], equal + keys]
+            shapes += [keys, keys[:1], keys + equal + after[:1], keys + sieve, equal + keys]
         else:
             shapes.append(equal + _keys(join, "range", most=1)[:1])
     if not any(shapes) and (needs := access.needs([each.sql or "" for each in access.filters])):
@@ -153,5 +165,6 @@ def _btree_keys(
         once = {key.sql: key for key in reversed(shape)}
         keys = [once[sql] for sql in dict.fromkeys(key.sql for key in shape)][:MOST_KEYS]
         plain = [access.table.columns[key.columns[0]] for key in keys if key.is_column]
-        if keys and sum(column.width for column in plain) <= 4 * WIDEST_ENTRY:
+        sortable = all(column.type not in ("json", "xml") for column in plain)
+        if keys and sortable and sum(column.width for column in plain) <= 4 * WIDEST_ENTRY:
             yield tuple(keys)

@@ -21,9 +21,15 @@ SPATIAL = {"R", "G"}  # the type categories of ranges and of geometry
 SIMILAR = {"~~", "~~*", "~", "~*", "%"}
 AGGREGATES = {"count", "sum", "avg", "min", "max", "array_agg", "string_agg", "bool_or", "bool_and"}
 FEW_STATES = 12
-# A column of few values may still be a parameter, such as one of five tenants. Only a column or
-# an enum whose name speaks of a row's state lets its value into a partial index.
+# A column of few values may still be a parameter, such as one of five tenants. Its value may go
+# into a partial index if its name speaks of a state, or it is a label that names nobody and nowhere.
 STATE_NAME = re.compile(r"(status|state|stage|phase|flag)$")
+IDENTITY_NAME = re.compile(
+    r"(id|key|code|name|slug|ref|by)$|tenant|org|customer|client|account|user|owner|author|company"
+    r"|team|project|workspace|shop|store|site|host|domain|app|brand|vendor|supplier|merchant|mail"
+    r"|region|country|nation|city|zone|market|segment|locale|lang|currency|year|month|day"
+)
+LABELS = {"S", "E"}  # the type categories of strings and of enums
 
 
 @dataclass(eq=False)
@@ -144,8 +150,10 @@ class Viewpoint:
             return False
         if any(given in text for given in self.given for text in expressions.constants(value)):
             return False
+        name = column.name.lower()
+        label = column.category in LABELS and not IDENTITY_NAME.search(name)
         few = (column.distinct or FEW_STATES + 1) <= FEW_STATES
-        return few and any(STATE_NAME.search(name.lower()) for name in (column.name, column.type))
+        return few and (label or bool(STATE_NAME.search(name)))
 
 
 def _is_anchored(operator: str, pattern: pb.Node) -> bool:

@@ -71,8 +71,10 @@ class Subject:
         by_cost = (outcome.cost + 10) / (self.base.cost + 10)
         if not (self.runnable and self.base.ms):
             return by_cost
-        guess = 0 if outcome.runs else min(1, by_cost) * self.base.ms
-        return ratio_of(max(guess, outcome.ms or 0), self.base.ms)
+        if outcome.runs:
+            return ratio_of(min(outcome.runs), self.base.ms)
+        guess = min(self.base.ms, max(by_cost * self.base.ms, 3 * outcome.at_least))
+        return ratio_of(max(guess, outcome.at_least), self.base.ms)
 
     def slowed_by(self, outcome: Outcome) -> bool:
         limit = SLOWER if outcome.settled else FAR_SLOWER
@@ -80,6 +82,11 @@ class Subject:
 
     def helped_by(self, outcome: Outcome) -> bool:
         return self.ratio(outcome) < FASTER and not outcome.harm
+
+    @property
+    def fragile(self) -> bool:
+        """Whether some index has given it a worse plan."""
+        return any(each.ms and self.ratio(each) > 1.3 for each in self.outcomes.values())
 
     @property
     def best(self) -> Outcome:

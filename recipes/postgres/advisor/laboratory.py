@@ -62,12 +62,13 @@ class Laboratory:
     async def time(
         self, subject: Subject, outcome: Outcome, chosen: IndexSet | None = None
     ) -> None:
-        """A first reading. Unless it is chosen, a plan far behind the best is not waited for."""
-        options = self._trial.options
+        """A first reading. A plan that is far behind the query's best is not waited for."""
+        options, best_s = self._trial.options, (subject.best.ms or 0) / 1000
         seconds = stopwatch.patience(subject, options.timeout_s)
         if chosen is None:
-            glance = max(1, options.time_limit_s * GLANCE)
-            seconds = min(seconds, glance, 0.1 + 4 * (subject.best.ms or 0) / 1000)
+            seconds = min(seconds, max(1, options.time_limit_s * GLANCE), 0.1 + 4 * best_s)
+        else:
+            seconds = min(seconds, 0.5 + 20 * best_s)
         waited = outcome.at_least >= seconds * 999
         if outcome.runs or waited or outcome.settled or outcome is subject.base:
             return

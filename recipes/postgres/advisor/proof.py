@@ -15,12 +15,12 @@ from recipes.postgres.advisor.search import Search
 from recipes.postgres.advisor.selection import Model
 
 # The shares of the time by which each stage ends.
-BUILT, COMBINED, TIMED, CHOSEN = 0.3, 0.35, 0.47, 0.6
-REBUILT, VARIED, RETIMED, RECHOSEN, PROVED = 0.71, 0.74, 0.8, 0.88, 0.96
+BUILT, COMBINED, TIMED, CHOSEN = 0.3, 0.34, 0.42, 0.58
+REBUILT, VARIED, RETIMED, RECHOSEN, PROVED = 0.68, 0.71, 0.75, 0.89, 0.97
 # What an index must earn, in the units of selection.worth.
 PRICE = 0.1
 PRICE_OF_A_TABLES_SIZE = 0.3
-PRICE_OF_A_NAMED_VALUE = 0.15  # the same index with that column as a key serves every value
+PRICE_OF_A_NAMED_VALUE = 0.25  # the same index with that column as a key serves every value
 SURPRISE = 0.15
 SUSPECT = 1.15
 MOST_ROUNDS = 60
@@ -120,9 +120,12 @@ class Proof:
     async def _look(self, indexes: IndexSet) -> None:
         """A first reading of each query's plan, which costs far less than a proof."""
         outcomes = await self._lab.observe(indexes, self._subjects)
-        for subject, outcome in zip(self._subjects, outcomes, strict=True):
+        pairs = zip(self._subjects, outcomes, strict=True)
+        for subject, outcome in sorted(pairs, key=lambda pair: not pair[0].fragile):
             if not self._schedule.past(PROVED):
                 await self._lab.time(subject, outcome, indexes)
+            if subject.slowed_by(outcome):
+                return
 
     async def _treat(self, indexes: IndexSet, until: float) -> None:
         for subject in self._subjects:

@@ -98,6 +98,14 @@ def rank(
     return [prospect(each.index, everyone) for each in ranked]
 
 
+def beyond_budget(access: Access, budget_bytes: int) -> Index | None:
+    """The smallest index that promises much, if even that was too large to be tried."""
+    options = (prospect(index, [access]) for index in candidates.for_access(access))
+    promising = [each for each in options if each.serves and each.serves[access] < access.ms / 3]
+    smallest = min(promising, key=lambda each: each.size_bytes, default=None)
+    return smallest.index if smallest and smallest.size_bytes >= 2 * budget_bytes else None
+
+
 def _prospects(accesses: list[Access], budget_bytes: int) -> list[Prospect]:
     by_table: dict[Table, list[Access]] = defaultdict(list)
     for access in accesses:
@@ -191,6 +199,8 @@ def _guess_way(index: Index, access: Access, join: list[Condition]) -> tuple[flo
         pinned += position == pinned and any(each.kind == "equal" for each in found)
         if not any(each.kind in ("equal", "list") for each in found):
             break
+    sifted = [c for c in access.filters if c.kind in kinds and c not in applied]
+    sifted = [c for c in sifted if any(c.key == key.ascending for key in index.keys)]
     needs = access.needs(index.where)
     covers = needs is not None and index.method == "btree" and needs <= index.stored
     unapplied = _share(each for each in access.filters if each not in applied)
@@ -215,5 +225,7 @@ def _guess_way(index: Index, access: Access, join: list[Condition]) -> tuple[flo
             rows = min(rows, (order.limit or math.inf) / unapplied)
             way = "order" if order.limit else way
         sort = SORTED_ROW * rows * unapplied * bool(access.orders and not met)
-    visits = min(rows * TABLE_ROW, table.size_bytes / 8192 * TABLE_PAGE + rows * INDEX_ROW)
+    fetched = rows * _share(sifted)
+    visits = min(fetched * TABLE_ROW, table.size_bytes / 8192 * TABLE_PAGE + fetched * INDEX_ROW)
+    visits += (rows - fetched) * INDEX_ROW / 3
     return loops * (DESCENT + sort + (rows * INDEX_ROW if covers else visits)), way

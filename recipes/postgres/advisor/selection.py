@@ -17,7 +17,7 @@ from recipes.postgres.advisor.index import Index
 # Worth is counted in natural logarithms of a query's speed-up, so 0.1 is about 10%.
 FORBIDDEN = -100_000.0
 MENDING = 1.0
-NEEDLESS_CHANGE = -0.12  # a new plan that is no faster here may be slower elsewhere
+RISK = 0.1  # of any new plan: one that is barely faster here may be slower with a colder cache
 SHARE_OF_TOTAL = 1.0  # the extra worth of saving all of the workload's time
 
 # The indexes on its tables; its plans' indexes and worth, cheapest first; the worth of the sets
@@ -31,11 +31,11 @@ def worth(subject: Subject, outcome: Outcome, total_ms: float) -> float:
     if subject.slowed_by(outcome):
         return FORBIDDEN
     ratio = subject.ratio(outcome)
-    if ratio >= FASTER:
-        needless = ratio >= 0.93 and bool(outcome.uses)
-        return NEEDLESS_CHANGE * needless - math.log(ratio) * (3 if ratio > 1 else 0.5)
     saved = (1 - ratio) * (subject.base.ms or 0) / max(total_ms, 1)
-    return -math.log(ratio) + SHARE_OF_TOTAL * saved
+    gain = -math.log(ratio) + SHARE_OF_TOTAL * saved
+    if ratio >= FASTER:
+        gain *= 3 if ratio > 1 else 0.5
+    return gain - RISK * bool(outcome.uses)
 
 
 class Model:

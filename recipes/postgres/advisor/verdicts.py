@@ -8,7 +8,7 @@ from recipes.postgres.advisor.bench import Bench
 from recipes.postgres.advisor.catalog import Catalog
 from recipes.postgres.advisor.evidence import IndexSet, Outcome, Subject
 from recipes.postgres.advisor.index import Index, quote
-from recipes.postgres.advisor.ranking import SMALLEST_TABLE
+from recipes.postgres.advisor.ranking import SMALLEST_TABLE, beyond_budget
 from recipes.postgres.plans.model import Node, Plan
 
 QUICK_MS = 1
@@ -202,6 +202,8 @@ class Verdicts:
     def _obstacle(self, subject: Subject) -> str:
         access = max(subject.accesses, key=lambda each: each.ms)
         table = access.table
+        if bulky := beyond_budget(access, self.budget_bytes):
+            return f"An index on {bulky} might help, but would not fit the budget."
         keys = {each.key for each in access.filters}
         for index, failure in self.bench.failures.items():
             if index.table == table.name and keys.intersection(index.keys):

@@ -4,6 +4,7 @@ from recipes.core.run import Run
 from recipes.postgres import deliverables as task
 from recipes.postgres.evidence import Comparison
 from recipes.postgres.indexes import with_indexes
+from recipes.postgres.server import warm_pgadmin
 from recipes.postgres.shots import Views, shown_table
 from recipes.tools.capture import Camera, grab_command
 
@@ -11,8 +12,12 @@ from recipes.tools.capture import Camera, grab_command
 async def perform(run: Run) -> None:
     changes = Comparison.of(run.workspace).changes
     # Q1 makes a pair with view 02, so it is shown if it improved.
-    shown = next((each for each in changes if each.new_scans and each.gain > 0.5), changes[0]).query
+    change = next((each for each in changes if each.new_scans and each.gain > 0.5), changes[0])
+    shown = change.query
+    # The graph names only the index, so the node's details are opened to show the kind of scan.
+    scan = max(change.new_scans or change.after.nodes, key=lambda node: node.inclusive_ms or 0)
     dsn, built = await with_indexes(run)
+    warm_pgadmin(run, dsn)
     noted = run.recall("table")
     table = (noted["schema"], noted["name"]) if noted else await shown_table(dsn)
     indexed = [(each.schema, each.statement.table) for each in built]
@@ -24,6 +29,7 @@ async def perform(run: Run) -> None:
             task.PLAN_AFTER,
             f"The graphical plan of {shown.id}, or another query, with an Index or Bitmap scan.",
             shown,
+            lambda stage: stage.show_node(scan.node_type, scan.relation, scan.alias),
         ),
         views.indexes(
             task.INDEXES_AFTER,

@@ -4,6 +4,7 @@ from recipes.core.run import Run
 from recipes.postgres import deliverables as task
 from recipes.postgres import evidence, schema
 from recipes.postgres.indexes import without_indexes
+from recipes.postgres.server import warm_pgadmin
 from recipes.postgres.shots import Views, shown_table
 from recipes.tools.capture import Camera, grab_command
 
@@ -13,7 +14,9 @@ async def perform(run: Run) -> None:
     first = queries[0]
     plan = evidence.plans(run.workspace, task.BASELINE)[first.id]
     worst = plan.bottleneck or plan.root
-    table = await shown_table((await schema.loaded(run)).dsn)
+    dsn = (await schema.loaded(run)).dsn
+    warm_pgadmin(run, dsn)
+    table = await shown_table(dsn)
     run.note("table", {"schema": table[0], "name": table[1]})
     views = Views(run)
     pictures = task.plan_pictures([query.id for query in queries])
@@ -53,6 +56,7 @@ async def perform(run: Run) -> None:
         ),
         views.locks(task.LOCKS, "The Dashboard's State tab, with rows in Sessions and Locks."),
     ]
+    shots.sort(key=lambda shot: shot.name)
     await Camera(run, shots).shoot(around=lambda: without_indexes(run))
 
 

@@ -7,7 +7,7 @@ from recipes.core.journal import Decider
 from recipes.core.problems import Problem
 from recipes.core.run import Run
 from recipes.postgres import deliverables as task
-from recipes.postgres import diagnosis, evidence
+from recipes.postgres import diagnosis, evidence, schema
 from recipes.postgres.advisor.advise import Advice, Options, advise
 from recipes.postgres.advisor.ddl import parse_indexes
 from recipes.postgres.advisor.trial import try_index
@@ -21,10 +21,10 @@ async def perform(run: Run) -> None:
     plans = evidence.plans(run.workspace, task.BASELINE)
     written = evidence.entries(run.workspace)
     cases = [Case(q, plans[q.id], written.get(q.id)) for q in evidence.queries(run.workspace)]
-    async with without_indexes(run):
+    async with without_indexes(run) as dsn:
         blocking = "Each is rolled back, but writes to its table wait while it is built."
         await consent_to(run, "Try indexes", blocking, "Try them")
-        await Diagnosis(run, cases).conduct()
+        await Diagnosis(run, cases).conduct(await schema.spellings(dsn))
 
 
 def shell(run: Run) -> str:
@@ -45,13 +45,14 @@ class Diagnosis:
         wanted = set(task.ENTRY_FIELDS)
         return [id for id, case in self._cases.items() if not wanted <= set(case.entry or ())]
 
-    async def conduct(self) -> None:
+    async def conduct(self, tables: dict[str, str]) -> None:
         run = self._run
         revising = not self._open()
         current = next(iter(self._open() or self._cases))
         move, trouble = None, ""
         while revising or self._open():
-            move = await run.ask(Diagnose(tuple(self._cases.values()), current, move, trouble))
+            cases = tuple(self._cases.values())
+            move = await run.ask(Diagnose(cases, tables, current, move, trouble))
             current, trouble = move.query or current, ""
             if move.action == "done":
                 return

@@ -31,6 +31,7 @@ def shell(run: Run) -> str:
     if not isinstance(cluster := planned(run), Cluster):
         connect = f'psql "$DSN" -X -c "\\conninfo" > results/{task.START_LOG}'
         return with_environment(run, f"{connect} && {ready}")
+    cluster.prepare()  # fixes the port, which the environment file must name too
     return with_environment(
         run,
         *cluster.shell_commands(),

@@ -11,12 +11,13 @@ from recipes.core.problems import BadInput, Problem
 from recipes.core.questions import Choice, Consent, Option
 from recipes.core.run import Run
 from recipes.pyspy import deliverables as task
-from recipes.pyspy import program, progress, recorder, target
+from recipes.pyspy import program, recorder, target
+from recipes.pyspy.launched import Launched
 from recipes.pyspy.parts import PY_SPY
 from recipes.pyspy.profiles.joining import join_recordings
 from recipes.pyspy.profiles.ranking import FEWEST_SAMPLES, Ranking, rank
 from recipes.pyspy.profiles.reader import SIZE_LIMIT, parse_profile
-from recipes.pyspy.program import Launched, Program
+from recipes.pyspy.program import Program
 from recipes.pyspy.recorder import End, Take
 from recipes.tools.needs import need, versions
 
@@ -34,14 +35,14 @@ def shell(run: Run) -> str:
     wanted = target.chosen(run.workspace)
     seconds = math.ceil(run.options.get("record_for") or 3 * FIRST_S)
     output = run.workspace.results / task.PROFILE
-    record = [str(PY_SPY.find() or "py-spy"), "record", *recorder.options(run, ours=not wanted.pid)]
-    record += ["--duration", str(seconds), "--output", str(output)]
+    record = [str(PY_SPY.find() or "py-spy"), "record", *recorder.options(run)]
+    record += ["--duration", str(seconds), "--output", str(output), "--pid"]
     if wanted.pid:
-        return shlex.join([*record, "--pid", str(wanted.pid)])
-    # py-spy leaves the program running. `cat` keeps a parent alive, and `kill 0` ends the group.
-    script = shlex.join([*record, "--", "bash", "-c", f"({wanted.label}) | cat"]) + "; kill 0"
+        return shlex.join([*record, str(wanted.pid)])
+    # exec puts py-spy above the program, as Yama wants. Both are in a process group of their own.
     folder = f"cd {shlex.quote(wanted.folder)}; " * bool(wanted.folder)
-    return f"({folder}set -m; bash -c {shlex.quote(script)} & wait)"
+    script = f"{folder}({wanted.label}) & sleep 2; exec {shlex.join(record)} $(pgrep -oig0 python)"
+    return f"(set -m; bash -c {shlex.quote(script)} & trap 'kill -- -$! 2>/dev/null' EXIT; wait)"
 
 
 class Recording:
@@ -52,6 +53,7 @@ class Recording:
         self._limit = float(run.options.get("record_for") or LIMIT_S)
         self._data: bytes | None = None
         self._ranking: Ranking | None = None
+        self._digests: list[str] = []
         self._samples = 0
         self._seconds = 0.0
         self._may_repeat = False
@@ -60,25 +62,46 @@ class Recording:
     async def conduct(self) -> None:
         run = self._run
         self._tools = await versions(PY_SPY)
-        if progress.is_cut_short(run.workspace):
-            self._seconds = float(run.recall("recording").get("seconds", 0))
-            await self._adopt(read_bytes(run.workspace.results / task.PROFILE, SIZE_LIMIT))
-            run.say(f"Going on from the {self._seconds:.0f} s that were recorded before.")
-        elif run.hands_free:
-            run.say(f"Recording until the order is settled, for at most {self._limit:g} s.")
-        seconds: float | None = min(FIRST_S, self._limit)
-        if self._ranking:
-            seconds = await self._longer(again=False)
+        seconds = await self._begin()
         running = None
         while seconds:
             running = await program.running(run)
             end = await self._record(running, seconds)
             if end == "ended":
-                self._tell_ending(running)
-            if running.status and end == "ended":
-                break
+                run.say(running.ending(), "warning" if running.status else "plain")
+                await run.services.stop(program.SERVICE)
+                if running.status:
+                    break
             seconds = await self._next(running, end)
         self._conclude(running)
+
+    async def _begin(self) -> float | None:
+        """Take up an earlier recording, if that is wanted, and give the first take's length."""
+        run, path = self._run, self._run.workspace.results / task.PROFILE
+        noted = run.recall("recording")
+        first = min(FIRST_S, self._limit)
+        if run.hands_free:
+            run.say(f"Recording until the order is settled, for at most {self._limit:g} s.")
+        if (content := digest(path)) not in noted.get("digests", ()):
+            return first
+        answer = "add" if noted["unfinished"] else "afresh"
+        if not run.hands_free:
+            options = (
+                Option("add", "Add to it"),
+                Option("afresh", "Record afresh", "after a change to the program"),
+                Option("keep", "Keep it as it is"),
+            )
+            prompt = f"There is a recording of {noted['seconds']:.0f} s."
+            answer = await run.ask(Choice(prompt, options))
+        if answer == "afresh":
+            await run.services.stop(program.SERVICE)  # it may be running the old code
+            return first
+        self._seconds, self._digests = float(noted["seconds"]), [str(content)]
+        await self._adopt(read_bytes(path, SIZE_LIMIT))
+        if run.hands_free:
+            run.say(f"Going on from the {self._seconds:.0f} s that were recorded before.")
+            return await self._longer(again=False)
+        return max(first, self._seconds) if answer == "add" else None
 
     async def _record(self, running: Program, seconds: float) -> End | None:
         """None if the operator stopped it."""
@@ -113,24 +136,19 @@ class Recording:
             await self._adopt(joined)
         except BadInput:  # no samples of running code yet
             return
-        # Noted first and for both contents, so that a crash in between still finds it unfinished.
-        old = digest(self._run.workspace.results / task.PROFILE)
-        either = [
-            hashlib.sha256(joined).hexdigest(),
-            *[old] * progress.is_cut_short(self._run.workspace),
-        ]
-        self._run.note("recording", {"open": either, "seconds": self._seconds})
+        # Noted first, and for the last content too, so that a crash in between loses nothing.
+        self._digests = [*self._digests[-1:], hashlib.sha256(joined).hexdigest()]
+        self._note(unfinished=True)
         self._run.save({task.PROFILE: joined})
+
+    def _note(self, *, unfinished: bool) -> None:
+        facts = {"digests": self._digests, "seconds": self._seconds, "unfinished": unfinished}
+        self._run.note("recording", facts)
 
     async def _adopt(self, data: bytes) -> None:
         profile = await asyncio.to_thread(parse_profile, data, task.PROFILE)
         self._ranking = await asyncio.to_thread(rank, profile)
         self._data, self._samples = data, profile.sample_count
-
-    def _tell_ending(self, running: Program) -> None:
-        self._run.say(running.ending(), "warning" if running.status else "plain")
-        if running.status:
-            self._run.record("decided", detail=running.ending().partition(" Its")[0])
 
     @property
     def _is_enough(self) -> bool:
@@ -146,7 +164,7 @@ class Recording:
             return None
         if end is None and not self._ranking:
             raise asyncio.CancelledError
-        return await self._longer(again=end == "ended")
+        return await self._longer(again=end == "ended" or running.under)
 
     async def _longer(self, *, again: bool) -> float | None:
         """How much longer to record, if at all. `again`: that means another run of the program."""
@@ -161,11 +179,11 @@ class Recording:
         if self._limit - self._seconds < 0.25 or self._mostly_waits:
             return None
         if again and not self._may_repeat:
-            prompt = "The program ended before the order was settled. Run it again until it is?"
+            prompt = "Settling the order takes more runs of the program, from its start. Go on?"
             self._may_repeat = await run.ask(Consent(prompt, "Run it again"))
             if not self._may_repeat:
                 return None
-        elif ranking and not again:
+        if ranking:
             run.say(f"After {self._seconds:.0f} s: {self._verdict}")
         return min(more, self._limit - self._seconds)
 
@@ -190,7 +208,9 @@ class Recording:
                 raise Problem(f"py-spy saw no Python code run. {running.ending()}", idle)
             raise Problem(f"The program only waited for {self._seconds:.0f} s: no samples.", idle)
         why = ""
-        if run.hands_free and not self._is_enough:
+        if running and running.status and not running.alive:
+            why = f"The program ended with status {running.status}. "
+        elif run.hands_free and not self._is_enough:
             if self._mostly_waits:
                 why = f"The program mostly waits. {idle} "
             elif self._limit - self._seconds < 0.25:
@@ -198,4 +218,4 @@ class Recording:
         summary = f"Kept {self._samples:,} samples from {self._seconds:.0f} s. {why}{self._verdict}"
         run.say(summary, "good" if self._is_enough else "warning")
         run.record("decided", detail=summary)
-        run.note("recording", {"seconds": self._seconds})
+        self._note(unfinished=False)

@@ -9,18 +9,11 @@ from recipes.core.run import Run
 from recipes.taskfile.recipe import recipe_of
 from recipes.tools.capture import Camera, Shot, desktop, grab_command
 
-PRIVATE = (
-    "There is no desktop here, so a private display is captured. "
-    "Open a window on it from the command line, with & after the command."
-)
-
 
 async def perform(run: Run) -> None:
     wishes = {each.name: each.wish for each in recipe_of(run.job).deliverables}
     names = run.step.outputs(run.workspace) or [await _name(run)]
     private = (await desktop(run)).private
-    if private:
-        run.say(PRIVATE)
     shots = [
         Shot(
             name,

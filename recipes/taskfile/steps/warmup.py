@@ -2,7 +2,6 @@
 
 from recipes.core.problems import Problem
 from recipes.core.run import Run
-from recipes.taskfile.location import relocated
 from recipes.taskfile.questions import Script
 from recipes.taskfile.recipe import recipe_of
 from recipes.taskfile.shell import Shell
@@ -16,7 +15,7 @@ WARNING = (
 async def perform(run: Run) -> None:
     script = recipe_of(run.job).task.warmup
     commands = await Shell.of(run)
-    if not await run.ask(Script(WARNING, relocated(script, commands.place))):
+    if not await run.ask(Script(WARNING, script)):
         run.say("The warm-up was not run.")
     elif status := await commands.do(run, script):
         raise Problem(f"The warm-up ended with status {status}.", "The output says why.")

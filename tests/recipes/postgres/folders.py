@@ -93,6 +93,8 @@ def damages(rng, files):
         None,
         *entries(rng.randint(0, 1)),
     ]
+    odd_ddl = [b"-- create\tindex\n", b"CREATE UNIQUE INDEX;"]
+    odd_words = [b"speedup", "提速".encode()]
     return [
         {text: as_saved(rng, files[text])},
         {name: as_saved(rng, files[name]) for name in texts if name.endswith(".csv")},
@@ -115,9 +117,9 @@ def damages(rng, files):
         {task.OPTIMIZED.times: times(4).encode() + rng.choice([b"Q6,nan,1", b"Q6", b"Q6,-inf,1"])},
         {task.OPTIMIZATION_PLAN: json.dumps({"queries": broken_entries}).encode()},
         {task.OPTIMIZATION_PLAN: rng.choice([b"[]", b'{"queries": 5}', b'{"queries": {"a": 1}}'])},
-        {task.INDEX_DDL: rng.choice([b"-- create\tindex\n", b"CREATE UNIQUE INDEX;"]) * rng.randint(1, 4)},
+        {task.INDEX_DDL: rng.choice(odd_ddl) * rng.randint(1, 4)},
         {task.REPORT: files[task.REPORT][: rng.choice([10, 199, 200, 349, 350])]},
-        {task.REPORT: files[task.REPORT].replace(b"before", rng.choice([b"speedup", "提速".encode()]))},
+        {task.REPORT: files[task.REPORT].replace(b"before", rng.choice(odd_words))},
         {task.REPORT: files[task.REPORT].replace(rng.choice([b"|", b"view_01"]), b"-")},
     ]  # fmt: skip
 

@@ -1,0 +1,116 @@
+"""The before-and-after chart and the plan trees of the exported page."""
+
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from recipes.core.problems import BadInput
+from recipes.postgres import deliverables as task
+from recipes.postgres.plans import rows
+from recipes.postgres.plans.amounts import duration
+from recipes.postgres.plans.model import Plan
+from recipes.postgres.plans.reader import parse_plan
+from recipes.postgres.plans.remarks import node_remarks
+from recipes.postgres.verify.plans import plan_files
+from recipes.postgres.workload import parse_queries
+from recipes.tools.exhibits import Exhibits
+
+MOST_QUERIES = 50
+MOST_LINES = 300
+DEEPEST = 14
+
+
+class Line(NamedTuple):
+    depth: int
+    title: str
+    facts: str
+    remarks: list[str]
+    time: str
+    share: float
+    heat: str
+    new_index: bool
+
+
+class Tree(NamedTuple):
+    file: str
+    headline: str
+    lines: list[Line]
+    left_out: int = 0
+    ms: float | None = None
+
+
+class Pair(NamedTuple):
+    id: str
+    title: str
+    before: Tree | None
+    after: Tree | None
+
+    @property
+    def times(self) -> tuple[float | None, float | None]:
+        return self.before.ms if self.before else None, self.after.ms if self.after else None
+
+
+def facts(exhibits: Exhibits) -> dict[str, Any]:
+    before, after = (plan_files(exhibits, round) for round in (task.BASELINE, task.OPTIMIZED))
+    titles = _titles(exhibits)
+    pairs = []
+    for id in list(before | after)[:MOST_QUERIES]:
+        old, new = (_read(exhibits, files.get(id)) for files in (before, after))
+        had = {node.index_name for node in old.nodes} if isinstance(old, Plan) else None
+        trees = _tree(before.get(id), old, None), _tree(after.get(id), new, had)
+        pairs.append(Pair(id, titles.get(id, ""), *trees))
+    both = [(old, new) for old, new in (each.times for each in pairs) if old and new]
+    return {
+        "pairs": pairs,
+        "mean": tuple(map(fmean, zip(*both, strict=True))),
+        "longest": max((ms or 0 for pair in pairs for ms in pair.times), default=0),
+        "ddl": (exhibits.text(task.INDEX_DDL) or "")[:20_000].strip(),
+        "duration": duration,
+        "change": change,
+    }
+
+
+def change(before: float, after: float) -> str:
+    ratio = max(before, after) / min(before, after)
+    if ratio < 1.05:
+        return "no change"
+    return f"{ratio:,.{1 if ratio < 10 else 0}f}× {'faster' if after < before else 'slower'}"
+
+
+def _titles(exhibits: Exhibits) -> dict[str, str]:
+    try:
+        return {query.id: query.title for query in parse_queries(exhibits.input(task.QUERY_FILE))}
+    except BadInput:
+        return {}
+
+
+def _read(exhibits: Exhibits, name: str | None) -> Plan | str:
+    """The plan, or why there is none."""
+    try:
+        return parse_plan(exhibits.text(name) or "") if name else ""
+    except BadInput as problem:
+        return problem.cause
+
+
+def _tree(file: str | None, plan: Plan | str, had: set[str | None] | None) -> Tree | None:
+    if file is None:
+        return None
+    if isinstance(plan, str):
+        return Tree(file, plan, [])
+    remarks = node_remarks(plan)
+    lines = []
+    for _, (node, guides, *_) in zip(range(MOST_LINES), rows.tree_rows(plan, {}), strict=False):
+        share = plan.share(node) or 0
+        lines.append(
+            Line(
+                min(len(guides) // 2, DEEPEST),
+                rows.title(node),
+                rows.facts(node),
+                [remark.text for remark in remarks.get(node, ())],
+                "" if node.exclusive_ms is None else duration(node.exclusive_ms),
+                share,
+                "hot" if share >= rows.HOT else "warm" if share >= rows.WARM else "cool",
+                bool(node.index_name and had is not None and node.index_name not in had),
+            )
+        )
+    left_out = len(plan.nodes) - len(lines)
+    return Tree(file, rows.headline(plan), lines, left_out, plan.execution_time_ms)

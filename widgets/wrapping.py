@@ -1,0 +1,22 @@
+"""Wrapping text in which lines may also break between Chinese or Japanese characters."""
+
+import re
+
+from rich.cells import cell_len, chop_cells
+
+WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uff60"
+CLOSING = "，。、；：！？）】」』”,.;:)"
+PIECE = re.compile(f"(?:[{WIDE}]|[^{WIDE} ]+)[{CLOSING}]* *")
+
+
+def wrap_cells(text: str, width: int) -> list[str]:
+    """Textual breaks only at spaces, which leaves a line of such text half empty."""
+    lines = [""]
+    for piece in PIECE.findall(text):
+        if cell_len(lines[-1] + piece.rstrip()) <= width:
+            lines[-1] += piece
+        else:
+            word = piece.rstrip()
+            lines[len(lines) - (not lines[-1]) :] = chop_cells(word, width)
+            lines[-1] += piece[len(word) :]
+    return [line.rstrip() for line in lines]
