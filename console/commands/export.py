@@ -32,7 +32,9 @@ Examples:
 )
 @options.verdicts_option
 @yes_option
-def command(recipe: str, workspace: str | None, output: str, verdicts: str | None, yes: bool) -> int:
+def command(
+    recipe: str, workspace: str | None, output: str, verdicts: str | None, yes: bool
+) -> int:
     """Write one HTML page for a reviewer: the score, the evidence, the findings, the timeline."""
     from recipes.tools.page import page
 
@@ -46,7 +48,9 @@ def command(recipe: str, workspace: str | None, output: str, verdicts: str | Non
     try:
         write_atomically(target, html)
     except OSError as error:
-        raise BadInput(f"Can't write {output}: {error.strerror}.", "Give -o another path.") from error
+        raise BadInput(
+            f"Can't write {output}: {error.strerror}.", "Give -o another path."
+        ) from error
     click.echo(f"Wrote {output} ({target.stat().st_size / 1024:,.0f} KB).")
     return 0
 

@@ -19,7 +19,6 @@ from widgets.marks import mark
 from widgets.plan_tree import PlanTree
 from widgets.tab_line import TabLine
 
-
 TALL_FROM = 26
 
 
@@ -94,7 +93,9 @@ class DiagnosePane(Pane[Diagnose]):
 
     def on_plan_tree_selected(self, event: PlanTree.Selected) -> None:
         typed = self.query_one(Input).value
-        self._write(typed if typed and not typed.endswith("()") else self.question.opening(event.node))
+        self._write(
+            typed if typed and not typed.endswith("()") else self.question.opening(event.node)
+        )
 
     def on_input_changed(self, event: Input.Changed) -> None:
         if self._drafts.get(self.case.query.id, "") != (typed := self.query_one(Input).value):

@@ -19,7 +19,6 @@ from widgets.marks import mark
 from widgets.picture import Picture
 from widgets.rows import Rows
 
-
 NO_DESKTOP = "Views are staged on a private display. o tells how to reach them, through SSH too."
 
 

@@ -210,7 +210,9 @@ class Cluster:
 
     def _pid_file(self) -> list[str]:
         try:
-            return [line.strip() for line in (self.data / "postmaster.pid").read_text().splitlines()]
+            return [
+                line.strip() for line in (self.data / "postmaster.pid").read_text().splitlines()
+            ]
         except (OSError, ValueError):
             return []
 

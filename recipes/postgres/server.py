@@ -83,7 +83,9 @@ def warm_pgadmin(run: Run, dsn: str) -> None:
 
 async def running_pgadmin(run: Run) -> PgAdmin:
     dsn = (await server(run)).dsn
-    return await run.services.get("pgAdmin", partial(PgAdmin, run.workspace.home, run.processes, dsn))
+    return await run.services.get(
+        "pgAdmin", partial(PgAdmin, run.workspace.home, run.processes, dsn)
+    )
 
 
 async def consent_to(run: Run, action: str, consequence: str, agree: str) -> None:

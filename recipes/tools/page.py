@@ -125,4 +125,6 @@ def _embedded(picture: bytes) -> tuple[tuple[int, int], Markup] | None:
     image.info.clear()
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     image.save(file := io.BytesIO(), "WEBP", lossless=True, method=1, quality=20)
-    return image.size, Markup(f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}")
+    return image.size, Markup(
+        f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
+    )

@@ -38,7 +38,9 @@ def test_losing_a_deliverable_scores_what_the_table_foretold(sandbox):
     off = Change("off", "", "", (judge_off,))
     for id, loss in single_deliverables(sandbox):
         real = [sandbox.play(made, ()).card.overall_score for made in ([loss], [loss, off])]
-        assert real == pytest.approx([foretold[id].lost.overall, foretold[id].lost_unjudged.overall])
+        assert real == pytest.approx(
+            [foretold[id].lost.overall, foretold[id].lost_unjudged.overall]
+        )
 
 
 def test_each_stop_of_the_tour_gains_what_was_foretold(sandbox):

@@ -74,7 +74,9 @@ def test_the_reference_grader_gives_the_same_scores_to_the_same_files(sandbox):
 
 def test_junk_really_changes_files_and_keeps_every_sub_score(sandbox):
     scenes = {each.id: sandbox.play([each], each.against) for each in sandbox.demo.scenarios}
-    unnoticed = {id for id, scene in scenes.items() if "notices nothing" in narration.verdict(scene)}
+    unnoticed = {
+        id for id, scene in scenes.items() if "notices nothing" in narration.verdict(scene)
+    }
     assert unnoticed == UNNOTICED[sandbox.demo.recipe.name]
     assert all(scenes[id].touched for id in unnoticed)
     assert scenes["all-junk"].warnings

@@ -16,12 +16,22 @@ from recipes.postgres.verify.figures import figures
 from recipes.postgres.verify.reality import examine
 from tests.conftest import SHARED, needs_shared
 from tests.recipes.postgres.verify.forgeries import (
-    DDL, ENTRIES, NEW, OLD, REPORT, nodes, scale_times, set_entry, time_of,
+    DDL,
+    ENTRIES,
+    NEW,
+    OLD,
+    REPORT,
+    nodes,
+    scale_times,
+    set_entry,
+    time_of,
 )  # fmt: skip
 from tests.recorded import Recorded
 
 ROUNDS = (task.BASELINE, task.OPTIMIZED)
-PICTURES = "\n\nBefore and after: view_02, ![](./view_06_pgadmin_dashboard_activity.png), view_10.png."
+PICTURES = (
+    "\n\nBefore and after: view_02, ![](./view_06_pgadmin_dashboard_activity.png), view_10.png."
+)
 
 
 @pytest.fixture
@@ -106,12 +116,16 @@ REPORTS = {
     ),
     "after first, with more columns": table(
         "Query | Node | After | Before | Rows before | Cache hit | Change",
-        lambda q, b, a: f"{q} | Seq Scan → Index Scan (2) | {a:.1f}ms | {b / 1000:.1f} s | 7 | 12%"
-        f" | −{100 - 100 * round(a, 1) / b:.2f} %",
+        lambda q, b, a: (
+            f"{q} | Seq Scan → Index Scan (2) | {a:.1f}ms | {b / 1000:.1f} s | 7 | 12%"
+            f" | −{100 - 100 * round(a, 1) / b:.2f} %"
+        ),
     ),
     "arrows": table(
         "| # | execution_time_ms | gain |",
-        lambda q, b, a: f"| {q.strip('Q')} | {b:,.0f} → **{a:.0f}** | {1 - a / b:.0%} (~{b / a:.0f}x) |",
+        lambda q, b, a: (
+            f"| {q.strip('Q')} | {b:,.0f} → **{a:.0f}** | {1 - a / b:.0%} (~{b / a:.0f}x) |"
+        ),
     ),
     "chinese": table(
         "| 查询 | 优化前 (ms) | 优化后 (ms) | 提速 |",
