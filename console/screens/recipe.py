@@ -67,7 +67,7 @@ class RecipeScreen(Screen[None]):
         """Takes the workspace, and leaves with `cleanup` all that must be stopped."""
         super().__init__()
         cleanup.enter_context(job.workspace.hold(job.recipe.address))
-        job.recipe.lay_out(job.workspace)
+        job.lay_out()
         self.job = job
         self.standings = tuple(Standing(step, 0, 1) for step in job.recipe.steps)
         self.running: Step | None = None

@@ -114,7 +114,7 @@ def _suppose(
     if rubric.vision.questions.keys() & set(keys):
         changed["judge_method"] = "vlm"
     kept = {key: scores[key] for key in but if key in scores}
-    return {**getattr(rubric, "implied", lambda was, now: now)(scores, changed), **kept}
+    return {**rubric.implied(scores, changed), **kept}
 
 
 def holding(tally: Tally) -> Cap | None:

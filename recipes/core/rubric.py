@@ -108,6 +108,8 @@ class Rubric:
     read_pictures: tuple[str, ...] = ()
     """Those whose words the checks read."""
     remarks: Callable[[Results, Scores], list[str]] = lambda results, scores: []
+    implied: Callable[[Scores, Scores], Scores] = lambda was, now: now
+    """For asking "what if": the scores that follow when some are supposed to change."""
 
     def tally(self, scores: Scores) -> Tally:
         groups = tuple((group, group.value(scores)) for group in self.groups)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from recipes.core.recipe import Job, Recipe, Step, guides
+from recipes.core.recipe import Recipe, Step, guides
 from recipes.pyspy import deliverables as task
 from recipes.pyspy import progress, target
 from recipes.pyspy.rubric.table import RUBRIC
@@ -14,11 +14,6 @@ def _step(id: str, title: str, **more: Any) -> Step:
     return Step(id, title, GUIDES[id], f"recipes.pyspy.steps.{id}", **more)
 
 
-def own_inputs(job: Job) -> bool:
-    """Take in --command or --pid. True when that program stands in for the sample."""
-    return target.take_options(job)
-
-
 RECIPE = Recipe(
     name="pyspy",
     title="Python hotspots",
@@ -26,6 +21,7 @@ RECIPE = Recipe(
     time_limit_s=1800,
     inputs=(task.PROGRAM, task.SCRIPT),
     services=("program", "speedscope"),
+    own_inputs=target.take_options,
     rubric=RUBRIC,
     grade=RUBRIC.grade,
     steps=(

@@ -176,7 +176,7 @@ class Sandbox:
             (self.workspace.results / touch.name).unlink(missing_ok=True)
             if touch.how != "removed":
                 write_atomically(self.workspace.results / touch.name, files[touch.name])
-        self._written = files
+        self._written = dict(files)
 
 
 def _read(folder: Path) -> dict[str, bytes]:

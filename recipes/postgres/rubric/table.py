@@ -7,6 +7,7 @@ from recipes.core.results import Results
 from recipes.core.rubric import Cap, Check, Criterion, Finding, Group, Rubric, Scores, Vision
 from recipes.postgres import deliverables as task
 from recipes.postgres.rubric import files, screenshots
+from recipes.postgres.rubric.implied import implied
 
 
 def _has_cli_evidence(scores: Scores) -> bool:
@@ -182,4 +183,5 @@ RUBRIC = Rubric(
     clamped=True,
     read_pictures=(*task.BEFORE_PICTURES, *task.AFTER_VIEWS.names),
     remarks=_remarks,
+    implied=implied,
 )

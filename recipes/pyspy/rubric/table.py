@@ -11,6 +11,7 @@ from recipes.core.verdicts import NO_ANSWER
 from recipes.pyspy import deliverables as task
 from recipes.pyspy import hotspots_line, ranking_source
 from recipes.pyspy.rubric import checks, remarks
+from recipes.pyspy.rubric.implied import implied
 
 A_THIRD = 1.0 / 3.0 + 1e-6
 
@@ -157,4 +158,6 @@ def _remarks(results: Results, scores: Scores) -> list[str]:
     return found
 
 
-RUBRIC = Rubric("pyspy", CHECKS, CRITERIA, GROUPS, VISION, CAPS, digits=3, remarks=_remarks)
+RUBRIC = Rubric(
+    "pyspy", CHECKS, CRITERIA, GROUPS, VISION, CAPS, digits=3, remarks=_remarks, implied=implied
+)

@@ -56,7 +56,7 @@ def test_looks(snap_compare, job, settings, monkeypatch, size, keys, theme):
     (job.workspace.results / task.TABLE_STATS).write_text("no headings")
 
     async def settle(pilot):
-        for words in ("Step 4 of 10", "stats.sql", "Score 0.22"):
+        for words in ("Step 4 of 10", "stats.sql", "Score 0.20"):
             await until(pilot, words, 30)
         await pilot.press(*keys)
 

@@ -8,7 +8,7 @@ from recipes.core.events import Output
 from recipes.core.recipe import Job
 from recipes.core.workspace import Workspace
 from recipes.pyspy.profiles.reader import read_profile
-from recipes.pyspy.recipe import RECIPE, own_inputs
+from recipes.pyspy.recipe import RECIPE
 
 WORK = """
 import os, sys, time
@@ -38,8 +38,7 @@ class Bench:
         """Gives the problem that ended the flight, if any."""
         job = Job(RECIPE, self.workspace, {"record_for": 2} | options)
         with self.workspace.hold("pyspy"):
-            if not own_inputs(job):
-                RECIPE.lay_out(self.workspace)
+            job.lay_out()
             ended = asyncio.run(Autopilot(self._hear, self._consent).fly(job, RECIPE.step(until)))
         return ended and ended.problem
 
