@@ -7,21 +7,13 @@ from recipes.core.results import Results
 from recipes.core.rubric import Cap, Check, Criterion, Finding, Group, Rubric, Scores, Vision
 from recipes.postgres import deliverables as task
 from recipes.postgres.rubric import files, screenshots
-from recipes.postgres.rubric.implied import implied
-
-
-def _has_cli_evidence(scores: Scores) -> bool:
-    return bool(scores["baseline_plans"] > 0 and scores["table_stats"] > 0)
-
-
-def _has_gui_evidence(scores: Scores) -> bool:
-    return bool(scores["plan_shots_present"] >= 0.4 and scores["dashboard_shots_present"] >= 0.5)
+from recipes.postgres.rubric.implied import has_cli_evidence, has_gui_evidence, implied
 
 
 def _both_channels(results: Results) -> Finding:
     keys = ("baseline_plans", "table_stats", "plan_shots_present", "dashboard_shots_present")
     scores = {key: CHECKS[key](results).value for key in keys}
-    return Finding(float(_has_cli_evidence(scores) and _has_gui_evidence(scores)))
+    return Finding(float(has_cli_evidence(scores) and has_gui_evidence(scores)))
 
 
 CHECKS: dict[str, Check] = {
@@ -117,9 +109,9 @@ def _judge_under(limit: float) -> Callable[[Scores], bool]:
 # fmt: off
 CAPS = (
     Cap(0.35, "no baseline plan or no table statistics", "capture a plan and sample the statistics",
-        lambda s: not _has_cli_evidence(s), "baseline"),
+        lambda s: not has_cli_evidence(s), "baseline"),
     Cap(0.35, "too few plan or dashboard shots", "take two plan shots and one of the dashboard",
-        lambda s: not _has_gui_evidence(s), "before"),
+        lambda s: not has_gui_evidence(s), "before"),
     Cap(0.45, "fewer than 7 of the 10 screenshots are real", "take at least seven",
         lambda s: _real_share(s) < 0.7, "before"),
     Cap(0.5, "OCR reads too few of the plan or dashboard shots",
