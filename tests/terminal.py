@@ -36,5 +36,12 @@ class Terminal:
             self.drain()
         self._shown = self._shown.partition(words.encode())[2]
 
+    def pass_time(self, seconds):
+        """And forget what was shown."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            self.drain()
+        self._shown = b""
+
     def type(self, keys):
         os.write(self.keyboard, keys.encode())

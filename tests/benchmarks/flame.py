@@ -6,10 +6,10 @@ import pty
 import random
 import subprocess
 import sys
-import tempfile
 import termios
 import time
-from pathlib import Path
+
+from tests.benchmarks.scratch import scratch
 
 FLAME = [sys.executable, "-m", "console", "flame"]
 PEER = [sys.executable, "-c", "import json, sys; json.load(open(sys.argv[1]))"]
@@ -75,11 +75,8 @@ def first_frame(path):
 
 
 def main(shapes):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "profile.json")
-        # An installed program has its bytecode; the first of the three rounds writes it.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = folder
+    with scratch() as folder:
+        path = folder / "profile.json"
         for shape in shapes:
             write_profile(path, 20, shape)
             rounds = [

@@ -1,0 +1,10 @@
+"""Every speed target beside its peer: python -m tests.benchmarks [NAME...]"""
+
+import subprocess
+import sys
+
+NAMES = ("screen", "check", "flame", "plan", "hands_free")
+
+for name in sys.argv[1:] or NAMES:
+    print(f"== {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}"], check=True)
