@@ -105,6 +105,8 @@ def _differences(card: Scorecard, result: Graded) -> list[str]:
 
     found = []
     for key in dict.fromkeys(["overall_score", *result.scores, *card.scores]):
+        if key.startswith("audit_"):  # about a solver's chat log, which an operator does not have
+            continue
         theirs, ours = result.scores.get(key), card.scores.get(key)
         floats = isinstance(theirs, float) and isinstance(ours, float)
         if not (math.isclose(theirs, ours) if floats else theirs == ours):  # type: ignore[arg-type]

@@ -66,13 +66,15 @@ def files_of(task: Task) -> tuple[tuple[Deliverable, ...], tuple[str, ...]]:
     """The deliverables and the inputs."""
     files, folder = Files(), "results"
     for text, wish, asked, listing in _passages(task):
-        before, end, cued = "", 0, asked
+        before, said, end, cued = "", "", 0, asked
         for match in NAME.finditer(text):
             if not (path := _path(match, listing)):
                 continue
             between, end = text[end : match.start()], match.end()
             sentences = SENTENCE_END.split(between)
             cued = _cue(sentences[-1], cued if len(sentences) == 1 else asked and not before)
+            said = (said[-LONGEST_WISH:] if len(sentences) == 1 else "") + sentences[-1]
+            cued = cued or _names_a_product(said)
             placed = path.startswith("/")
             wanted = path.startswith("/results/") or cued
             if placed and path.endswith("/") and wanted and path.count("/") <= 2:
@@ -121,13 +123,13 @@ def _words_only(match: re.Match[str]) -> str:
 def _cue(words: str, otherwise: bool) -> bool:
     """Whether the last telling word speaks of writing."""
     cues = list(CUE.finditer(words))
-    if (
-        cues
-        and re.search(r"\b(?:to|as|into|named|called)\s*$", words)
-        and any(cue["writes"] for cue in cues)
-    ):
-        return True  # "save a picture of it as"
-    return bool(cues[-1]["writes"]) if cues else otherwise
+    return _names_a_product(words, "to|") or (bool(cues[-1]["writes"]) if cues else otherwise)
+
+
+def _names_a_product(words: str, more: str = "") -> bool:
+    """As in "save a picture of it as"."""
+    leads = re.search(rf"\b(?:{more}as|into|named|called)\s*$", words[-20:])
+    return bool(leads) and any(cue["writes"] for cue in CUE.finditer(words[-LONGEST_WISH:]))
 
 
 def _path(match: re.Match[str], listing: bool) -> str | None:

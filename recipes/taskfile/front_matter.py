@@ -27,7 +27,7 @@ def front_matter(lines: Sequence[str], path: Path) -> tuple[dict[str, str], int]
         _refuse_deep(text, path)
         # Nodes, not values: an id such as 007 or `no` stays text, and no alias is expanded.
         top = yaml.compose(text, yaml.BaseLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # a \U escape out of range
         mark = getattr(error, "problem_mark", None)
         where = f" on line {first + 2 + mark.line}" if mark else ""
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]

@@ -22,7 +22,7 @@ SIMILAR = {"~~", "~~*", "~", "~*", "%"}
 AGGREGATES = {"count", "sum", "avg", "min", "max", "array_agg", "string_agg", "bool_or", "bool_and"}
 FEW_STATES = 12
 # A column of few values may still be a parameter, such as one of five tenants. Its value may go
-# into a partial index if its name speaks of a state, or it is a label that names nobody and nowhere.
+# into a partial index if its name speaks of a state, or it is a label that names no one or place.
 STATE_NAME = re.compile(r"(status|state|stage|phase|flag)$")
 IDENTITY_NAME = re.compile(
     r"(id|key|code|name|slug|ref|by)$|tenant|org|customer|client|account|user|owner|author|company"

@@ -18,6 +18,8 @@ def has_gui_evidence(scores: Scores) -> bool:
 def implied(was: Scores, now: Scores) -> Scores:
     scores = dict(now)
     scores["cross_channel_evidence"] = float(has_cli_evidence(now) and has_gui_evidence(now))
+    if not now["baseline_times"]:
+        scores["speedup"] = 0.0
     if not now["dashboard_shots_present"]:
         scores["dashboard_before_after_diff"] = 0.0
     elif now["dashboard_shots_present"] > was["dashboard_shots_present"]:

@@ -123,7 +123,7 @@ def _contradictions(entry: Entry, plan: Capture) -> Iterator[str]:
         kinds = listed((step.node_type for step in plan.steps), 8)
         yield f"names a {kind}, but {plan.file} has only {kinds}"
         return
-    named = [n for n, step in enumerate(plan.steps) if _is_called(step, table)]
+    named = [n for n, step in enumerate(plan.steps) if _is_called(step, table)] or _partitions(plan)
     over = [plan.steps[n] for n in nodes if _is_over(plan, n, named)]
     if not over:
         yield f"names the table {table or 'null'}, but no {kind} node of {plan.file} reads it"
@@ -152,6 +152,13 @@ def _is_called(step: Step, table: str) -> bool:
     numbered = re.fullmatch(r"(.+)_\d+", step.alias.lower())
     stems = (f"{word}_" for word in words)
     return bool(numbered and (numbered[1] in words or step.relation.lower().startswith((*stems,))))
+
+
+def _partitions(plan: Capture) -> list[int]:
+    """A plan does not name their parent, so they may be any table that it does not mention."""
+    appends = [(at, step) for at, step in enumerate(plan.steps) if "Append" in step.node_type]
+    below = (n for at, step in appends for n in range(at, at + step.size))
+    return [n for n in below if re.fullmatch(r".+_\d+", plan.steps[n].alias)]
 
 
 def _is_over(plan: Capture, at: int, named: list[int]) -> bool:

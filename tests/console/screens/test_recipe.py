@@ -45,7 +45,8 @@ def write(job, *names):
 
 @pytest.mark.parametrize(
     ("size", "keys", "theme"),
-    [((80, 24), "", "dark"), ((80, 24), "3", "dark"), ((160, 45), "", "dark"), ((160, 45), "3", "light")],
+    [((80, 24), "", "dark"), ((80, 24), "3", "dark"),
+     ((160, 45), "", "dark"), ((160, 45), "3", "light")],
     ids=["80x24", "80x24-checklist", "160x45", "160x45-light"],
 )  # fmt: skip
 def test_looks(snap_compare, job, settings, monkeypatch, size, keys, theme):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from recipes.pyspy.rubric.table import VISION
 
-COUNT = 240
+COUNT = 400
 TABLE = Path(__file__).with_name("expected_scores.jsonl")
 NAMES = ["alpha_sum", "Beta2", "_gamma"]
 FORMS = [

@@ -233,7 +233,8 @@ def test_recursion_2000_deep_in_a_file_with_an_odd_name(bench):
     bench.write(
         "sys.setrecursionlimit(3000)\n"
         "def dive(n): return dive(n - 1) if n else spin(300)\n"
-        "dive.__code__ = dive.__code__.replace(co_name='[bold] 2 (x)', co_qualname='[bold] 2 (x)')\n"
+        "dive.__code__ = dive.__code__.replace(co_name='[bold] 2 (x)', "
+        "co_qualname='[bold] 2 (x)')\n"
         "dive(2000)",
         f"'{sys.executable}' victim.py",
     )

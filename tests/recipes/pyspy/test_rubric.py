@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -12,6 +13,7 @@ from recipes.pyspy.rubric.table import CAPS, VISION
 from tests.conftest import needs_shared
 from tests.recipes.pyspy import folders
 from tests.recipes.pyspy.profiles.making import speedscope
+from tests.recorded import Recorded
 
 WORDS = "\n\n" + "Three bars of nearly the same width sit side by side under main. " * 2
 LINE = "top_hotspots: parse=32%, merge=27%, write=22%"
@@ -69,7 +71,9 @@ def test_the_line_is_read_as_by_the_graders_slower_pattern(pieces):
     assert [(each.name, each.percent) for each in claims] == [(n, float(f)) for n, f in pairs]
 
 
-def test_perfect_work_has_no_warning_and_waits_for_a_judge(solved):
+def test_perfect_work_has_no_warning_and_waits_for_a_judge(tmp_path):
+    solved = Recorded("pyspy", tmp_path).root
+    shutil.rmtree(solved / ".opsconsole")
     card = check(solved)
     assert (card["overall_score"], card["warnings"]) == (0.6, [])
     assert [each["status"] for each in card["criteria"]] == ["pass"] * 6 + ["unjudged"] * 2
@@ -120,7 +124,7 @@ def test_a_verdict_hides_wrong_names_and_the_right_ones_stay_secret(solved):
     (solved / "results/report.md").write_text("top_hotspots: a=32%, b=27%, c=22%" + WORDS)
     card = check(solved, YES)
     assert card["overall_score"] == 0.79
-    assert "A verdict replaces" in card["warnings"][-1]
+    assert any("A verdict replaces" in each for each in card["warnings"])
     assert not re.search(r"\b(parse|merge)\b", json.dumps(card))
 
 

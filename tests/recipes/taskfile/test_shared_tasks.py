@@ -82,7 +82,8 @@ def test_a_grader_that_differs_is_a_warning_and_leaves_the_score(tmp_path, comma
 def test_the_judge_gets_the_files_questions(tmp_path, command, server):
     code = """
         def grade(**_):
-            return {"asks": dict(rubric={"vlm_graphical_plan_real": "有计划树吗"}, instruction="看图")}
+            rubric = {"vlm_graphical_plan_real": "有计划树吗"}
+            return {"asks": dict(rubric=rubric, instruction="看图")}
     """
     write(tmp_path, {"results/view_10_pgadmin_dashboard_after.png": picture()})
     command("check", task_file(tmp_path, code, id="postgres"), "-w", tmp_path, "-y", "--judge")

@@ -49,7 +49,8 @@ def test_changes_are_undone_in_any_order_down_to_the_last_byte(name):
             made = sandbox.without(made, random.choice(made))
             scene = sandbox.play(made, ())
             assert files(sandbox.workspace.results) == sandbox.rehearse(made).files
-        assert (scene.card.overall_score, files(sandbox.workspace.results)) == (1, recorded)
+        assert scene.card.overall_score == pytest.approx(1)
+        assert files(sandbox.workspace.results) == recorded
 
     with closing(Sandbox(demo)) as sandbox:
         check()

@@ -124,7 +124,7 @@ async def test_applying_that_is_stopped_leaves_no_invalid_index(dsn):
         applying = asyncio.create_task(apply(dsn, advice.indexes))
         await asyncio.to_thread(wait_for, lambda: len(indexes_in(dsn)) == 2)
         applying.cancel()
-        dropping = "SELECT FROM pg_stat_activity WHERE query LIKE 'DROP INDEX%'"
+        dropping = "SELECT 1 FROM pg_stat_activity WHERE query LIKE 'DROP INDEX%'"
         await asyncio.to_thread(wait_for, lambda: run(dsn, dropping))
     await asyncio.wait([applying])
     assert indexes_in(dsn) == {"orders_pkey": True}

@@ -1,0 +1,40 @@
+import pytest
+
+from console import catalog
+from recipes.core.recipe import Job
+from recipes.core.workspace import Workspace
+from tests.console.driving import console, text, until
+from tests.recipes.taskfile.making import CHART, new_user, rain, task_file  # noqa: F401
+
+
+def opened(file, folder, size=(160, 45)):
+    return console(Job(catalog.find(str(file)), Workspace.at(folder)), size, catalog.screen)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 45)])
+async def test_consent_then_a_live_score_and_nothing_runs_or_shows_unasked(tmp_path, size):
+    root = tmp_path / "rain"
+    async with opened(CHART, root, size) as pilot:
+        await until(pilot, "Run the task's grader?")
+        await pilot.press("y")
+        await until(pilot, "Score 0.00")
+        assert "逐日降雨记录" in text(pilot)
+        assert "七月" not in text(pilot)
+        rain(root)
+        await until(pilot, "Score 0.50")
+        await pilot.press("R", "down", "enter")
+        await until(pilot, "雨季是七月")
+    assert not (root / "exec/rain.csv").exists()
+
+
+async def test_a_grader_that_raises_is_reported_and_commands_still_run(tmp_path):
+    file = task_file(tmp_path, "def grade(workspace_path): return 1 / 0")
+    async with opened(file, tmp_path / "work") as pilot:
+        await until(pilot, "Run the task's grader?")
+        await pilot.press("y")
+        await until(pilot, "ZeroDivisionError")
+        await pilot.press("enter")
+        await until(pilot, lambda: pilot.app.screen.pane)
+        await pilot.pause()
+        await pilot.press(*"expr 6000 + 789", "enter")
+        await until(pilot, "6789")
