@@ -43,6 +43,7 @@ class FilePreview(Container):
         text.display, picture.display = isinstance(content, str), isinstance(content, bytes)
         if isinstance(content, str):
             text.load_text(content)
+            text.refresh()  # TextArea repaints by itself only if the text's size changed
         else:
             picture.show(content)
 

@@ -61,6 +61,7 @@ class ProsePane(Pane[Prose]):
         self._keep(area.text)
         outside.edit(self.app, self._draft)
         area.load_text(self._read(area.text))
+        area.refresh()
 
     def _read(self, otherwise: str) -> str:
         try:

@@ -72,7 +72,7 @@ class Launched:
         return self._orders is not None
 
     def look(self) -> dict[int, Python | None]:
-        return pythons.by_pid(self._members())
+        return pythons.by_pid([each for each in self._members() if each.pid != self.keeper])
 
     def pythons(self) -> list[Python]:
         return [each for each in pythons.among(self._members()) if not _is_keeper(each)]

@@ -27,7 +27,7 @@ def exported(run, width=1200):
         browser.close()
 
 
-@pytest.mark.parametrize(("recipe", "words"), [("postgres", "Seq Scan"), ("pyspy", "victim.py")])
+@pytest.mark.parametrize(("recipe", "words"), [("postgres", "Seq Scan"), ("pyspy", "top_hotspots")])
 def test_the_page_is_whole_and_fits_a_phone(tmp_path, recipe, words):
     run = Recorded(recipe, tmp_path)
     with exported(run, width=400) as page:

@@ -64,5 +64,5 @@ async def test_a_scenario_and_its_score_view_then_the_other_recipe():
 def test_with_no_terminal_and_no_outside_program_it_prints(monkeypatch):
     monkeypatch.setenv("PATH", "")
     said = subprocess.run([OPSCONSOLE, "demo"], capture_output=True, text=True, check=True).stdout
-    assert "Verdicts are simulated" in said
+    assert "Verdicts are simulated" in " ".join(said.split())
     assert "0.60 → 1.00" in said
