@@ -33,8 +33,9 @@ class Pane(Vertical, Generic[Q]):
         return not self._reply.done()
 
     def on_mount(self) -> None:
-        self.call_after_refresh(self.take_focus)
         self.draw()
+        self.take_focus()  # at once, so that no key typed meanwhile is lost
+        self.call_after_refresh(self.take_focus)
 
     def ask_again(self, question: Q, reply: Future[Any]) -> None:
         self.question, self._reply = question, reply

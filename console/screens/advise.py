@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Footer, Input, Static
 
+from console.keys import key
 from console.screens.dialogs import Dialog
 from console.screens.plan import PlanScreen
 from recipes.core import events
@@ -27,9 +28,7 @@ from widgets.advice_view import AdviceView
 from widgets.plan_tree import PlanTree
 from widgets.progress_line import ProgressLine
 
-
-def _key(keys: str, action: str, label: str, tooltip: str, show: bool = True) -> Binding:
-    return Binding(keys, action, label, show=show, id=f"advise.{action}", tooltip=tooltip)
+_key = partial(key, "advise")
 
 
 class OwnIndex(Input):

@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import cast
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
@@ -17,6 +17,7 @@ from textual.widgets import Footer, OptionList
 
 import assets
 from console import catalog, demos
+from console.keys import key
 from console.screens.dialogs import Dialog
 from console.screens.score import ScoreScreen
 from console.shell import Shell
@@ -50,9 +51,7 @@ def demo_screen(name: str, folder: str | Path | None, cleanup: ExitStack) -> "De
     return screen(demo.recipe.name)
 
 
-def _key(keys: str, action: str, name: str, tooltip: str, show: bool = True) -> Binding:
-    id = f"demo.{name.lower().replace(' ', '_')}"
-    return Binding(keys, action, name, show=show, id=id, tooltip=tooltip)
+_key = partial(key, "demo")
 
 
 class PictureRead(Message):
@@ -270,11 +269,11 @@ class DemoScreen(Screen[None]):
     def _draw(self, note: str = "") -> None:
         listed, rows = self._listed, self.query_one(ChangeList)
         cursor = self._cursors[self._tab] = min(self._cursors[self._tab], len(listed) - 1)
-        key = cast(Shell, self.app).key_for("demo.go", "enter")
+        go = cast(Shell, self.app).key_for("demo.go", "enter")
         if self._tab == SANDBOX:
-            rows.show_switches(listed, self._applied, key)
+            rows.show_switches(listed, self._applied, go)
         else:
-            rows.show_sequence(listed, self._figures, cursor, key)
+            rows.show_sequence(listed, self._figures, cursor, go)
         stakes = narration.stakes(self.sandbox.demo, self._chosen)
         self.query_one(Story).tell(self._chosen.title, self._chosen.text, (stakes, note))
         self.refresh_bindings()

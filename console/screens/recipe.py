@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING, Any, cast
 
 from textual import on, work
 from textual.app import ComposeResult, SystemCommand
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Footer, OptionList
 
 import assets
 from console.follower import Follower
 from console.messages import Advanced, Asked, Scored, Told, Troubled
 from console.panes.base import Pane, pane_for
+from console.screens.paned import PanedScreen, console_key
 from console.shell import Shell
 from recipes.core.clock import Clock
 from recipes.core.events import Ended, Interim, Output, Progress, Saved
@@ -36,31 +35,23 @@ from widgets.tab_line import TabLine
 if TYPE_CHECKING:
     from console.backstage import Backstage
 
-TABS = ("steps", "work", "checklist")
 OUTPUT_EVERY_S = 0.05
 
 
-def _key(keys: str, action: str, name: str, tooltip: str, show: bool = True) -> Binding:
-    id = f"console.{name.lower().replace(' ', '_')}"
-    return Binding(keys, action, name, show=show, id=id, tooltip=tooltip)
-
-
-class RecipeScreen(Screen[None]):
+class RecipeScreen(PanedScreen):
     DEFAULT_CSS = assets.text("styles/recipe.tcss")
     AUTO_FOCUS = "StepCard"
     BINDINGS = [
-        _key("escape", "cancel", "Cancel", "Stop the running step, in the database too"),
-        _key("c", "copy", "Copy", "Copy the step's shell command"),
-        _key("v", "files", "Files", "View, edit or restore the files in results/"),
-        _key("S", "score", "Score", "How the score comes about, and what to fix first"),
-        _key("j", "judge", "Judge", "Have the pictures judged, or judge them yourself"),
-        _key("s", "shoot", "Screenshot", "Go to the screenshots", show=False),
-        _key("o", "reach", "Reach", "Open a running service in your own browser", show=False),
-        _key("x", "reset", "Reset", "Remove what the console made here", show=False),
-        _key("tab", "next_pane", "Next pane", "Move to the next pane", show=False),
-        _key("1,f2", "tab('steps')", "Steps", "Show the steps", show=False),
-        _key("2,f3", "tab('work')", "Current step", "Show the current step", show=False),
-        _key("3,f4", "tab('checklist')", "Checklist", "Show the checklist", show=False),
+        console_key("escape", "cancel", "Cancel", "Stop the running step, in the database too"),
+        console_key("c", "copy", "Copy", "Copy the step's shell command"),
+        console_key("v", "files", "Files", "View, edit or restore the files in results/"),
+        console_key("S", "score", "Score", "How the score comes about, and what to fix first"),
+        console_key("j", "judge", "Judge", "Have the pictures judged, or judge them yourself"),
+        console_key("s", "shoot", "Screenshot", "Go to the screenshots", show=False),
+        console_key(
+            "o", "reach", "Reach", "Open a running service in your own browser", show=False
+        ),
+        console_key("x", "reset", "Reset", "Remove what the console made here", show=False),
     ]
 
     def __init__(self, job: Job, cleanup: ExitStack) -> None:
@@ -72,7 +63,6 @@ class RecipeScreen(Screen[None]):
         self.standings = tuple(Standing(step, 0, 1) for step in job.recipe.steps)
         self.running: Step | None = None
         self.problems: dict[str, Problem] = {}
-        self.pane: Pane[Any] | None = None
         self._cleanup = cleanup
         self._clock = Clock(job.workspace)
         self._follower = Follower(job, self.post_message)
@@ -130,31 +120,8 @@ class RecipeScreen(Screen[None]):
 
     # Moving about
 
-    def action_tab(self, name: str) -> None:
-        self._show_tab(name)
-        if name == "work" and self.pane:
-            self.pane.take_focus()
-        else:
-            kinds = {"steps": "StepList", "work": "StepCard", "checklist": "CriterionRows"}
-            self.query_one(kinds[name]).focus()
-
-    def action_next_pane(self) -> None:
-        """Tab reaches the side panes even when they are hidden behind tabs."""
-        if self.has_class("-narrow") and not (self.pane and self._tab == "work"):
-            self.action_tab(TABS[(TABS.index(self._tab) + 1) % len(TABS)])
-        else:
-            self.focus_next()
-
     def action_move(self, by: int) -> None:
         self._select(max(0, min(len(self.standings) - 1, self._index + by)))
-
-    def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
-        self.action_tab(TABS[event.index])
-
-    def on_descendant_focus(self) -> None:
-        for name in TABS:
-            if self.query_one(f"#{name}").has_focus_within:
-                self._show_tab(name)
 
     @on(OptionList.OptionHighlighted, "#steps")
     def _step_highlighted(self, event: OptionList.OptionHighlighted) -> None:
@@ -167,16 +134,6 @@ class RecipeScreen(Screen[None]):
         elif event.criterion.step:
             self._select(self.job.recipe.steps.index(self.job.recipe.step(event.criterion.step)))
             self.action_tab("work")
-
-    def _show_tab(self, name: str) -> None:
-        self._tab = name
-        for each in TABS:
-            self.query_one(f"#{each}").set_class(each == name, "-front")
-        labels = [
-            Content.assemble((f"{number} ", "dim"), title)
-            for number, title in enumerate(("Steps", "Current step", "Checklist"), 1)
-        ]
-        self.query_one("#tabs", TabLine).show(labels, TABS.index(name))
 
     def _select(self, index: int) -> None:
         self._index, self._placed = index, True
@@ -263,15 +220,7 @@ class RecipeScreen(Screen[None]):
                 await self._set_pane(None)
 
     async def _set_pane(self, pane: Pane[Any] | None) -> None:
-        old, self.pane = self.pane, pane
-        self.query_one("#work").set_class(pane is not None, "-asking")
-        if old:
-            if not pane and old.has_focus_within:
-                self.set_focus(self.query_one(StepCard))
-            await old.remove()
-        if pane:
-            self._show_tab("work")
-            await self.query_one("#step").mount(pane, before=self.query_one(ProgressLine))
+        await super()._set_pane(pane)
         self._draw()
 
     # Following the workspace

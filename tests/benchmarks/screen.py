@@ -73,7 +73,7 @@ def save_and_idle(root):
         terminal.expect("Score 0.60")
         terminal.pass_time(5)
         times = []
-        for text, words in [(slow, "Score 0.55"), (sound, "Score 0.60")] * 15:
+        for text, words in [(slow, "Score 0.45"), (sound, "Score 0.60")] * 15:
             times.append(ms_until(terminal, words, lambda text=text: table.write_text(text)))
             terminal.pass_time(0.5)
         print(f"A saved file to the checklist: {spread(times)} (target 150)")

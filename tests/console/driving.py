@@ -32,3 +32,15 @@ async def until(pilot, wanted, patience_s=PATIENCE_S):
     while not holds():
         assert time.monotonic() < deadline, f"never saw {wanted!r} in\n{text(pilot)}"
         await asyncio.sleep(0.1)
+
+
+async def press(pilot, keys, then):
+    await pilot.press(*keys.split())
+    await until(pilot, then)
+
+
+async def answer(pilot, keys, then):
+    """Press keys in a question's pane, once the step is waiting there."""
+    await until(pilot, lambda: pilot.app.screen.pane and pilot.app.screen.pane.waiting)
+    await pilot.pause()
+    await press(pilot, keys, then)

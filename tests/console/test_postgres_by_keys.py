@@ -12,21 +12,9 @@ from recipes.postgres import deliverables as task
 from recipes.postgres import shots
 from recipes.postgres.recipe import RECIPE
 from tests import quick
-from tests.console.driving import console, text, until
+from tests.console.driving import answer, console, press, text, until
 from tests.marks import assert_full_marks
 from tests.recipes.postgres.conftest import TRANSIT
-
-
-async def press(pilot, keys, then):
-    await pilot.press(*keys.split())
-    await until(pilot, then)
-
-
-async def answer(pilot, keys, then):
-    """Press keys in a question's pane, once the step is waiting there."""
-    await until(pilot, lambda: pilot.app.screen.pane and pilot.app.screen.pane.waiting)
-    await pilot.pause()
-    await press(pilot, keys, then)
 
 
 async def test_from_an_empty_results_folder_to_full_marks(tmp_path, monkeypatch):

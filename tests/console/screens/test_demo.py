@@ -65,4 +65,4 @@ def test_with_no_terminal_and_no_outside_program_it_prints(monkeypatch):
     monkeypatch.setenv("PATH", "")
     said = subprocess.run([OPSCONSOLE, "demo"], capture_output=True, text=True, check=True).stdout
     assert "Verdicts are simulated" in " ".join(said.split())
-    assert "0.60 → 1.00" in said
+    assert "0.600 → 1.000" in said
