@@ -59,9 +59,7 @@ class Installation:
             subprocess.run([UV, "build", "-q", "--wheel", "-o", self.home, ROOT], check=True)
             package = next(self.home.glob("*.whl"))
         else:
-            subprocess.run(
-                ["git", "clone", "-q", "--no-local", ROOT, self.home / "git"], check=True
-            )
+            subprocess.run(["git", "clone", "--no-hardlinks", ROOT, self.home / "git"], check=True)
             package = f"git+{(self.home / 'git').as_uri()}"
         shutil.copytree(TRANSIT, self.folder / "transit run")
         if "user" in self.popen:

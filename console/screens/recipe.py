@@ -48,9 +48,7 @@ class RecipeScreen(PanedScreen):
         console_key("S", "score", "Score", "How the score comes about, and what to fix first"),
         console_key("j", "judge", "Judge", "Have the pictures judged, or judge them yourself"),
         console_key("s", "shoot", "Screenshot", "Go to the screenshots", show=False),
-        console_key(
-            "o", "reach", "Reach", "Open a running service in your own browser", show=False
-        ),
+        console_key("o", "reach", "Reach", "Open a service in your own browser", show=False),
         console_key("x", "reset", "Reset", "Remove what the console made here", show=False),
     ]
 
