@@ -45,7 +45,7 @@ class Checklist(Container):
 
     def show(self, card: Scorecard) -> None:
         first, self.card = self.card is None, card
-        self.border_title = Content(f"Checklist · {card.figure}")
+        self.border_title = Content("Checklist · " * (not card.basis) + card.figure)
         rows = self.query_one(Rows)
         rows.show_rows(
             [

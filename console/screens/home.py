@@ -69,7 +69,7 @@ class HomeScreen(Screen[None]):
                 _short(visit.workspace.root), f"{Path(visit.recipe).name}, {when}", "", resume
             )
         with Vertical():
-            tagline = "  Performance investigations with the real tools, scored as you go."
+            tagline = "  Performance investigations with real tools, scored live."
             yield Static(Content.assemble(("opsconsole", "bold $text-accent"), (tagline, "dim")))
             yield OptionList(*self._rows, compact=True)
         yield Footer(compact=True)

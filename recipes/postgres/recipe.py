@@ -17,7 +17,7 @@ def _step(id: str, title: str, **more: Any) -> Step:
 RECIPE = Recipe(
     name="postgres",
     title="Postgres slow queries",
-    summary="Read five slow plans, index them, and prove the speed-up with pgAdmin screenshots.",
+    summary="Read five slow plans, index them, and show the speed-up in pgAdmin.",
     time_limit_s=1500,
     inputs=(task.SCHEMA_FILE, task.QUERY_FILE),
     services=("postgres", "pgAdmin"),

@@ -17,7 +17,7 @@ def _step(id: str, title: str, **more: Any) -> Step:
 RECIPE = Recipe(
     name="pyspy",
     title="Python hotspots",
-    summary="Sample a slow program with py-spy, and rank its three hotspots from the flame graph.",
+    summary="Sample a slow program, and read its three hotspots off a flame graph.",
     time_limit_s=1800,
     inputs=(task.PROGRAM, task.SCRIPT),
     services=("program", "speedscope"),

@@ -1,7 +1,7 @@
 """What is known of each query: the plans it has been given, and how long they took."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -17,6 +17,7 @@ ROUND_TRIP_MS = 0.05  # which no index saves
 SLOWER = 1.05
 FASTER = 0.87
 FAR_SLOWER = 2.5
+CURED = 0.6  # of a slow plan's cost: a plan this much cheaper does other work
 
 
 def ratio_of(after_ms: float, before_ms: float) -> float:
@@ -79,6 +80,22 @@ class Subject:
     def slowed_by(self, outcome: Outcome) -> bool:
         limit = SLOWER if outcome.settled else FAR_SLOWER
         return bool(outcome.harm) or self.ratio(outcome) > limit
+
+    def doubts(self) -> Callable[[Outcome], bool]:
+        """Picks out the unproved plans that look like those which were proved slower."""
+        slow = [o for o in self.outcomes.values() if o.settled and o.uses and self.slowed_by(o)]
+        if not slow:
+            return lambda outcome: False
+        lures = {each.uses for each in slow}
+        lures = {*lures, frozenset.intersection(*lures)} - {frozenset()}
+        cost = min(each.cost for each in slow)
+
+        def doubted(outcome: Outcome) -> bool:
+            if outcome.settled or not any(lure <= outcome.uses for lure in lures):
+                return False
+            return self.ratio(outcome) > 1 if outcome.runs else outcome.cost > CURED * cost
+
+        return doubted
 
     def helped_by(self, outcome: Outcome) -> bool:
         return self.ratio(outcome) < FASTER and not outcome.harm

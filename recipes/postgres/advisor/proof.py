@@ -7,7 +7,7 @@ import asyncio
 import contextlib
 from collections.abc import Sequence
 
-from recipes.postgres.advisor.evidence import IndexSet, Outcome, Subject
+from recipes.postgres.advisor.evidence import FAR_SLOWER, IndexSet, Outcome, Subject
 from recipes.postgres.advisor.laboratory import Laboratory
 from recipes.postgres.advisor.ranking import Prospect
 from recipes.postgres.advisor.schedule import OutOfTime, Say, Schedule
@@ -15,15 +15,17 @@ from recipes.postgres.advisor.search import Search
 from recipes.postgres.advisor.selection import Model
 
 # The shares of the time by which each stage ends.
-BUILT, COMBINED, TIMED, CHOSEN = 0.3, 0.34, 0.42, 0.58
-REBUILT, VARIED, RETIMED, RECHOSEN, PROVED = 0.68, 0.71, 0.75, 0.89, 0.97
+BUILT, COMBINED, TIMED, CHOSEN = 0.3, 0.34, 0.42, 0.56
+REBUILT, VARIED, RETIMED, RECHOSEN, PROVED = 0.64, 0.66, 0.7, 0.83, 0.97
 # What an index must earn, in the units of selection.worth.
 PRICE = 0.1
 PRICE_OF_A_TABLES_SIZE = 0.3
 PRICE_OF_A_NAMED_VALUE = 0.25  # the same index with that column as a key serves every value
 SURPRISE = 0.15
 SUSPECT = 1.15
+LAST_CHANCE = 0.91
 MOST_ROUNDS = 60
+LOOKS_TO_A_PROOF = 4
 MOST_SECOND_THOUGHTS = 30
 
 
@@ -44,6 +46,7 @@ class Proof:
         self._say = say
         self._search = Search(laboratory, subjects, budget_bytes, schedule, say)
         self._passed: list[IndexSet] = [frozenset()]
+        self._looked_at: list[IndexSet] = [frozenset()]
         self._treated: set[Outcome] = set()
         self.cut_short = False
         self.stage = 0.0  # a rough share of the work, for a search that needs little of its time
@@ -60,9 +63,16 @@ class Proof:
             await search.time_plans(TIMED)
             self.stage = 0.6
             await self._choose(CHOSEN)
+            if not self._best():
+                await self._secure()
             self.stage = 0.7
             if search.tried and not schedule.past(REBUILT):
                 await self._think_again(self._best())
+            self.stage = 0.9
+            for until in (RECHOSEN, LAST_CHANCE):
+                if not schedule.past(until):
+                    await self._choose(until)
+                await self._secure()
         self.cut_short |= schedule.past(PROVED)
         return self._best()
 
@@ -75,8 +85,6 @@ class Proof:
         for subject in self._subjects:
             await search.vary(subject, subject.concern(chosen), VARIED)
         await search.time_plans(RETIMED)
-        self.stage = 0.9
-        await self._choose(RECHOSEN)
 
     def _model(self) -> Model:
         accesses = [access for subject in self._subjects for access in subject.accesses]
@@ -97,24 +105,30 @@ class Proof:
     async def _choose(self, until: float) -> None:
         """Until the best set on the evidence is one that has passed."""
         chosen = self._best()
-        looked_at = []
-        for _ in range(MOST_ROUNDS):
+        for round in range(1, MOST_ROUNDS):
             self._say("Choosing for the workload as a whole")
             model = self._model()
             chosen = await asyncio.to_thread(model.choose, chosen, self._schedule.seconds / 400)
             if chosen in self._passed and not self._harmed(chosen):
                 return
-            looked_at.append(chosen)
+            self._looked_at.append(chosen)
             await self._look(chosen)
             as_hoped = self._model().value(chosen) > model.value(chosen) - SURPRISE
-            if as_hoped and not await self._prove(chosen):
-                self._passed.append(chosen)
+            # Only a proof finds a slight slowdown, and there must be time left to get round it.
+            if as_hoped or round % LOOKS_TO_A_PROOF == 0:
+                chosen = chosen if as_hoped else max(self._looked_at, key=self._model().value)
+                if not await self._prove(chosen):
+                    self._passed.append(chosen)
             if self._schedule.past(until):
                 break
             await self._treat(chosen, until - 0.04)
+
+    async def _secure(self) -> None:
+        """Save what can be saved of the most promising set that has not passed."""
         model = self._model()
-        hope = max(looked_at, key=model.promise)
+        hope = max(self._looked_at, key=model.promise)
         if model.promise(hope) > model.value(self._best()):
+            self._looked_at = [each for each in self._looked_at if each != hope] or [frozenset()]
             self._passed.append(await self._retreat(hope))
 
     async def _look(self, indexes: IndexSet) -> None:
@@ -124,6 +138,8 @@ class Proof:
         for subject, outcome in sorted(pairs, key=lambda pair: not pair[0].fragile):
             if not self._schedule.past(PROVED):
                 await self._lab.time(subject, outcome, indexes)
+                if not outcome.settled and SUSPECT < subject.ratio(outcome) < FAR_SLOWER:
+                    await self._lab.settle(indexes, subject, outcome, self._schedule.at(PROVED))
             if subject.slowed_by(outcome):
                 return
 
@@ -170,7 +186,7 @@ class Proof:
             options = [indexes - {each} for each in culprits]
             for option in options if self._lab.bench.switches_freely else ():
                 await self._lab.observe(option, harmed[:1])
-            indexes = max(options, key=self._model().promise)
+            indexes = max(options, key=self._model().value)
         outcomes = await self._lab.observe(indexes, self._subjects)
         needed = frozenset(index for outcome in outcomes for index in outcome.uses)
         return indexes if needed == indexes else await self._retreat(needed)

@@ -62,13 +62,18 @@ class Model:
         total_ms = sum(subject.base.ms or 0 for subject in subjects)
         self._queries: list[_Query] = []
         for subject in subjects:
+            doubted = subject.doubts()
+            worths = {
+                outcome: FORBIDDEN if doubted(outcome) else worth(subject, outcome, total_ms)
+                for outcome in {*subject.outcomes.values(), *subject.seen.values()}
+            }
             plans = [
-                (self._mask(outcome.uses), worth(subject, outcome, total_ms))
+                (self._mask(outcome.uses), worths[outcome])
                 for outcome in sorted(subject.outcomes.values(), key=lambda each: each.cost)
                 if outcome.uses and outcome.uses <= self._bits.keys()
             ]
             known = {
-                self._mask(indexes): worth(subject, outcome, total_ms)
+                self._mask(indexes): worths[outcome]
                 for indexes, outcome in subject.seen.items()
                 if indexes <= self._bits.keys()
             }
