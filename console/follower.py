@@ -9,9 +9,6 @@ from console.messages import Advanced, Scored, Troubled
 from recipes.core.problems import as_problem
 from recipes.core.recipe import Job
 from recipes.core.standing import standings
-from recipes.core.watch import changes
-from recipes.tools.ocr import Ocr
-from recipes.tools.scoring import score
 
 
 class Follower:
@@ -40,10 +37,15 @@ class Follower:
             self._threads[0].join(2)
 
     def _watch(self) -> None:
+        from recipes.core.watch import changes
+
         for _ in changes(self._job.workspace, self._stopped):
             self.refresh()
 
     def _follow(self) -> None:
+        from recipes.tools.ocr import Ocr
+        from recipes.tools.scoring import score
+
         while self._changed.wait() and not self._stopped.is_set():
             self._changed.clear()
             self._guarded(lambda: self._post(Scored(score(self._job, Ocr(self.refresh)))))

@@ -1,5 +1,6 @@
 """The `opsconsole` command."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -14,6 +15,7 @@ COMMANDS = (
     "open", "run", "check", "demo", "plan", "flame", "advise", "verify", "export", "doctor",
 )  # fmt: skip
 INTERRUPTED = 130
+STARTING_OBJECTS = 500_000
 
 
 class Commands(click.Group):
@@ -63,6 +65,7 @@ def opsconsole(context: click.Context) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(STARTING_OBJECTS)  # nearly all that a start allocates is there to stay
     try:
         arguments = hide_password(sys.argv[1:])
         sys.exit(opsconsole(arguments, prog_name="opsconsole", standalone_mode=False) or 0)

@@ -2,15 +2,17 @@
 
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.message import Message
 
 from recipes.core.events import Event
 from recipes.core.problems import Problem
-from recipes.core.questions import Question
 from recipes.core.scorecard import Scorecard
 from recipes.core.standing import Standing
+
+if TYPE_CHECKING:
+    from recipes.core.questions import Question
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Told(Message):
 
 @dataclass
 class Asked(Message):
-    question: Question[Any]
+    question: "Question[Any]"
     answer: Future[Any]
 
 

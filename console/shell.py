@@ -1,9 +1,11 @@
 """The Textual app that every screen runs in."""
 
 import asyncio
+import gc
 import os
 import signal
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -20,6 +22,8 @@ from recipes.core.problems import BadInput, as_problem
 DARK, LIGHT = "textual-dark", "textual-light"
 SIGNALLED = 128
 WIDE_FROM = 120
+YOUNG_OBJECTS = 20_000
+THREAD_TURN_S = 0.0005
 
 
 class Shell(App[None]):
@@ -27,7 +31,6 @@ class Shell(App[None]):
 
     TITLE = "opsconsole"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE_FROM, "-wide")]
-    CSS = ".-narrow Footer .-command-palette { display: none; }"
     BINDINGS = [
         Binding(
             "question_mark,f1",
@@ -50,7 +53,8 @@ class Shell(App[None]):
 
     def __init__(self, first: Screen[None], cleanup: ExitStack | None = None) -> None:
         super().__init__()
-        self._first = first
+        self.first = first
+        self._after_frame: list[Callable[[], object]] = []
         self._keys = dict(_flattened(settings.section("keys")))
         self.theme = _chosen_theme()
         self.animation_level = "none"
@@ -63,14 +67,29 @@ class Shell(App[None]):
             self.run()
         return self.return_code or 0
 
+    def get_default_screen(self) -> Screen[Any]:
+        """The bottom screen is drawn sooner than a pushed one, but can never be replaced."""
+        self.first.add_class("-wide" if self.size.width >= WIDE_FROM else "-narrow")
+        return self.first if getattr(self.first, "STAYS", False) else super().get_default_screen()
+
     def on_mount(self) -> None:
         self.set_keymap(self._keys)
-        self.push_screen(self._first)
+        if self.screen is not self.first:
+            self.push_screen(self.first)
         if not self.is_headless:
+            self.after_next_frame(_favour_the_screen)
             for number in (signal.SIGINT, signal.SIGTERM):
                 leave = partial(self.exit, return_code=SIGNALLED + number)
                 asyncio.get_running_loop().add_signal_handler(number, leave)
             signal.signal(signal.SIGHUP, self._hang_up)
+
+    def after_next_frame(self, work: Callable[[], object]) -> None:
+        """Unlike `call_after_refresh`, this waits until the terminal has been written to."""
+        self._after_frame.append(work)
+
+    def post_display_hook(self) -> None:
+        while self._after_frame and not self._batch_count:
+            self.call_later(self._after_frame.pop(0))
 
     def _hang_up(self, number: int, frame: object) -> None:
         """Textual can't shut down on a terminal that has gone, so it is not asked to."""
@@ -113,6 +132,13 @@ class Shell(App[None]):
                 )
         yield from getattr(screen, "commands", tuple)()
         yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
+
+
+def _favour_the_screen() -> None:
+    """Keep the collector's pauses short, and a busy thread from holding up a key."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
+    sys.setswitchinterval(THREAD_TURN_S)
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -13,13 +13,14 @@ from textual.binding import Binding
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Static, TextArea
+from textual.widgets import Static, TextArea
 
 from recipes.core.files import decode, read_bytes
 from recipes.core.problems import Problem
 from recipes.core.results import SIZE_LIMIT
 from recipes.core.text import printable
 from recipes.tools.pictures import dimensions
+from widgets.key_line import KeyLine
 from widgets.picture import Picture
 
 SHOWN_BYTES = 40_000
@@ -62,7 +63,7 @@ class FileScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield FilePreview()
-        yield Footer(compact=True)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         for preview in self.query(FilePreview):
@@ -78,7 +79,7 @@ class MarkdownScreen(FileScreen):
         with VerticalScroll() as page:
             page.border_title = Content(printable(self._path.name))
             yield Static(Markdown(self._text, hyperlinks=False))
-        yield Footer(compact=True)
+        yield KeyLine()
 
 
 def viewer_for(path: Path) -> Callable[[], Screen[None]]:

@@ -70,6 +70,8 @@ class OutputLog(ScrollView, can_focus=True):
         row = Output("" if y or self._rows else "What the steps say appears here.")
         if 0 <= at < len(self._rows):
             row = self._rows[at]
+        if not row.text:
+            return Strip.blank(self.size.width, self.rich_style)
         style = self.get_component_rich_style(f"output--{row.tone}")
         strip = Strip([Segment(row.text, style)], cell_len(row.text))
         return strip.crop_extend(0, self.size.width, self.rich_style)

@@ -2,15 +2,17 @@
 
 from concurrent.futures import Future
 from importlib import import_module
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from textual.containers import Vertical
 from textual.message import Message
 
-from recipes.core.questions import Question
 from recipes.core.workspace import Workspace
 
-Q = TypeVar("Q", bound=Question[Any])
+if TYPE_CHECKING:
+    from recipes.core.questions import Question
+
+Q = TypeVar("Q", bound="Question[Any]")
 
 
 class Pane(Vertical, Generic[Q]):
@@ -58,7 +60,7 @@ class Pane(Vertical, Generic[Q]):
             self.notify("Still working. Esc cancels.", timeout=2)
 
 
-def pane_for(question: Question[Any]) -> type[Pane[Any]]:
+def pane_for(question: "Question[Any]") -> type[Pane[Any]]:
     name = type(question).__name__
     kind: type[Pane[Any]] = getattr(import_module(f"console.panes.{name.lower()}"), f"{name}Pane")
     return kind

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Input, Static
 
 from console.keys import key
 from console.screens.dialogs import Dialog
@@ -25,6 +25,7 @@ from recipes.postgres.advisor.own import weigh
 from recipes.postgres.plans.amounts import printable
 from recipes.postgres.workload import Query
 from widgets.advice_view import AdviceView
+from widgets.key_line import KeyLine
 from widgets.plan_tree import PlanTree
 from widgets.progress_line import ProgressLine
 
@@ -84,7 +85,7 @@ class AdviseScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._view)
         yield OwnIndex(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
-        yield from (self._status, self._progress, Footer())
+        yield from (self._status, self._progress, KeyLine())
 
     def on_mount(self) -> None:
         self._draw()

@@ -13,7 +13,7 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
 from textual.screen import Screen
-from textual.widgets import Footer, OptionList
+from textual.widgets import OptionList
 
 import assets
 from console import catalog, demos
@@ -28,6 +28,7 @@ from recipes.tools.changes import Change, deletion, judge_off
 from recipes.tools.sandbox import Sandbox, Scene
 from widgets.change_list import ChangeList
 from widgets.checklist import Checklist
+from widgets.key_line import KeyLine
 from widgets.score_view import ScoreView
 from widgets.status_bar import StatusBar
 from widgets.story import Story
@@ -96,7 +97,7 @@ class DemoScreen(Screen[None]):
                 yield Story()
             yield ScoreView()
             yield Checklist()
-        yield Footer(compact=True)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         self.query_one(ScoreView).border_title = "Score"

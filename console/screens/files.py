@@ -10,7 +10,6 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from console import outside
 from console.screens.dialogs import Dialog
@@ -20,6 +19,7 @@ from recipes.core.problems import Problem, as_problem
 from recipes.core.questions import Option
 from recipes.core.recipe import Job, Step
 from recipes.core.text import printable
+from widgets.key_line import KeyLine
 from widgets.rows import Rows
 
 
@@ -57,7 +57,7 @@ class FilesScreen(Screen[None]):
         with Horizontal():
             yield FileRows()
             yield FilePreview()
-        yield Footer(compact=True)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         self.query_one(Rows).border_title = "results/"

@@ -1,17 +1,20 @@
 """One profile, or two compared, on a screen of its own."""
 
 from pathlib import Path
+from typing import cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
+from console.shell import Shell
 from recipes.pyspy.profiles.comparison import compare
 from recipes.pyspy.profiles.model import Profile, printable
 from widgets.flame.view import ProfileView
+from widgets.key_line import KeyLine
 
 
 class FlameScreen(Screen[None]):
@@ -51,7 +54,7 @@ class FlameScreen(Screen[None]):
             yield Static(Content(self._heading), id="title")
             yield Static(self._summary(), id="summary")
         yield self.view
-        yield Footer()
+        yield KeyLine()
 
     def on_mount(self) -> None:
         for note in (*self._before.notes, *(self._after.notes if self._after else ())):
@@ -59,8 +62,7 @@ class FlameScreen(Screen[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "back":
-            # Textual keeps a blank screen of its own under the first one.
-            return any(screen.id != "_default" for screen in self.app.screen_stack[:-1])
+            return self is not cast(Shell, self.app).first
         return action != "other" or self._after is not None
 
     def action_back(self) -> None:

@@ -12,7 +12,7 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option as Row
 
 from console import catalog
@@ -22,6 +22,7 @@ from recipes.core.problems import Problem, as_problem
 from recipes.core.recipe import Job
 from recipes.core.text import printable
 from recipes.core.workspace import recent
+from widgets.key_line import KeyLine
 
 MOST_RECENT = 5
 
@@ -72,7 +73,7 @@ class HomeScreen(Screen[None]):
             tagline = "  Performance investigations with real tools, scored live."
             yield Static(Content.assemble(("opsconsole", "bold $text-accent"), (tagline, "dim")))
             yield OptionList(*self._rows, compact=True)
-        yield Footer(compact=True)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         self.query_one(OptionList).highlighted = 1

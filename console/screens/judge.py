@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import OptionList, Static
 from textual.worker import get_current_worker
 
 from console import outside
@@ -27,6 +27,7 @@ from recipes.tools import judge
 from recipes.tools.judge_hearing import hear, inquiries
 from recipes.tools.scoring import score
 from widgets.inquiry_view import InquiryView, Item
+from widgets.key_line import KeyLine
 from widgets.marks import mark
 from widgets.status_bar import StatusBar
 
@@ -68,7 +69,7 @@ class JudgeScreen(Screen[None]):
         yield Static(id="verdict")
         yield Static(id="ways", markup=False)
         yield InquiryView()
-        yield Footer(compact=True)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         try:

@@ -1,16 +1,20 @@
 """One plan, or two side by side, with the details of the selected node."""
 
+from typing import cast
+
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
+from console.shell import Shell
 from recipes.postgres.plans.amounts import printable
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.remarks import plan_notes
 from recipes.postgres.plans.rows import headline
+from widgets.key_line import KeyLine
 from widgets.node_details import NodeDetails
 from widgets.plan_comparison import PlanComparison
 from widgets.plan_tree import PlanTree
@@ -60,7 +64,7 @@ class PlanScreen(Screen[None]):
         with Container(classes="pair" if other else "single"):
             yield PlanComparison(plan, other) if other else PlanTree(plan)
             yield NodeDetails()
-        yield Footer()
+        yield KeyLine()
 
     def on_plan_tree_highlighted(self, event: PlanTree.Highlighted) -> None:
         event.stop()
@@ -83,8 +87,7 @@ class PlanScreen(Screen[None]):
             self.query_one(NodeDetails).show(tree.plan, node, tree.remarks.get(node, ()))
 
     def _has_screen_below(self) -> bool:
-        # The app's own blank screen is always at the bottom of the stack.
-        return self in self.app.screen_stack[2:]
+        return self is not cast(Shell, self.app).first
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return action != "back" or self._has_screen_below() or isinstance(self.focused, NodeDetails)

@@ -10,7 +10,7 @@ from textual import on, work
 from textual.app import ComposeResult, SystemCommand
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.widgets import Footer, OptionList
+from textual.widgets import OptionList
 
 import assets
 from console.follower import Follower
@@ -25,6 +25,7 @@ from recipes.core.recipe import Job, Step
 from recipes.core.services import ServiceState
 from recipes.core.standing import Standing
 from widgets.checklist import Checklist
+from widgets.key_line import KeyLine
 from widgets.output_log import OutputLog
 from widgets.progress_line import ProgressLine
 from widgets.status_bar import StatusBar
@@ -41,6 +42,7 @@ OUTPUT_EVERY_S = 0.05
 class RecipeScreen(PanedScreen):
     DEFAULT_CSS = assets.text("styles/recipe.tcss")
     AUTO_FOCUS = "StepCard"
+    STAYS = True
     BINDINGS = [
         console_key("escape", "cancel", "Cancel", "Stop the running step, in the database too"),
         console_key("c", "copy", "Copy", "Copy the step's shell command"),
@@ -75,13 +77,13 @@ class RecipeScreen(PanedScreen):
         yield TabLine(id="tabs")
         with Horizontal():
             yield StepList(id="steps")
-            with Vertical(id="work"):
+            with Vertical(id="work", classes="-front"):
                 with Vertical(id="step"):
                     yield StepCard()
                     yield ProgressLine()
                 yield OutputLog(id="output")
             yield Checklist(id="checklist")
-        yield Footer(compact=True)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         self.query_one(StepList).border_title = "Steps"
@@ -90,7 +92,7 @@ class RecipeScreen(PanedScreen):
         self._draw()
         self._tick()
         self.set_interval(1, self._tick)
-        self.call_after_refresh(self._follower.start)
+        cast(Shell, self.app).after_next_frame(self._follower.start)
 
     @property
     def step(self) -> Step:

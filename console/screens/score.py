@@ -3,10 +3,10 @@
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from recipes.core.recipe import Recipe
 from recipes.core.scorecard import Scorecard
+from widgets.key_line import KeyLine
 from widgets.score_view import ScoreView
 from widgets.status_bar import StatusBar
 
@@ -22,7 +22,7 @@ class ScoreScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield StatusBar(self._recipe.title)
         yield ScoreView()
-        yield Footer(compact=True)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         self.show(self._card)

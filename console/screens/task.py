@@ -9,7 +9,7 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import OptionList, Static
 
 import assets
 from console.messages import Advanced
@@ -29,6 +29,7 @@ from recipes.taskfile.live import SURVEY_EVERY_S, survey
 from recipes.taskfile.recipe import recipe_of, unwaiting
 from widgets.deliverable_list import DeliverableList
 from widgets.document import Document
+from widgets.key_line import KeyLine
 from widgets.output_log import OutputLog
 from widgets.progress_line import ProgressLine
 from widgets.status_bar import StatusBar
@@ -135,7 +136,7 @@ class AnyTaskScreen(TaskFileScreen):
                     yield StepCard()
                     yield ProgressLine()
             yield TaskChecklist(id="checklist")
-        yield Footer(compact=True)
+        yield KeyLine()
 
     def on_mount(self) -> None:
         self.query_one("#prompt").border_title = "Prompt"

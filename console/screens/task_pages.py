@@ -3,12 +3,12 @@
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from recipes.taskfile import consent
 from recipes.taskfile.reader import Code, Task
 from widgets.code_review import CodeReview
 from widgets.document import Document
+from widgets.key_line import KeyLine
 
 
 class ReadingScreen(Screen[None]):
@@ -22,7 +22,7 @@ class ReadingScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self._document
-        yield Footer(compact=True)
+        yield KeyLine()
 
 
 class GraderScreen(Screen[bool]):
@@ -42,7 +42,7 @@ class GraderScreen(Screen[bool]):
 
     def compose(self) -> ComposeResult:
         yield self._review
-        yield Footer(compact=True)
+        yield KeyLine()
 
     def on_code_review_decided(self, event: CodeReview.Decided) -> None:
         self.dismiss(event.agreed)
