@@ -36,7 +36,7 @@ class StepCard(VerticalScroll):
         self, standing: Standing, key: str, *, running: bool, problem: Problem | None, last: bool
     ) -> None:
         """`key` is the one that runs it; `last` says that no step is left to do."""
-        self.query_one("#guide", Static).update(printable(standing.step.guide))
+        self._put("#guide", Content(printable(standing.step.guide)))
 
         def link(words: str) -> Content:
             return Content.styled(f"{key} {words}", "bold").stylize("@click=screen.run")
@@ -58,10 +58,14 @@ class StepCard(VerticalScroll):
             state = Content.assemble((part, "$text-warning"), link("goes on"))
         else:
             state = link("runs this step")
-        self.query_one("#state", Static).update(state)
+        self._put("#state", state)
 
     def show_shell(self, commands: str, key: str) -> None:
         lines = "".join(f"\n  {line}" for line in printable(commands).splitlines())
-        shell = self.query_one("#shell", Static)
-        shell.update(f"Or in another terminal ({key} copies it whole):{lines}")
-        shell.display = bool(commands)
+        heading = f"Or in another terminal ({key} copies it whole):" * bool(commands)
+        self._put("#shell", Content(heading + lines))
+
+    def _put(self, id: str, text: Content) -> None:
+        part = self.query_one(id, Static)
+        if part.content != text:
+            part.update(text)

@@ -36,7 +36,7 @@ from widgets.tab_line import TabLine
 if TYPE_CHECKING:
     from console.backstage import Backstage
 
-OUTPUT_EVERY_S = 0.05
+OUTPUT_EVERY_S = 0.1
 
 
 class RecipeScreen(PanedScreen):
@@ -69,6 +69,7 @@ class RecipeScreen(PanedScreen):
         self._backstage: Backstage | None = None
         self._index = 0
         self._placed = False
+        self._shells: dict[str, str] = {}
         cleanup.callback(self._clock.save)
         cleanup.callback(self._follower.stop)
 
@@ -138,6 +139,7 @@ class RecipeScreen(PanedScreen):
     def _select(self, index: int) -> None:
         self._index, self._placed = index, True
         self._draw()
+        self._draw_shell()
         self._fetch_shell()
 
     def _select_next_open(self) -> None:
@@ -268,9 +270,13 @@ class RecipeScreen(PanedScreen):
 
     @work(exclusive=True, group="shell")
     async def _fetch_shell(self) -> None:
-        commands = await asyncio.wrap_future(self.backstage.shell(self.step))
+        step = self.step
+        self._shells[step.id] = await asyncio.wrap_future(self.backstage.shell(step))
+        self._draw_shell()
+
+    def _draw_shell(self) -> None:
         key = cast(Shell, self.app).key_for("console.copy", "c")
-        self.query_one(StepCard).show_shell(commands, key)
+        self.query_one(StepCard).show_shell(self._shells.get(self.step.id, ""), key)
 
     # Beside the steps
 

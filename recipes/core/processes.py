@@ -7,6 +7,7 @@ stop what a killed console left behind without touching a stranger that reused a
 
 import asyncio
 import contextlib
+import itertools
 import os
 import secrets
 import signal
@@ -28,6 +29,8 @@ MARK = "OPSCONSOLE_MARK"
 GRACE_S = 5.0
 POLL_S = 0.02
 KEPT_LINES = 20_000
+# A flood of output is read with rests, so that it can't keep the interpreter from the screen.
+LINES_AT_A_TIME, REST_S = 500, 0.005
 
 Command = Sequence[str | Path]
 
@@ -173,6 +176,7 @@ class Processes:
         child = self.start(Path(command[0]).name, command, stdout=subprocess.PIPE, **options)
         reader = asyncio.StreamReader()
         lines: deque[str] = deque(maxlen=KEPT_LINES)
+        count = itertools.count(1)
         try:
             pipe, _ = await asyncio.get_running_loop().connect_read_pipe(
                 lambda: asyncio.StreamReaderProtocol(reader), child.process.stdout
@@ -182,6 +186,8 @@ class Processes:
                     lines.append(line.decode(errors="replace"))
                     if on_line:
                         on_line(lines[-1].rstrip("\r\n"))
+                    if next(count) % LINES_AT_A_TIME == 0:
+                        await asyncio.sleep(REST_S)
             return Finished(await child.wait(), "".join(lines))
         finally:
             await self.stop(child)
