@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from console.backstage import Backstage
 
 OUTPUT_EVERY_S = 0.1
+CURSOR_RESTS_S = 0.3
 
 
 class RecipeScreen(PanedScreen):
@@ -271,6 +272,8 @@ class RecipeScreen(PanedScreen):
     @work(exclusive=True, group="shell")
     async def _fetch_shell(self) -> None:
         step = self.step
+        if step.id in self._shells:  # it seldom changes, so wait until the cursor rests
+            await asyncio.sleep(CURSOR_RESTS_S)
         self._shells[step.id] = await asyncio.wrap_future(self.backstage.shell(step))
         self._draw_shell()
 

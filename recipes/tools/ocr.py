@@ -34,7 +34,7 @@ class Ocr:
     def __init__(
         self, on_ready: Callable[[], None] | None = None, known: Mapping[str, str] | None = None
     ) -> None:
-        self._on_ready = on_ready
+        self.on_ready = on_ready
         self._known = known or {}
 
     @property
@@ -47,7 +47,7 @@ class Ocr:
         if key in self._known or not program:
             return lambda: self._known.get(key, "")
         reading = _reading(program, key, picture)
-        if reading.done() or not (on_ready := self._on_ready):
+        if reading.done() or not (on_ready := self.on_ready):
             return reading.result
         reading.add_done_callback(lambda _: on_ready())
         return lambda: reading.result() if reading.done() else None

@@ -24,7 +24,7 @@ def score(job: Job, reader: Reader | None = None) -> Scorecard:
     """
     results = Results(job.workspace, reader or Ocr())
     card = job.recipe.grade(results, job.verdicts)
-    exhibits = Exhibits(results, reader._on_ready if isinstance(reader, Ocr) else None)
+    exhibits = Exhibits(results, reader.on_ready if isinstance(reader, Ocr) else None)
     card = replace(card, warnings=(*card.warnings, *_findings(job, exhibits)))
     return Provisional(**vars(card)) if exhibits.pending else card
 
