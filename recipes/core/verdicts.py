@@ -81,10 +81,6 @@ def read_verdicts(name: str | Path) -> Verdicts:
     return Verdicts(numbers, method)
 
 
-def keep(workspace: Workspace, verdicts: Verdicts, pictures: Sequence[Path]) -> None:
-    _save(workspace, [_subject(pictures) | vars(verdicts)], aside=False)
-
-
 def keep_hearing(workspace: Workspace, hearing: Hearing, *, aside: bool = False) -> None:
     """With `aside`, they go to the user's own folder, and the workspace is left untouched."""
     _save(workspace, [inquiry.subject | vars(verdicts) for inquiry, verdicts in hearing], aside)

@@ -74,7 +74,10 @@ def test_own_results_are_never_written_even_through_links(tmp_path):
     (run / "results/loop").symlink_to(run / "results")
     os.mkfifo(run / "results/pipe")
     workspace = Workspace(run)
-    verdicts.keep(workspace, verdicts.Verdicts({}), [workspace.results / "flame.png"])
+    picture = ("flame.png", (workspace.results / "flame.png").read_bytes())
+    verdicts.keep_hearing(
+        workspace, [(verdicts.Inquiry({}, "", (picture,)), verdicts.Verdicts({}))]
+    )
     before = files(tmp_path)
     demo = demos.find("pyspy")
     with closing(Sandbox(demo, run)) as sandbox:
