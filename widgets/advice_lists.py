@@ -50,11 +50,11 @@ class CandidateList(Rows):
                 tooltip="Put the index among those to apply, or leave it out"),
     ]  # fmt: skip
 
-    _candidates: Sequence[Candidate] = ()
+    listed: Sequence[Candidate] = ()
 
     @property
     def selected(self) -> Candidate | None:
-        return None if self.highlighted is None else self._candidates[self.highlighted]
+        return None if self.highlighted is None else self.listed[self.highlighted]
 
     def show(
         self,
@@ -65,7 +65,7 @@ class CandidateList(Rows):
     ) -> None:
         """With each one's effect on `query`, or else its largest."""
         kept = self.selected.summary if self.selected and self.highlighted else None
-        self._candidates = candidates
+        self.listed = candidates
         self.show_rows(
             [(_candidate_row(c, c in picked, query), tags.get(c, "")) for c in candidates]
         )

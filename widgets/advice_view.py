@@ -98,8 +98,9 @@ class AdviceView(Container):
         event.stop()
         if event.option_list is self._queries:
             self._tree.focus()
-        elif candidate := self._candidates.selected:
-            self.post_message(self.Picked(candidate))
+        else:  # the cursor may have moved on since
+            for candidate in self._candidates.listed[event.option_index :][:1]:
+                self.post_message(self.Picked(candidate))
 
     def on_descendant_focus(self) -> None:
         self._describe()

@@ -116,7 +116,7 @@ def ranking(rubric: Rubric, card: Scorecard, width: int) -> Lines:
         yield _row(mark(each.status) + f" {each.id:>2} {each.title}", right, width)
         yield from _wrapped(gain.note, width, 5)
     yield Content()
-    yield from _wrapped("Last: after every other criterion has been fixed.", width)
+    yield from _wrapped("Alone: as things stand. Last: once all the others are fixed.", width)
 
 
 def worth(rubric: Rubric, card: Scorecard, width: int) -> Lines:
@@ -127,7 +127,8 @@ def worth(rubric: Rubric, card: Scorecard, width: int) -> Lines:
 
     status = {each.id: each.status for each in card.criteria}
     table = min(width, TABLE)
-    yield _row(Content(), Content.styled("worth  failed  no judge", "dim"), table)
+    yield _row(Content(), Content.styled("score without it", "dim"), table)
+    yield _row(Content(), Content.styled("worth  judged  no judge", "dim"), table)
     rest = 1.0
     for each in worths(rubric):
         criterion, rest = each.criterion, rest - each.share

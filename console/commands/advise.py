@@ -13,7 +13,7 @@ from recipes.core.files import decode, read_input
 from recipes.core.problems import BadInput
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Options, Progress
-from recipes.postgres.plans.amounts import printable
+from recipes.postgres.plans.amounts import counted, printable
 from recipes.postgres.workload import LIMIT, Query, queries_in
 
 if TYPE_CHECKING:
@@ -123,19 +123,20 @@ def command(
     options = Options(budget_mb, estimate, allow_writes, timeout, lock_timeout, time_limit, given)
     database = asyncio.run(_name_of(dsn))
     advice: Advice | None
+    ticked = None
     if is_interactive() and not as_json:
         from console.screens.advise import AdviseScreen
         from console.shell import Shell
 
         screen = AdviseScreen(dsn, database, queries, options, agreed=yes)
         status = Shell(screen).show()
-        for index in screen.created:
-            click.echo(f"Created {printable(index.name or index.summary)}.", err=True)
+        for name in screen.names_made:
+            click.echo(f"Created {printable(name)}.", err=True)
         if status or screen.created:
             return status
         if screen.problem and not screen.advice:
             raise screen.problem
-        advice = screen.advice
+        advice, ticked = screen.advice, screen.ticked
     elif estimate or consent(report.consent_question(database, options), yes):
         from recipes.postgres.advisor.advise import advise
 
@@ -148,7 +149,7 @@ def command(
     if as_json:
         print_json(report.as_json(advice))
     else:
-        click.echo(report.migration(advice))
+        click.echo(report.migration(advice, ticked))
     failed = [f"{query.id}: {query.note}" for query in advice.queries if query.basis == "failed"]
     for warning in (*failed, *advice.warnings):
         click.echo(f"! {printable(warning)}", err=True)
@@ -183,8 +184,8 @@ def _values(options: tuple[str, ...], queries: list[Query]) -> dict[str, list[st
             raise BadInput(f"The values of {id} are not a CSV row: {error}.") from error
         if len(found[id]) != wanted[id]:
             raise BadInput(
-                f"{id} takes {wanted[id]} values, and --values gives {len(found[id])}.",
-                "Part them with commas, and put one that holds a comma in double quotes.",
+                f"{id} takes {counted(wanted[id], 'value')}, and --values gives {len(found[id])}.",
+                "Separate them with commas, and put one that holds a comma in double quotes.",
             )
     return found
 

@@ -17,7 +17,14 @@ from recipes.core import events
 from recipes.core.problems import Problem, as_problem
 from recipes.core.questions import Option
 from recipes.postgres.advisor import report
-from recipes.postgres.advisor.advice import Advice, Candidate, Options, Progress, QueryAdvice
+from recipes.postgres.advisor.advice import (
+    Advice,
+    Candidate,
+    Options,
+    Progress,
+    QueryAdvice,
+    named_apart,
+)
 from recipes.postgres.advisor.advise import advise
 from recipes.postgres.advisor.apply import apply
 from recipes.postgres.advisor.index import TableName, quote
@@ -76,6 +83,7 @@ class AdviseScreen(Screen[None]):
         self.created: list[Candidate] = []
         waiting = (QueryAdvice(each.id, each.title, each.sql, "measured") for each in queries)
         self._so_far = Advice((), tuple(waiting))
+        self.names_made: list[str] = []
         self._own: list[Candidate] = []
         self._picked: list[Candidate] = []
         self._work: asyncio.Task[None] | None = None
@@ -102,6 +110,11 @@ class AdviseScreen(Screen[None]):
         if action in ("search", "own", "apply"):
             return not self._work
         return action != "stop" or bool(self._work)
+
+    @property
+    def ticked(self) -> list[Candidate]:
+        """As they will be created."""
+        return named_apart(self._picked, self.names_made)
 
     def _draw(self) -> None:
         about = report.headline(self.advice) if self.advice else "Index advisor"
@@ -226,13 +239,16 @@ class AdviseScreen(Screen[None]):
         options = [Option("no", "Not now"), Option("yes", "Create them", "this is not rolled back")]
         self.app.push_screen(Dialog("Apply", question, options), answered)
 
-    async def _apply(self, indexes: list[Candidate]) -> str:
+    async def _apply(self, picked: list[Candidate]) -> str:
+        indexes = named_apart(picked, self.names_made)
+
         def started(index: Candidate) -> None:
             self._step(f"Creating {index.summary}", indexes.index(index), len(indexes))
 
         def created(index: Candidate) -> None:
-            self.created.append(index)
-            self._picked = [each for each in self._picked if each != index]
+            self.created.append(offered := picked[indexes.index(index)])
+            self.names_made.append(index.name or index.summary)
+            self._picked = [each for each in self._picked if each != offered]
             self._draw()
 
         try:
@@ -243,7 +259,7 @@ class AdviseScreen(Screen[None]):
 
     def action_copy(self) -> None:
         selected = self._view.selected_candidate
-        if chosen := [selected] if selected else self._picked:
+        if chosen := [selected] if selected else self.ticked:
             self.app.copy_to_clipboard("\n".join(report.statements(chosen)))
             self.notify(f"Copied the DDL of {report.indexes(len(chosen))}.")
         else:

@@ -126,7 +126,8 @@ class DemoScreen(Screen[None]):
         self.query_one(ChangeList).focus()
         self._move_to(self._cursors[tab])
         if tab == SANDBOX:
-            self._play(self._applied, () if self._applied else None)
+            made = "; ".join(change.title for change in self._applied)
+            self._play(self._applied, () if made else None, made and f"So far: {made}")
 
     def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
         self.action_tab(event.index)

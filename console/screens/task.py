@@ -17,7 +17,7 @@ from console.panes.base import Pane
 from console.panes.command import CommandPane
 from console.screens.dialogs import Dialog
 from console.screens.recipe import RecipeScreen
-from console.screens.task_pages import GraderScreen, ReadingScreen
+from console.screens.task_pages import CodeScreen, GraderScreen, ReadingScreen
 from recipes.core.events import Output
 from recipes.core.problems import as_problem
 from recipes.core.questions import Option
@@ -66,7 +66,7 @@ class TaskFileScreen(RecipeScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "grader":
-            return not self.pane and consent.is_needed(self.recipe.task)
+            return not self.pane and bool(self.recipe.task.grader)
         if action == "solution":
             return bool(self.recipe.task.solution)
         return super().check_action(action, parameters)
@@ -105,8 +105,10 @@ class TaskFileScreen(RecipeScreen):
             self._follower.refresh()
             self.refresh_bindings()
 
-        if task.grader:
+        if task.grader and consent.is_needed(task):
             self.app.push_screen(GraderScreen(task, task.grader), decided)
+        elif task.grader:
+            self.app.push_screen(CodeScreen(task.grader))
 
 
 class AnyTaskScreen(TaskFileScreen):
@@ -114,6 +116,8 @@ class AnyTaskScreen(TaskFileScreen):
 
     DEFAULT_CSS = assets.text("styles/task.tcss")
     BINDINGS = [
+        Binding("S", "score", "Score", show=False, id="console.score",
+                tooltip="Show the scores by key"),
         Binding("pagedown", "read(1)", "Read on", show=False, id="task.down",
                 tooltip="Show the prompt's next page"),
         Binding("pageup", "read(-1)", "Read back", show=False, id="task.up",
@@ -148,8 +152,7 @@ class AnyTaskScreen(TaskFileScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "copy" and not self.step.outputs(self.job.workspace):
             return False
-        # With no rubric there are no weights or caps to draw.
-        return action != "score" and super().check_action(action, parameters)
+        return super().check_action(action, parameters)
 
     def action_tab(self, name: str) -> None:
         if name == "checklist":
@@ -157,6 +160,10 @@ class AnyTaskScreen(TaskFileScreen):
             self.query_one("TaskChecklist VerticalScroll").focus()
         else:
             super().action_tab(name)
+
+    def action_score(self) -> None:
+        self.action_tab("checklist")
+        self.notify("This task's weights and caps are code, which can't be drawn. g shows it.")
 
     def action_read(self, pages: int) -> None:
         shown = self.query_one("#prompt" if self.query_one("#prompt").display else "#output")
@@ -200,11 +207,11 @@ class AnyTaskScreen(TaskFileScreen):
 
     @work(group="survey")
     async def _survey(self) -> None:
-        """A task may use any folder, and only a few are watched."""
-        seen = None
+        """A task may use any folder, and only a few are watched. Its own file may change too."""
+        seen, own = None, self.recipe.task.path
         while True:
             began = time.monotonic()
-            if (found := await asyncio.to_thread(survey, self.job.workspace)) != seen:
+            if (found := await asyncio.to_thread(survey, self.job.workspace, own)) != seen:
                 seen = found
                 self._follower.refresh()
             await asyncio.sleep(max(SURVEY_EVERY_S, (time.monotonic() - began) / SURVEY_SHARE))

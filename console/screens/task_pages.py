@@ -3,7 +3,9 @@
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
+from textual.widgets import TextArea
 
+from recipes.core.text import printable
 from recipes.taskfile import consent
 from recipes.taskfile.reader import Code, Task
 from widgets.code_review import CodeReview
@@ -22,6 +24,27 @@ class ReadingScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self._document
+        yield KeyLine()
+
+
+class CodeScreen(Screen[None]):
+    """A grader that is allowed already, with the line numbers that its errors name."""
+
+    DEFAULT_CSS = "CodeScreen TextArea { border: round $primary; }"
+    BINDINGS = ReadingScreen.BINDINGS
+
+    def __init__(self, grader: Code) -> None:
+        super().__init__()
+        self._code = TextArea(
+            printable(grader.text),
+            read_only=True,
+            show_line_numbers=True,
+            line_number_start=grader.line,
+        )
+        self._code.border_title = "The task's grader"
+
+    def compose(self) -> ComposeResult:
+        yield self._code
         yield KeyLine()
 
 

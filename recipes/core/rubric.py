@@ -147,12 +147,20 @@ class Rubric:
             tally.overall,
             scores,
             criteria,
-            tuple(Ceiling(cap.limit, cap.reason, cap.lift, cap.step) for cap in tally.caps),
+            tuple(self._ceiling(cap, scores, judged) for cap in tally.caps),
             tally.uncapped,
             (*results.warnings.values(), *remarks, *self._unknown_answers(judged)),
             judged.basis if judged else "",
             len(results.unread),
         )
+
+    def _ceiling(self, cap: Cap, scores: Scores, judged: Verdicts | None) -> Ceiling:
+        """The grader blames the pictures for a judge that failed."""
+        agreed = {**scores, **dict.fromkeys(self.vision.questions, 1.0), "judge_method": "vlm"}
+        if judged and judged.failed and not cap.when(agreed):
+            reason = f"the judge failed, so for the grader {cap.reason}"
+            return Ceiling(cap.limit, reason, "mend the judge and ask again", cap.step)
+        return Ceiling(cap.limit, cap.reason, cap.lift, cap.step)
 
     def _outcome(
         self,

@@ -64,6 +64,8 @@ class Scorecard:
 
     @property
     def all_well(self) -> bool:
+        if self.by_key and (self.overall_score == 0 or "fail" in self.basis):
+            return False  # whichever criteria those keys belong to
         return not self.failure and not any(
             each.status in ("fail", "partial") for each in self.criteria
         )

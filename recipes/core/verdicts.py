@@ -13,6 +13,7 @@ from recipes.core.files import MB, decode, load_state, read_input, save_state
 from recipes.core.problems import BadInput
 from recipes.core.workspace import Workspace
 
+MOST_OTHERS = 100  # verdicts kept for the questions of other tasks on the same workspace
 Source = Literal["file", "judge", "operator", "simulated"]
 BASIS = {"operator": "operator's verdict", "simulated": "simulated verdict"}
 NO_ANSWER = ("failed", "unavailable", "")
@@ -83,7 +84,10 @@ def read_verdicts(name: str | Path) -> Verdicts:
 
 def keep_hearing(workspace: Workspace, hearing: Hearing, *, aside: bool = False) -> None:
     """With `aside`, they go to the user's own folder, and the workspace is left untouched."""
-    _save(workspace, [inquiry.subject | vars(verdicts) for inquiry, verdicts in hearing], aside)
+    new = [inquiry.subject | vars(verdicts) for inquiry, verdicts in hearing]
+    topics = [each["topic"] for each in new]
+    others = [each for each in _records(workspace) if each.get("topic") not in topics]
+    _save(workspace, new + others[:MOST_OTHERS], aside)
 
 
 def discard(workspace: Workspace) -> None:
@@ -98,9 +102,13 @@ def files(workspace: Workspace) -> tuple[Path, Path]:
 
 def kept(workspace: Workspace, pictures: Sequence[Path]) -> Verdicts | Literal["lapsed"] | None:
     """The verdicts given in this workspace. They lapse when the pictures change."""
-    if not (records := _records(workspace)):
+    if not (records := [each for each in _records(workspace) if not each.get("topic")]):
         return None
     return _find(records, _subject(pictures)) or "lapsed"
+
+
+def any_kept_for_a_task_file(workspace: Workspace) -> bool:
+    return any(each.get("topic") for each in _records(workspace))
 
 
 def kept_for(workspace: Workspace, inquiry: Inquiry) -> Verdicts | None:

@@ -72,7 +72,7 @@ def mismatches(report: str, profile: Profile) -> list[str]:
     for claim in claims(report)[:3]:
         name = claim.name[:80]
         if not (namesakes := shares.get(_last_word(claim.name))):
-            faults.append(f"The profile has no function {name}.")
+            faults.append(f"The profile has no function named {name!r}.")
             continue
         share = min(namesakes, key=lambda share: abs(share - claim.percent))
         if abs(share - claim.percent) > task.TOLERANCE:

@@ -31,7 +31,7 @@ def graded(task: Task, workspace: Workspace, verdicts: Verdicts | None) -> Grade
         used.append(verdicts or kept_verdicts.kept_for(workspace, inquiry))
         return used[-1] or NOTHING_TO_SEE
 
-    if verdicts or any(file.exists() for file in kept_verdicts.files(workspace)):
+    if verdicts or kept_verdicts.any_kept_for_a_task_file(workspace):
         result = run_grader(task, workspace, judge)
         if all(used):
             return _resting_on(result, [each for each in used if each])
@@ -58,7 +58,10 @@ def own_card(task: Task, result: Graded | None, *, allowed: bool) -> Scorecard:
     overall = _overall(result)
     reason = "grade() does not say which of its keys belong to which criterion."
     if not task.grader:
-        reason = "This task has no automated checks, so its criteria are for a person to judge."
+        reason = (
+            "This task has no automated checks (Python under `## Automated Checks`), so its "
+            "criteria are for a person to judge."
+        )
     elif not allowed:
         reason = "The task's grader has not run."
         warnings.append(f"The grader in {task.path.name} was not run. {ALLOW}")

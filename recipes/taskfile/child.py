@@ -50,6 +50,7 @@ def main() -> None:
         ending = {
             "raised": type(error).__name__,
             "message": str(getattr(error, "msg", None) or error)[:500],
+            "callers": lines[-2::-1][:5],
             "line": lines[-1] if lines else getattr(error, "lineno", None),
         }
     console.send_bytes(json.dumps({**ending, "lacking": lacking}).encode())

@@ -198,6 +198,8 @@ def _ending(message: dict[str, Any], size: int, task: Task, limits: Limits) -> G
         raise _out_of_memory(limits)
     if kind := message.get("raised"):
         where = f" on line {message['line']} of {task.path.name}" if message["line"] else ""
+        if callers := ", ".join(map(str, message["callers"])):
+            where += f" (called from line {callers})"
         if kind != "ModuleNotFoundError":
             raise Problem(f"grade() raised {kind}{where}: {message['message']}".rstrip(": .") + ".")
         if "_judge_helper" in message["message"]:

@@ -1,9 +1,11 @@
 """Reading a task file: YAML front matter, then Markdown sections. Nothing in it is run."""
 
+import contextlib
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -46,6 +48,8 @@ class Task:
     criteria: tuple[tuple[int, str], ...]
     grader: Code | None
     warmup: str
+    stamp: tuple[int, int] | None = None
+    """It differs once the file has been saved again."""
 
 
 @dataclass
@@ -55,13 +59,32 @@ class Section:
     end: int
 
 
+def as_it_is_now(task: Task) -> Task:
+    """Read again, if its author has saved it since."""
+    stamp = _stamp(task.path)
+    return _read(task.path, stamp) if task.stamp and stamp and stamp != task.stamp else task
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            return (facts := path.stat()).st_size, facts.st_mtime_ns
+    return None
+
+
+@lru_cache(1)
+def _read(path: Path, stamp: tuple[int, int]) -> Task:
+    return read_task(path)
+
+
 def read_task(path: Path) -> Task:
+    stamp = _stamp(path)
     data = read_bytes(path, SIZE_LIMIT)
     text = decode(data)
     if "\ufffd" in text and "\ufffd".encode() not in data:
         line = text.count("\n", 0, text.index("\ufffd")) + 1
         raise BadInput(f"Line {line} of {path} is not UTF-8 text.", "Save the file as UTF-8.")
-    return parse_task(text, path)
+    return replace(parse_task(text, path), stamp=stamp)
 
 
 def parse_task(text: str, path: Path) -> Task:

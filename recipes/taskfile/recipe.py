@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import cast
 
 from recipes.core import verdicts as kept_verdicts
-from recipes.core.problems import Problem
+from recipes.core.problems import BadInput, Problem
 from recipes.core.recipe import Job, Recipe, Step, guides
 from recipes.core.results import Results
 from recipes.core.rubric import Rubric, Vision
@@ -22,15 +22,22 @@ from recipes.taskfile import cards, consent
 from recipes.taskfile.deliverables import Deliverable, files_of
 from recipes.taskfile.grader import Graded, run_grader
 from recipes.taskfile.live import Live
-from recipes.taskfile.reader import Task
+from recipes.taskfile.reader import Task, as_it_is_now
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaskRecipe(Recipe):
     """With a built-in recipe's id, it has that one's name, steps and rubric. Else no rubric."""
 
-    task: Task
+    opened: Task
     deliverables: tuple[Deliverable, ...] = ()
+
+    @property
+    def task(self) -> Task:
+        try:
+            return as_it_is_now(self.opened)
+        except BadInput:  # the checklist says why
+            return self.opened
 
     @property
     def address(self) -> str:
@@ -79,7 +86,7 @@ def recipe_for(task: Task, built_in: Recipe | None = None) -> TaskRecipe:
     if built_in and built_in.rubric:
         rubric = replace(built_in.rubric, vision=_in_its_words(built_in.rubric.vision, task))
         return replace(
-            TaskRecipe(**vars(built_in), task=task),
+            TaskRecipe(**vars(built_in), opened=task),
             rubric=rubric,
             grade=Grading(task, rubric).card,
             time_limit_s=task.time_limit_s or built_in.time_limit_s,
@@ -93,7 +100,7 @@ def recipe_for(task: Task, built_in: Recipe | None = None) -> TaskRecipe:
         steps=_steps(task, deliverables),
         grade=Grading(task, None).card,
         inputs=inputs,
-        task=task,
+        opened=task,
         deliverables=deliverables,
     )
 
@@ -114,11 +121,21 @@ class Grading:
     def __init__(
         self, task: Task, rubric: Rubric | None, on_ready: Callable[[], None] | None = None
     ) -> None:
-        self._task, self._rubric = task, rubric
+        self._rubric, self._on_ready = rubric, on_ready
+        self._take(task)
+
+    def _take(self, task: Task) -> None:
+        self._task, rubric, on_ready = task, self._rubric, self._on_ready
         self._grade = self._beside_rubric if rubric else partial(cards.graded, task)
         self._live = Live(self._grade, on_ready, journal=not rubric) if on_ready else None
 
     def card(self, results: Results, verdicts: Verdicts | None) -> Scorecard:
+        try:
+            if (task := as_it_is_now(self._task)) != self._task:
+                self._take(task)
+        except BadInput as problem:
+            if not self._rubric:
+                return cards.own_card(self._task, Graded(failure=str(problem)), allowed=True)
         allowed = not consent.is_needed(self._task)
         if not self._rubric:
             result, fresh = self._result(results.workspace, verdicts, allowed)

@@ -1,10 +1,11 @@
 """What the advisor is asked, and what it answers."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import geometric_mean
 from typing import Literal
 
+from recipes.postgres.advisor.index import free_name, quote
 from recipes.postgres.plans.model import Node, Plan
 
 # How a query's figures came about: it ran, it was only planned, or neither was possible.
@@ -56,6 +57,19 @@ class Candidate:
     @property
     def concurrent(self) -> bool:
         return self.ddl != f"{self.plain_ddl};"
+
+
+def named_apart(candidates: Sequence[Candidate], taken: Collection[str] = ()) -> list[Candidate]:
+    """Each was named with no thought of the others."""
+    found: list[Candidate] = []
+    for each in candidates:
+        if each.name and each.name in (names := {*taken, *(other.name for other in found)}):
+            name = free_name(each.name.rstrip("0123456789").removesuffix("_idx"), names)
+            swap = f" {quote(each.name)} ON ", f" {quote(name)} ON "
+            ddl, plain = (text.replace(*swap, 1) for text in (each.ddl, each.plain_ddl))
+            each = replace(each, name=name, ddl=ddl, plain_ddl=plain)
+        found.append(each)
+    return found
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Getting to know each query before any index is tried."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -95,7 +96,8 @@ def _explain_failure(subject: Subject, error: psycopg.Error) -> str:
             f"Postgres can't make a generic plan for it: {reason(error)}. "
             f"Give it values with --values {subject.query.id}=…"
         )
-    return f"It failed: {reason(error)}."
+    driver_style = error.sqlstate == "42601" and re.search(r"%s|%\(|= *[?:]", subject.query.sql)
+    return f"It failed: {reason(error)}." + " Write parameters as $1, $2…" * bool(driver_style)
 
 
 async def _ask_selectivities(session: Session, access: Access) -> None:

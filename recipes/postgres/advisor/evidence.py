@@ -36,6 +36,7 @@ class Outcome:
     at_least: float = 0  # it was stopped after this many milliseconds
     pairs: list[tuple[float, float]] = field(default_factory=list)  # after, before: back to back
     settled: bool = False  # enough is known to rely on it
+    upkeep: IndexSet = frozenset()  # those of `uses` that it only has to keep up to date
     harm: str = ""  # found by other means than its steady time
 
     @property

@@ -20,6 +20,12 @@ def quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def free_name(stem: str, taken: Container[str]) -> str:
+    suffixes = (f"_idx{number or ''}" for number in itertools.count())
+    names = (stem.encode()[: NAME_BYTES - len(e)].decode(errors="ignore") + e for e in suffixes)
+    return next(name for name in names if name not in taken)
+
+
 def literal(value: str | None) -> str:
     if value is None:
         return "NULL"
@@ -103,10 +109,7 @@ class Index:
     def name(self, taken: Container[str]) -> str:
         """Named as Postgres would name it, and unlike anything in `taken`."""
         columns = dict.fromkeys(column for key in self.keys for column in key.columns)
-        stem = re.sub(r"\W+", "_", "_".join([self.table.name, *columns])).lower().encode()
-        suffixes = (f"_idx{number or ''}" for number in itertools.count())
-        names = (stem[: NAME_BYTES - len(end)].decode(errors="ignore") + end for end in suffixes)
-        return next(name for name in names if name not in taken)
+        return free_name(re.sub(r"\W+", "_", "_".join([self.table.name, *columns])).lower(), taken)
 
     def __str__(self) -> str:
         return f"{quote(self.table.name)} {self.definition}"

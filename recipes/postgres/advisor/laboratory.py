@@ -45,9 +45,9 @@ class Laboratory:
             return Outcome(frozenset(), present, 0, harm=self._reason(error), settled=True)
         uses = self._uses(plan)
         shape = stopwatch.shape(plan, self.bench.index_named)
-        if subject.runnable and (kept_up := _on_written_tables(plan, present)):
-            shape, uses = (shape, kept_up), uses | kept_up
         outcome = Outcome(uses, present, plan.root.figure("Total Cost") or 0)
+        if subject.runnable and (kept_up := _on_written_tables(plan, present)):
+            shape, outcome.uses, outcome.upkeep = (shape, kept_up), uses | kept_up, kept_up - uses
         outcome.settled = not subject.runnable
         return subject.outcomes.setdefault(shape, outcome)
 

@@ -7,7 +7,9 @@ import asyncio
 import contextlib
 from collections.abc import Sequence
 
+from recipes.postgres.advisor.catalog import Table
 from recipes.postgres.advisor.evidence import FAR_SLOWER, IndexSet, Outcome, Subject
+from recipes.postgres.advisor.index import Index
 from recipes.postgres.advisor.laboratory import Laboratory
 from recipes.postgres.advisor.ranking import Prospect
 from recipes.postgres.advisor.schedule import OutOfTime, Say, Schedule
@@ -20,13 +22,18 @@ REBUILT, VARIED, RETIMED, RECHOSEN, PROVED = 0.64, 0.66, 0.7, 0.83, 0.97
 # What an index must earn, in the units of selection.worth.
 PRICE = 0.1
 PRICE_OF_A_TABLES_SIZE = 0.3
-PRICE_OF_A_NAMED_VALUE = 0.25  # the same index with that column as a key serves every value
+PRICE_OF_A_COPY = 0.3  # of every column, for a SELECT *: each update would have to touch it
+PRICE_OF_A_NAMED_VALUE = 0.12  # the same index with that column as a key serves every value
 SURPRISE = 0.15
 SUSPECT = 1.15
 LAST_CHANCE = 0.91
 MOST_ROUNDS = 60
 LOOKS_TO_A_PROOF = 4
 MOST_SECOND_THOUGHTS = 30
+
+
+def _is_a_copy(index: Index, table: Table) -> bool:
+    return len(index.include) > 1 and not index.where and index.stored >= table.columns.keys()
 
 
 class Proof:
@@ -89,10 +96,11 @@ class Proof:
     def _model(self) -> Model:
         accesses = [access for subject in self._subjects for access in subject.accesses]
         named = {each.sql for access in accesses for each in access.filters if each.names_a_value}
-        tables = {access.table.name: access.table.size_bytes for access in accesses}
+        tables = {access.table.name: access.table for access in accesses}
         prices = {
             index: PRICE
-            + PRICE_OF_A_TABLES_SIZE * self._sizes[index] / max(tables[index.table], 1)
+            + PRICE_OF_A_TABLES_SIZE * self._sizes[index] / max(tables[index.table].size_bytes, 1)
+            + PRICE_OF_A_COPY * _is_a_copy(index, tables[index.table])
             + PRICE_OF_A_NAMED_VALUE * bool(named.intersection(index.where))
             for index in (prospect.index for prospect in self._search.tried)
         }

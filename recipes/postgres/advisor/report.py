@@ -93,7 +93,7 @@ def headline(advice: Advice) -> str:
     if not advice.indexes or advice.speedup is None:
         return "No index to advise."
     measured = any(query.basis == "measured" for query in advice.queries)
-    weight = f"{megabytes(advice.size_bytes)} of {megabytes(advice.budget_bytes)}"
+    weight = f"{megabytes(advice.size_bytes)} (budget {megabytes(advice.budget_bytes)})"
     gain = f"{factor(advice.speedup)} {'faster' if measured else 'lower estimated cost'}"
     return (
         f"{indexes(len(advice.indexes))}, {'about ' * advice.estimated}{weight}: "
@@ -111,9 +111,12 @@ def statements(chosen: Sequence[Candidate]) -> list[str]:
     return [index.ddl for index in chosen] + sorted({each.analyze for each in chosen} - {""})
 
 
-def migration(advice: Advice) -> str:
+def migration(advice: Advice, ticked: Sequence[Candidate] | None = None) -> str:
     """A script for psql, with the evidence in its comments."""
     notes = [headline(advice)]
+    chosen = advice.indexes if ticked is None else ticked
+    if set(chosen) != set(advice.indexes):
+        notes.append("! These figures are the advised set's. The statements are those you ticked.")
     if advice.estimated:
         notes.append("All figures are estimates: nothing was built or run.")
     if any(query.basis == "estimated" for query in advice.queries):
@@ -129,11 +132,12 @@ def migration(advice: Advice) -> str:
         ]
         notes += ["", f"{query.id}  {query.title}", *(f"    {line}" for line in details if line)]
     lines = [_comment(note) for note in notes]
-    for index in advice.indexes:
+    for index in chosen:
         weight = "about " * advice.estimated + megabytes(index.size_bytes)
         about = f"{weight}, helps {', '.join(index.helps) or 'by sparing a query a worse plan'}."
+        about = about if index in advice.indexes else "Your choice."
         lines += ["", _comment(f"{about} {index.verdict}"), index.ddl]
-    if analyses := statements(advice.indexes)[len(advice.indexes) :]:
+    if analyses := statements(chosen)[len(chosen) :]:
         lines += [
             "",
             _comment("The planner needs statistics on the indexed expressions."),

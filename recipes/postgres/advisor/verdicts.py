@@ -1,5 +1,6 @@
 """The evidence put into words: what was at fault, what fixed it, and why the rest was left."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,8 +9,10 @@ from recipes.postgres.advisor.bench import Bench
 from recipes.postgres.advisor.catalog import Catalog
 from recipes.postgres.advisor.evidence import IndexSet, Outcome, Subject
 from recipes.postgres.advisor.index import Index, quote
-from recipes.postgres.advisor.ranking import SMALLEST_TABLE, beyond_budget
+from recipes.postgres.advisor.ranking import SMALLEST_TABLE, beyond_budget, guess
+from recipes.postgres.advisor.report import megabytes
 from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.plans.remarks import trigger_note
 
 QUICK_MS = 1
 
@@ -63,7 +66,7 @@ class Verdicts:
     def advised(self) -> dict[Index, AdvisedIndex]:
         found = {}
         for index in self.names:
-            users = [each for each in self.subjects if index in self._outcome(each).uses]
+            users = [each for each in self.subjects if index in _read_by(self._outcome(each))]
             effects = [*filter(None, (effect(each, self._outcome(each)) for each in users))]
             helps = tuple(each.query.id for each in users if each.helped_by(self._outcome(each)))
             fields = vars(self._candidate(index, effects, self._remark(index)))
@@ -141,7 +144,9 @@ class Verdicts:
             before_ms, after_ms = given.execution_time_ms, plan_after.execution_time_ms
         timed_out = subject.runnable and not subject.base.runs and bool(subject.base.at_least)
         helped = subject.helped_by(outcome)
-        indexes = tuple(each for index, each in advised.items() if helped and index in outcome.uses)
+        indexes = tuple(
+            each for index, each in advised.items() if helped and index in _read_by(outcome)
+        )
         notes = [self._basis(subject), self._why_none(subject) if over and not indexes else ""]
         return QueryAdvice(
             query.id,
@@ -189,6 +194,8 @@ class Verdicts:
                 best.uses - (self.chosen or set()) or best.uses, key=self.bench.sizes.__getitem__
             )
             return f"An index on {index} would help, but was left out. {self._why_not(index)}"
+        if subject.plan and (triggers := trigger_note(subject.plan, share=1)):
+            return triggers
         if foreign := [table for table in tables if table.kind == "f"]:
             return f"{foreign[0].name} is a foreign table: index it where its rows are kept."
         if not subject.accesses:
@@ -203,17 +210,28 @@ class Verdicts:
         access = max(subject.accesses, key=lambda each: each.ms)
         table = access.table
         if bulky := beyond_budget(access, self.budget_bytes):
-            return f"An index on {bulky} might help, but would not fit the budget."
+            return f"An index on {bulky} might help, but would not fit the budget (--budget-mb)."
+        for index, size in sorted(self.bench.sizes.items(), key=lambda each: each[1]):
+            if size > self.budget_bytes and (hope := guess(index, access)) and hope[0] < access.ms:
+                return (
+                    f"An index on {index} might help, but at {megabytes(size)} it is larger than "
+                    "the budget (--budget-mb)."
+                )
         keys = {each.key for each in access.filters}
         for index, failure in self.bench.failures.items():
             if index.table == table.name and keys.intersection(index.keys):
-                advice = " Compare the bare column instead." * ("IMMUTABLE" in failure)
+                bare = " Compare the bare column instead, as in column >= start AND column < end."
+                advice = bare * ("IMMUTABLE" in failure)
                 return f"{index} can't be indexed here: {failure}.{advice}"
         if any(each.kind == "other" and "~" in (each.sql or "") for each in access.filters):
             return (
                 "A pattern that is open at its start, or ignores case, needs a trigram index. "
                 "Run CREATE EXTENSION pg_trgm, and ask again."
             )
+        if subject.statement.unbound:
+            return "No index helps its generic plan, though one may once it has values."
+        if re.search(r"\bOFFSET\s+\d{4}", subject.statement.sql, re.IGNORECASE):
+            return "OFFSET reads every row that it skips. Page by the last key that was seen."
         fault = _fault(subject.plan) if subject.plan else None
         if fault and fault.index_name and fault.rows_discarded <= (fault.rows_kept or 0):
             return f"It uses {quote(fault.index_name)} already, and no other index does better."
@@ -227,6 +245,10 @@ class Verdicts:
         ):
             return f"Its conditions on {table.name} are of a kind that no index can search by."
         return f"It needs so much of {table.name} that an index does no better than its plan."
+
+
+def _read_by(outcome: Outcome) -> IndexSet:
+    return outcome.uses - outcome.upkeep
 
 
 def _fault(plan: Plan) -> Node:

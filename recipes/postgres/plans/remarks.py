@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from recipes.postgres.plans.amounts import count, counted, duration, size
+from recipes.postgres.plans.amounts import count, counted, duration, printable, size
 from recipes.postgres.plans.model import Details, Node, Plan, figure
 
 MISJUDGED = 10  # times more or fewer rows than estimated
@@ -44,12 +44,26 @@ def plan_notes(plan: Plan) -> list[str]:
         notes.append("Its nodes were not timed. For their times, capture it with TIMING on.")
     elif plan.execution_time_ms is None:
         notes.append("It has no Execution Time, so its end may be missing.")
-    triggers = plan.details.get("Triggers")
-    if isinstance(triggers, list):
-        spent = sum(figure(each, "Time") or 0 for each in triggers if isinstance(each, dict))
-        if spent > (plan.total_ms or 0) / 10:
-            notes.append(f"Triggers took {duration(spent)}, which is in no node.")
-    return notes
+    return [*notes, *filter(None, [trigger_note(plan)])]
+
+
+def trigger_note(plan: Plan, share: float = 0.1) -> str:
+    """If they took over `share` of the tree's time."""
+    listed = plan.details.get("Triggers")
+    triggers = [each for each in listed if isinstance(each, dict)] if type(listed) is list else []
+    spent = sum(figure(each, "Time") or 0 for each in triggers)
+    if not triggers or spent <= (plan.total_ms or 0) * share:
+        return ""
+    slowest = max(triggers, key=lambda each: figure(each, "Time") or 0)
+    name = printable(str(slowest.get("Trigger Name"))[:200])
+    constraint = slowest.get("Constraint Name") or name.partition("for constraint ")[2]
+    note = f"Triggers took {duration(spent)}, which is in no node. The slowest is "
+    if not constraint:
+        return f"{note}{name}."
+    return (
+        f"{note}that of {printable(str(constraint)[:200])}. To delete a row, a foreign key needs "
+        "an index on the columns that refer to it."
+    )
 
 
 def _discards(node: Node) -> Iterator[Remark]:

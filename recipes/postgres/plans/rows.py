@@ -110,6 +110,8 @@ class Layout:
             self.columns.append(column)
             self._room -= column.width
         self._room = max(1, self._room)
+        self._guide_room = max(8, min(self._room // 2, self._room - 20))
+        self._deepest = _depth(plan)
         self._width = width
         self.complete = self.columns == wanted
         """Whether every figure has its column."""
@@ -124,8 +126,8 @@ class Layout:
         line = Text()
         if row.remark:
             words = f"! {row.remark.text}"
-            room = min(len(self._guides(row.guides[:-2])) + 2, self._width - len(words))
-            line.append(row.guides[: max(0, room)], palette["guide"])
+            guides = self._guides(row.guides)[: max(0, self._width - len(words))]
+            line.append(guides, palette["guide"])
             line.append(words, palette["warm"])
             line.truncate(self._width, overflow="ellipsis")
             return line
@@ -141,12 +143,12 @@ class Layout:
         return line
 
     def _guides(self, guides: str) -> str:
-        """Deep in a tree, the depth as a number takes the place of the outer guides."""
-        room = max(6, min(self._room // 2, self._room - 20)) // 2 * 2
-        if len(guides) <= room:
-            return guides
+        """A deep tree gets one cell a level. Deeper still, a number stands for the outer ones."""
+        drawn = guides[::2] if 2 * self._deepest > self._guide_room else guides
+        if len(drawn) <= self._guide_room:
+            return drawn
         depth = f"{len(guides) // 2}…".ljust(4)
-        return depth + guides[len(depth) - room :]
+        return depth + drawn[len(depth) - self._guide_room :]
 
     def _label(self, row: Row, room: int, palette: Palette) -> Text:
         node = row.node
@@ -178,6 +180,13 @@ class Layout:
         if self._shares:
             time.append((f"{share:.0%}" if share >= 0.005 else "").rjust(5), heat)
         return time
+
+
+def _depth(plan: Plan) -> int:
+    level, depth = [plan.root], 0
+    while level := [child for node in level for child in node.children]:
+        depth += 1
+    return depth
 
 
 def _brief(node: Node, room: int) -> str:

@@ -3,7 +3,7 @@ import pytest
 from console import catalog
 from recipes.core.recipe import Job
 from recipes.core.workspace import Workspace
-from tests.console.driving import console, text, until
+from tests.console.driving import console, press, text, until
 from tests.recipes.taskfile.making import CHART, new_user, rain, task_file  # noqa: F401
 
 
@@ -38,3 +38,19 @@ async def test_a_grader_that_raises_is_reported_and_commands_still_run(tmp_path)
         await pilot.pause()
         await pilot.press(*"expr 6000 + 789", "enter")
         await until(pilot, "6789")
+
+
+async def test_a_task_file_that_is_saved_again_is_read_again(tmp_path):
+    code = "def grade(workspace_path): return {'overall_score': %s}"
+    async with opened(task_file(tmp_path, code % 0.25), tmp_path / "work") as pilot:
+        await until(pilot, "Run the task's grader?")
+        await press(pilot, "y", "Score 0.25")
+        await press(pilot, "g", "10  def grade")
+        await pilot.press("escape")
+        task_file(tmp_path, code % 0.75, prompt="Do it better.")
+        await until(pilot, "Do it better.")
+        await until(pilot, "Score –")
+        await press(pilot, "g", "Run the task's grader?")
+        await press(pilot, "y", "Score 0.75")
+        (tmp_path / "task.md").write_text("half saved")
+        await until(pilot, "Score –")

@@ -39,8 +39,23 @@ def test_a_failure_scores_as_the_grader_would_and_loses_no_verdict(command, serv
     status, report, said = command("check", "pyspy", "-w", flame, "--judge")
     assert (status, report["overall_score"], report["basis"]) == (1, 0.25, "judge failed")
     assert "HTTP 402: *** has no credit" in report["criteria"][-1]["reason"]
+    assert report["caps"][0]["lift"] == "mend the judge and ask again"
     assert KEY not in said + json.dumps(report)
     assert command("check", "pyspy", "-w", flame)[1]["overall_score"] == 1
+
+
+def test_two_tasks_on_one_workspace_each_keep_their_verdict(command, server, flame):
+    for task in ("pyspy", CHART):
+        command("check", task, "-w", rain(flame), "--judge", "--yes")
+    assert [command("check", t, "-w", flame)[1]["overall_score"] for t in ("pyspy", CHART)] == [
+        1,
+        1,
+    ]
+
+
+def test_a_task_file_that_scores_nothing_is_not_well(command, tmp_path):
+    assert command("check", CHART, "-w", tmp_path, "--yes")[0] == 1
+    assert command("check", CHART, "-w", rain(tmp_path))[0] == 0
 
 
 def test_postgres_sends_the_first_four_pictures_that_exist(tmp_path, command, server, monkeypatch):
