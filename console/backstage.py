@@ -42,6 +42,9 @@ class Backstage:
     def cancel(self) -> None:
         self._loop.call_soon_threadsafe(self.engine.cancel)
 
+    def stop_services(self) -> None:
+        self._submit(self.engine.services.stop_all())
+
     def shell(self, step: Step) -> Future[str]:
         return self._submit(self._shell(step))
 

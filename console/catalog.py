@@ -1,6 +1,7 @@
 """The recipes that a command can name."""
 
 import os
+import shlex
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
@@ -29,6 +30,11 @@ def find(name: str) -> Recipe:
         raise BadInput(
             f"There is no recipe or task file {name!r}.",
             f"Choose {', '.join(BUILT_IN)}, or the path of a task file.",
+        )
+    if path.is_dir():
+        raise BadInput(
+            f"{name} is a folder, where a recipe or a task file belongs.",
+            f"Name the recipe first, as in: {BUILT_IN[0]} -w {shlex.quote(name)}",
         )
     from recipes.taskfile.reader import read_task
     from recipes.taskfile.recipe import recipe_for

@@ -54,6 +54,7 @@ async def record(job):
                 await answer(pilot, "h", f"Hint {level} of 3")
             await answer(pilot, "enter", "enter accepts")
             if query == "Q2":
+                await pilot.press("home")
                 await keep()
                 still = frames[-1]
             await answer(pilot, "enter", "Step 7 of 10" if query == "Q5" else f"✓ {query}")
@@ -91,7 +92,9 @@ def main():
     first.save(PICTURES / "console.png", optimize=True)
     for image in images:
         image.thumbnail((GIF_WIDTH, GIF_WIDTH), Image.Resampling.LANCZOS)
-    head, *rest = (image.convert("RGB").quantize(dither=Image.Dither.NONE) for image in images)
+    head, *rest = (
+        image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE) for image in images
+    )
     head.save(PICTURES / "tour.gif", save_all=True, append_images=rest, duration=FRAME_MS, loop=0)
 
 

@@ -60,7 +60,7 @@ class OutputLog(ScrollView, can_focus=True):
         for line in (PREFIXES[output.tone] + output.text).splitlines()[-KEPT_LINES:]:
             text, width = printable(line[:LONGEST]).expandtabs(), self._width
             if text.isascii():
-                pieces = [text[at : at + width] for at in range(0, len(text) or 1, width)]
+                pieces = list(_at_spaces(text, width))
             else:
                 pieces = chop_cells(text, width)
             yield from (Output(piece, output.tone) for piece in pieces)
@@ -75,6 +75,15 @@ class OutputLog(ScrollView, can_focus=True):
         style = self.get_component_rich_style(f"output--{row.tone}")
         strip = Strip([Segment(row.text, style)], cell_len(row.text))
         return strip.crop_extend(0, self.size.width, self.rich_style)
+
+
+def _at_spaces(text: str, width: int) -> Iterator[str]:
+    """`textwrap` is too slow for a flood."""
+    while len(text) > width:
+        cut = text.rfind(" ", width // 2, width) + 1 or width
+        yield text[:cut]
+        text = text[cut:]
+    yield text
 
 
 def _is_plain(text: str) -> bool:

@@ -42,7 +42,7 @@ class StepCard(VerticalScroll):
             return Content.styled(f"{key} {words}", "bold").stylize("@click=screen.run")
 
         if running:
-            state = Content.assemble(("▶ Running.", "$text-accent"), " esc cancels.")
+            state = Content.assemble(("▶ Running.", "$text-accent"), " esc stops it.")
         elif problem:
             cause = (f"✗ {printable(problem.cause)}\n", "$text-error")
             fix = f"{printable(problem.fix)}\n" if problem.fix else ""

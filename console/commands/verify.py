@@ -7,14 +7,15 @@ from dataclasses import replace
 
 import click
 
-from console import options
+from console import catalog, options
 from console.terminal import json_option, print_json
 from recipes.core.artifacts import Origin
 from recipes.core.audit import Audit
+from recipes.core.problems import BadInput
 from recipes.core.recipe import Job
 from recipes.core.text import printable
 from recipes.core.workspace import Workspace
-from recipes.tools.verifying import verify
+from recipes.tools.verifying import has_any_file, verify
 
 MARKS: dict[Origin, tuple[str, str]] = {
     "recorded": ("●", "green"),
@@ -52,7 +53,14 @@ def around_results(job: Job) -> Job:
     """A reviewer may well name the results folder itself."""
     root = job.workspace.root
     if root.name == "results" and not job.workspace.results.exists():
-        return replace(job, workspace=Workspace(root.parent))
+        job = replace(job, workspace=Workspace(root.parent))
+    if job.recipe.rubric and not has_any_file(job):
+        for name in catalog.BUILT_IN:
+            if has_any_file(replace(job, recipe=catalog.find(name))):
+                raise BadInput(
+                    f"{job.workspace.root} has results of {name}, and none of {job.recipe.name}.",
+                    f"Give {name} as the recipe.",
+                )
     return job
 
 
@@ -76,5 +84,7 @@ def _lines(audit: Audit) -> list[str]:
     lines += ["", *(wrap(note, "? ") for note in audit.unchecked)]
     count, origins = len(audit.findings), Counter(audit.origins.values())
     verdict = f"✗ {count} finding{'s' * (count > 1)}" if count else "✓ No findings"
+    if audit.unchecked and not count:
+        verdict = "? No findings in what could be checked"
     files = ", ".join(f"{origins[each]} {each}" for each in MARKS if origins[each]) or "none"
     return [*lines, f"{click.style(verdict, bold=True)}. Files: {files}."]

@@ -322,5 +322,7 @@ class RecipeScreen(PanedScreen):
 
     def _start_over(self) -> None:
         self._clock.reset()
+        self.backstage.stop_services()
+        self._say(Output("Reset. v lists the files that were removed, and restores them.", "good"))
         self.problems.clear()
         self._select(0)

@@ -45,15 +45,18 @@ def _tally(step: Step, workspace: Workspace, entries: list[Entry]) -> tuple[int,
 
 
 def _redone_since(step: Step, workspace: Workspace, entries: list[Entry]) -> str | None:
-    redone = None
+    changed: dict[str, tuple[str, str]] = {}  # the content that it was built on, and by which step
     written: dict[str, str] = {}
     seen = False
     for entry in entries:
         if entry.step == step.id and (entry.files or entry.action == "finished"):
-            redone, seen = None, True
+            changed, seen = {}, True
             written |= entry.files
-        elif entry.step in step.after and entry.replaced and seen:
-            redone = entry.step
+        elif entry.step in step.after and seen:
+            for name, old in entry.replaced.items():
+                changed[name] = changed.pop(name, (old, ""))[0], entry.step
+            changed = {n: was for n, was in changed.items() if entry.files.get(n) != was[0]}
+    redone = next((by for _, by in reversed(changed.values())), None)
     if redone and any(digest(workspace.results / name) != was for name, was in written.items()):
         return None  # its files have been brought up to date by hand
     return redone

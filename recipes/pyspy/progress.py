@@ -47,7 +47,11 @@ def recorded(workspace: Workspace) -> tuple[int, int]:
 def read(workspace: Workspace) -> tuple[int, int]:
     """A report that was written elsewhere shows that the profile was read."""
     finished = any((e.step, e.action) == ("read", "finished") for e in _latest_first(workspace))
-    return int(finished or (workspace.results / task.REPORT).is_file()), 1
+    return int(finished or _is_reported(workspace)), 1
+
+
+def _is_reported(workspace: Workspace) -> bool:
+    return all((workspace.results / name).is_file() for name in (task.PROFILE, task.REPORT))
 
 
 def stopped(workspace: Workspace) -> tuple[int, int]:
@@ -56,4 +60,4 @@ def stopped(workspace: Workspace) -> tuple[int, int]:
             return 0, 1
         if (entry.step, entry.action) == ("stop", "finished"):
             return 1, 1
-    return int((workspace.results / task.REPORT).is_file()), 1
+    return int(_is_reported(workspace)), 1

@@ -25,6 +25,7 @@ from recipes.tools.ocr import Ocr
 from recipes.tools.parts import TESSERACT, XVFB
 
 COUNTDOWN_S = 5
+LAST_LOOK_S = 3  # at the last picture, before the step ends by itself
 HANDS_FREE_TRIES = 2
 
 
@@ -165,6 +166,8 @@ class Camera:
                 run.say(trouble, "warning")
         if run.hands_free:
             self._settle_for_less()
+        elif self._whole and not began_whole:
+            await run.wait(LAST_LOOK_S, "Kept. Open this step again to retake a picture")
 
     def _question(self, trouble: str = "") -> Shoot:
         return Shoot(tuple(self._frames.values()), self._monitors, self._latest, trouble)

@@ -1,5 +1,6 @@
 """Running a recipe's checks of the evidence."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from importlib.util import find_spec
@@ -39,6 +40,11 @@ def flaws(recipe: Recipe, exhibits: Exhibits) -> list[Flaw]:
         except NotReady:
             exhibits.pending = True
     return list(found)
+
+
+def has_any_file(job: Job) -> bool:
+    verifier = module_of(job.recipe, "verify")
+    return any(os.path.lexists(job.workspace.results / n) for n in getattr(verifier, "FILES", ()))
 
 
 def verify(job: Job, reader: Reader | None = None) -> Audit:

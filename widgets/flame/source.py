@@ -1,6 +1,7 @@
 """A function's source, with the self time of each line."""
 
 import asyncio
+import math
 from pathlib import Path
 
 from rich.segment import Segment
@@ -13,6 +14,8 @@ from recipes.core.problems import BadInput
 from recipes.pyspy.profiles.model import Function, printable
 from recipes.pyspy.profiles.source import Excerpt, read_source
 from widgets.flame.cells import fit, fit_end
+
+COPYING_S = 2  # the files of a folder that was copied get times this close
 
 
 class SourceLines(ScrollView, can_focus=True):
@@ -35,8 +38,10 @@ class SourceLines(ScrollView, can_focus=True):
         self.function: Function | None = None
         self.excerpt: Excerpt | None = None
         self._instead: list[str] = []
+        self._recorded_at = math.inf
 
-    def show(self, function: Function | None) -> None:
+    def show(self, function: Function | None, recorded_at: float | None = None) -> None:
+        self._recorded_at = recorded_at or math.inf
         if function is not self.function or function is None:
             self.function = function
             self.call_later(self._start_reading)
@@ -74,7 +79,9 @@ class SourceLines(ScrollView, can_focus=True):
         if y == 0:
             style = self.get_component_rich_style("source--head")
             place = self.function.place if self.function else ""
-            segments = [Segment(f" Source  {fit_end(place, width - 10)}")]
+            newer = self.excerpt and self.excerpt.saved_at > self._recorded_at + COPYING_S
+            head = " ! Changed since the recording  " if newer else " Source  "
+            segments = [Segment(head + fit_end(place, max(1, width - len(head) - 1)))]
         elif not (self.excerpt and self.function):
             if y <= len(self._instead):
                 segments = [Segment(fit(f" {self._instead[y - 1]}", width), quiet)]

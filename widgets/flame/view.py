@@ -280,7 +280,7 @@ class ProfileView(Widget):
             self.post_message(self.Highlighted(function))
         self.selected = function
         self.table.reveal(function)
-        self.source.show(function)
+        self.source.show(function, self.profile.saved_at)
         self._describe()
 
     def _describe(self) -> None:

@@ -74,6 +74,8 @@ class Profile:
     """Whether the samples are in the order in which they were taken."""
     notes: Sequence[str] = ()
     """What the reader left out or had to assume."""
+    saved_at: float | None = None
+    """When its file was last written."""
 
     @cached_property
     def by_id(self) -> Mapping[int, Function]:

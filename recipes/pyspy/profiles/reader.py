@@ -1,9 +1,11 @@
 """Reading a profile, whichever format it is in."""
 
 import gc
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from recipes.core.files import MB, decode, read_input, read_text
@@ -28,11 +30,13 @@ def parse_profile(data: bytes, name: str = "The profile") -> Profile:
 
 def read_profile(path: Path) -> Profile:
     """The profile in a regular file."""
-    return _parse(read_text(path, SIZE_LIMIT), str(path))
+    return replace(_parse(read_text(path, SIZE_LIMIT), str(path)), saved_at=path.stat().st_mtime)
 
 
 def read_profile_argument(name: str) -> Profile:
     """The profile that a command line names: a file, a pipe, or `-`."""
+    if name != "-" and os.path.isfile(name):
+        return read_profile(Path(name))
     return _parse(decode(read_input(name, SIZE_LIMIT)), "Standard input" if name == "-" else name)
 
 

@@ -19,6 +19,7 @@ class Excerpt:
     first: int
     """The number of the first line."""
     lines: list[str]
+    saved_at: float
 
 
 def read_source(function: Function, root: Path | None = None) -> Excerpt:
@@ -33,7 +34,8 @@ def read_source(function: Function, root: Path | None = None) -> Excerpt:
     hottest = max(function.lines, key=function.lines.__getitem__, default=first)
     first = max(first, min(hottest, last) - MOST_LINES // 2)
     shown = lines[first - 1 : min(last, first - 1 + MOST_LINES)]
-    return Excerpt(path, first, [printable(line[:LONGEST_LINE].expandtabs(4)) for line in shown])
+    shown = [printable(line[:LONGEST_LINE].expandtabs(4)) for line in shown]
+    return Excerpt(path, first, shown, path.stat().st_mtime)
 
 
 def _locate(file: str, root: Path) -> Path:

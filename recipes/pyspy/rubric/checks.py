@@ -122,7 +122,7 @@ def pcts_in_range(results: Results) -> Finding:
     good = len(figures) - len(outside)
     wrong = (
         f"The grader wants {least}% to {most}%, whatever the program, "
-        f"and not {', '.join(outside)}. Give self time, not total time."
+        f"and not {', '.join(outside)}. Check that they are self time, not total time."
     )
     return Finding(good / 3.0, _unread(results) or wrong, f"{good}/3")
 

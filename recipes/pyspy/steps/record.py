@@ -57,6 +57,7 @@ class Recording:
         self._samples = 0
         self._seconds = 0.0
         self._may_repeat = False
+        self._unattended = run.hands_free
         self._tools: dict[str, str] = {}
 
     async def conduct(self) -> None:
@@ -164,6 +165,7 @@ class Recording:
             return None
         if end is None and not self._ranking:
             raise asyncio.CancelledError
+        self._unattended &= end is not None or self._run.hands_free
         return await self._longer(again=end == "ended" or running.under)
 
     async def _longer(self, *, again: bool) -> float | None:
@@ -174,7 +176,7 @@ class Recording:
         # A little more than the estimate, and never so much that a lucky settling goes unseen.
         times = min(2.0, max(1.5, 1.2 * (ranking.longer or 2) if ranking else 2))
         more = max(min(FIRST_S, self._limit), self._seconds * (times - 1))
-        if not run.hands_free:
+        if not self._unattended:
             return await self._offer(math.ceil(more), again) if ranking else None
         if self._limit - self._seconds < 0.25 or self._mostly_waits:
             return None
@@ -190,9 +192,15 @@ class Recording:
     async def _offer(self, more: int, again: bool) -> float | None:
         verb = "Run it again, for up to" if again else "Record"
         options = [Option(str(n), f"{verb} {n} s more") for n in (more, 3 * more)]
+        most = f"at most {self._limit:g} s more" + ", running it again" * again
+        options.append(Option("settle", "Record until it is settled", most))
         prompt = f"{self._samples:,} samples in {self._seconds:.0f} s. {self._verdict}"
         answer = await self._run.ask(Choice(prompt, (*options, Option("0", "Keep it as it is"))))
-        return float(answer)
+        if answer != "settle":
+            return float(answer)
+        self._unattended, self._may_repeat = True, again
+        self._limit += self._seconds
+        return more
 
     @property
     def _verdict(self) -> str:
@@ -210,7 +218,7 @@ class Recording:
         why = ""
         if running and running.status and not running.alive:
             why = f"The program ended with status {running.status}. "
-        elif run.hands_free and not self._is_enough:
+        elif self._unattended and not self._is_enough:
             if self._mostly_waits:
                 why = f"The program mostly waits. {idle} "
             elif self._limit - self._seconds < 0.25:

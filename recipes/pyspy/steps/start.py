@@ -35,6 +35,8 @@ async def perform(run: Run) -> None:
         run.artifacts.remove([task.PROFILE], run.step.id, run.decider)
         run.say(f"{task.PROFILE} was of another program. It is kept among the earlier versions.")
     _place_answers(run.workspace, wanted)
+    if not wanted.is_script:
+        run.say("The score is about the task's program. For your own, just read the graph.")
     run.record("decided", detail=f"{progress.CHOSE}{wanted.identity} is {wanted.label}")
 
 

@@ -31,7 +31,11 @@ def plain(name: str) -> str:
 
 
 def hotspots(exhibits: Exhibits) -> Iterator[Flaw]:
-    if (claimed := claims(exhibits)) and (ways := readings(exhibits)):
+    if not (exhibits.text(task.REPORT) or "").strip() or not (ways := readings(exhibits)):
+        return
+    if len(claimed := claims(exhibits)) < min(3, *map(len, ways)):
+        yield Flaw(task.REPORT, f"It gives {len(claimed)} of 3 hotspots on a top_hotspots line.")
+    if claimed:
         faults = [list(_faults(claimed, reading)) for reading in ways]
         if all(faults):
             yield from (Flaw(task.REPORT, fault) for fault in faults[0])
