@@ -59,10 +59,7 @@ class OutputLog(ScrollView, can_focus=True):
     def _folded(self, output: Output) -> Iterator[Output]:
         for line in (PREFIXES[output.tone] + output.text).splitlines()[-KEPT_LINES:]:
             text, width = printable(line[:LONGEST]).expandtabs(), self._width
-            if text.isascii():
-                pieces = list(_at_spaces(text, width))
-            else:
-                pieces = chop_cells(text, width)
+            pieces = list(_at_spaces(text, width)) if text.isascii() else chop_cells(text, width)
             yield from (Output(piece, output.tone) for piece in pieces)
 
     def render_line(self, y: int) -> Strip:

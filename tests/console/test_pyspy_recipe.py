@@ -1,5 +1,6 @@
 """The py-spy recipe through the console, by keys alone."""
 
+import os
 import shutil
 
 import pytest
@@ -47,7 +48,7 @@ async def test_keys_alone_get_every_criterion_but_the_judges(tmp_path):
         while screen.step.id == "record":
             await until(pilot, lambda: screen.step.id != "record" or "s more" in text(pilot))
             if "s more" in text(pilot):
-                await pilot.press("enter")
+                await press(pilot, "until it is settled", "down", "down", "enter")
         await run_step(pilot, "read")
         await press(pilot, "Move to the hottest", "space", "right", "space", "right", "space")
         await press(pilot, "to keep these", "d")
@@ -83,6 +84,17 @@ async def test_a_hint_leaves_criterion_7_unjudged_and_odd_names_are_warned_about
         await until(pilot, "Saved in results/: report.md")
     seventh = score(recorded).criteria[6]
     assert (seventh.status, "came from a hint" in seventh.reason) == ("unjudged", True)
+
+
+async def test_source_that_is_newer_than_the_profile_is_marked(recorded):
+    (recorded.workspace.root / "[red] a (1).py").write_text("pass\n" * 50)
+    os.utime(recorded.workspace.results / "profile.json", (1, 1))
+    async with console(recorded) as pilot:
+        await run_step(pilot, "read")
+        await until(pilot, "Move to the hottest")
+        if "Changed since" not in text(pilot):
+            await pilot.press("l")
+        await until(pilot, "Changed since the recording")
 
 
 async def test_picks_can_be_undone_and_a_wrong_order_is_pointed_out(recorded):

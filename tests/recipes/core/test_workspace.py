@@ -56,6 +56,10 @@ def test_redoing_a_step_makes_the_later_one_stale_until_it_is_redone_too(workspa
     assert states(workspace) == ["done", "done"]
     artifacts.save({"times.csv": "2"}, "measure", "operator")
     assert states(workspace) == ["done", "stale"]
+    artifacts.restore(artifacts.versions("times.csv")[0])
+    assert states(workspace) == ["done", "done"]
+    artifacts.save({"times.csv": "3"}, "measure", "operator")
+    assert states(workspace) == ["done", "stale"]
     artifacts.save({"report.md": "two"}, "report", "operator")
     assert states(workspace) == ["done", "done"]
 

@@ -12,6 +12,7 @@ from recipes.pyspy.deliverables import PICTURE, PROFILE, PROGRAM, REPORT
 from recipes.pyspy.profiles.reader import read_profile
 from tests.conftest import needs_shared
 from tests.recorded import Recorded, registry
+from tests.running import Command
 
 FORGERIES, forgery = registry()
 
@@ -127,6 +128,13 @@ def test_verify_finds(run, forge, finding):
 def test_the_grader_gives_full_marks_to(run, forge, finding):
     forge(run)
     assert run.reference_scores() == [0.6, 1.0]
+
+
+def test_a_report_with_no_hotspots_is_a_finding_and_the_wrong_recipe_is_refused(run):
+    run.write(REPORT, "Lorem ipsum")
+    assert "0 of 3 hotspots" in Command().run("verify", "pyspy", "-w", run.results).stdout
+    refused = Command().run("verify", "postgres", "-w", run.results)
+    assert (refused.returncode, "Give pyspy" in refused.stderr) == (2, True)
 
 
 def test_a_hotter_function_left_out_is_not_given_away(run):
