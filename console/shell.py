@@ -13,11 +13,13 @@ from typing import Any
 from rich.text import Text
 from textual.app import App, SystemCommand
 from textual.binding import Binding
+from textual.dom import DOMNode
 from textual.screen import ModalScreen, Screen
 from textual.theme import BUILTIN_THEMES
 
 from recipes.core import places, settings
 from recipes.core.problems import BadInput, as_problem
+from recipes.core.text import printable
 
 DARK, LIGHT = "textual-dark", "textual-light"
 SIGNALLED = 128
@@ -56,6 +58,8 @@ class Shell(App[None]):
         self.first = first
         self._after_frame: list[Callable[[], object]] = []
         self._keys = dict(_flattened(settings.section("keys")))
+        self._farewell = ""
+        self._doubts: set[str] = set()
         self.theme = _chosen_theme()
         self.animation_level = "none"
         self.cleanup = cleanup or ExitStack()
@@ -65,6 +69,8 @@ class Shell(App[None]):
         """Run until the operator leaves, and return the exit status."""
         with self.cleanup:
             self.run()
+        if self._farewell:
+            print(printable(self._farewell), file=sys.stderr)
         return self.return_code or 0
 
     def get_default_screen(self) -> Screen[Any]:
@@ -76,12 +82,36 @@ class Shell(App[None]):
         self.set_keymap(self._keys)
         if self.screen is not self.first:
             self.push_screen(self.first)
+        if self._keys:
+            self.after_next_frame(self._check_keys)
         if not self.is_headless:
             self.after_next_frame(_favour_the_screen)
             for number in (signal.SIGINT, signal.SIGTERM):
                 leave = partial(self.exit, return_code=SIGNALLED + number)
                 asyncio.get_running_loop().add_signal_handler(number, leave)
             signal.signal(signal.SIGHUP, self._hang_up)
+
+    def _check_keys(self) -> None:
+        """A name that is not on this screen may be on another, so only near misses are told."""
+        from difflib import get_close_matches
+
+        from console.screens.help import keys_of
+
+        known = {id for _, _, id in keys_of(self.screen, self._keys)}
+        for id in self._keys.keys() - known:
+            kin = [each for each in known if each.partition(".")[0] == id.partition(".")[0]]
+            for meant in get_close_matches(id, kin, 1, 0.88):
+                self._doubt_keys(f"no key is named {id}. Did you mean {meant}?")
+
+    def handle_bindings_clash(self, clashed_bindings: set[Binding], node: DOMNode) -> None:
+        for binding in clashed_bindings:
+            if binding.id and binding.id not in self._keys:
+                self._doubt_keys(f"{binding.id} has lost the key {binding.key}. Give it another.")
+
+    def _doubt_keys(self, doubt: str) -> None:
+        if doubt not in self._doubts:
+            self._doubts.add(doubt)
+            self.notify(f"In the settings, {doubt}", severity="warning", markup=False)
 
     def after_next_frame(self, work: Callable[[], object]) -> None:
         """Unlike `call_after_refresh`, this waits until the terminal has been written to."""
@@ -109,6 +139,11 @@ class Shell(App[None]):
     def key_for(self, id: str, default: str) -> str:
         """The key to name in a sentence, after the user's own bindings."""
         return self._keys.get(id, default).partition(",")[0]
+
+    async def action_quit(self) -> None:
+        words = [each.farewell() for each in self.screen_stack if hasattr(each, "farewell")]
+        self._farewell = "".join(words)
+        self.exit()
 
     def action_help(self) -> None:
         from console.screens.help import HelpScreen

@@ -43,6 +43,7 @@ class FilePreview(Container):
         text, picture = self.query_one(TextArea), self.query_one(Picture)
         text.display, picture.display = isinstance(content, str), isinstance(content, bytes)
         if isinstance(content, str):
+            text.soft_wrap = "-+-" not in content  # the rule under the header of a psql table
             text.load_text(content)
             text.refresh()  # TextArea repaints by itself only if the text's size changed
         else:

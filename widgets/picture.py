@@ -1,6 +1,7 @@
 """A picture in the terminal, two pixels to a cell."""
 
 from functools import partial
+from textwrap import wrap
 
 from rich.color import Color
 from rich.segment import Segment
@@ -38,7 +39,10 @@ class Picture(Widget):
 
     def _draw(self, picture: bytes | None, size: Size) -> None:
         try:
-            strips = [Strip([Segment(self._empty, Style(dim=True))])]
+            strips = [
+                Strip([Segment(line, Style(dim=True))])
+                for line in wrap(self._empty, size.width or 80)
+            ]
             if picture and size.area:
                 strips = _strips(picture, size, self.app.no_color)
         except BadInput as problem:

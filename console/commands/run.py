@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from console import options
+from console import catalog, options
 from console.checklist_text import print_checklist
 from console.grading import Judging, offer_grader
 from console.step_options import step_options
@@ -15,6 +15,12 @@ from recipes.core.text import printable
 from recipes.tools.scoring import score
 
 SIGNALLED = 128
+
+
+def _step_ids(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+    names = [name for name in catalog.BUILT_IN if context.params.get("recipe") in (name, None)]
+    ids = (step.id for name in names for step in catalog.find(name).steps)
+    return [id for id in dict.fromkeys(ids) if id.startswith(start)]
 
 
 @click.command(
@@ -27,7 +33,12 @@ Examples:
 @options.recipe_argument
 @options.workspace_option
 @step_options
-@click.option("--until", metavar="STEP", help="Stop after this step, given by id or number.")
+@click.option(
+    "--until",
+    metavar="STEP",
+    shell_complete=_step_ids,
+    help="Stop after this step, given by number or id. A wrong one lists them.",
+)
 @options.verdicts_option
 @options.judge_option
 @yes_option

@@ -13,7 +13,15 @@ from console.screens.dialogs import Dialog
 from recipes.core.files import MB, load_state, save_state
 from recipes.core.questions import Option
 from recipes.core.text import printable
-from recipes.postgres.diagnosis import LAST_HINT, Case, Diagnose, Move, conditions, entry_node
+from recipes.postgres.diagnosis import (
+    LAST_HINT,
+    Case,
+    Diagnose,
+    Move,
+    conditions,
+    doubt_about,
+    entry_node,
+)
 from recipes.postgres.plans.model import Node
 from widgets.marks import mark
 from widgets.plan_tree import PlanTree
@@ -26,9 +34,16 @@ class IndexInput(Input):
     BINDINGS = [
         Binding("enter", "submit", "Try, then accept", id="diagnose.try",
                 tooltip="Try the index; once tried, accept it"),
-        Binding("escape,up", "app.focus_previous", "Back to the plan", id="diagnose.back",
+        Binding("escape,up", "back", "Back to the plan", id="diagnose.back",
                 tooltip="Leave the index and go back to the plan"),
     ]  # fmt: skip
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While an index is being tried, Esc is for cancelling that."""
+        return action != "back" or self.query_ancestor(DiagnosePane).waiting
+
+    def action_back(self) -> None:
+        self.screen.focus_previous()
 
 
 class DiagnosePane(Pane[Diagnose]):
@@ -39,6 +54,7 @@ class DiagnosePane(Pane[Diagnose]):
     DiagnosePane.-tall #sql { display: block; }
     DiagnosePane #conditions { max-height: 2; padding-left: 1; color: $text-primary; }
     DiagnosePane #guidance { min-height: 2; max-height: 5; }
+    DiagnosePane #whole { max-height: 6; color: $text-secondary; }
     DiagnosePane Input { background: $boost; }
     """
     BINDINGS = [
@@ -51,7 +67,7 @@ class DiagnosePane(Pane[Diagnose]):
         Binding("l", "sql", "SQL", id="diagnose.sql", tooltip="Read the query's SQL"),
         Binding("u", "unfixable", "No index helps", show=False, id="diagnose.unfixable",
                 tooltip="Record this node, and that no index helps the query"),
-        Binding("d", "done", "Done", show=False, id="diagnose.done", tooltip="Finish this step"),
+        Binding("d", "done", "Done", id="diagnose.done", tooltip="Finish this step"),
     ]  # fmt: skip
 
     _case: Case | None = None
@@ -64,6 +80,7 @@ class DiagnosePane(Pane[Diagnose]):
         yield Static(id="sql", markup=False)
         yield PlanTree()
         yield Static(id="conditions", markup=False)
+        yield Static(id="whole", markup=False)
         yield IndexInput(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
         yield Static(id="guidance")
 
@@ -83,6 +100,8 @@ class DiagnosePane(Pane[Diagnose]):
 
     def on_resize(self) -> None:
         self.set_class(self.size.height >= TALL_FROM, "-tall")
+        if self._case:
+            self._guide()
 
     def on_plan_tree_highlighted(self, event: PlanTree.Highlighted) -> None:
         self.query_one("#conditions", Static).update(printable(" · ".join(conditions(event.node))))
@@ -168,18 +187,26 @@ class DiagnosePane(Pane[Diagnose]):
         last = question.last if question.last and question.last.query == case.query.id else None
         typed = self.query_one(Input)
         node = printable(self._node.label) if self._node else ""
+        whole = self.query_one("#whole", Static)
+        whole.display = len(typed.value) >= self.size.width
+        whole.update(printable(typed.value).replace("; ", ";\n"))
+        doubt = Content.styled(printable(doubt_about(case.plan, self._node)), "$text-warning")
         if last and question.trouble and last.ddl in ("", typed.value):
             text = Content.styled(f"✗ {printable(question.trouble)}", "$text-error")
+        elif tried and self._is_tried and not tried.used:
+            text = mark("fail") + " Tried: the planner ignores it. Change it, or take a hint."
         elif tried and self._is_tried:
             times = f"{case.plan.execution_time_ms:,.1f} ms → {tried.after_ms:,.1f} ms"
             result = f" Tried: {times}, {tried.size_bytes / MB:.1f} MB. "
-            text = mark("pass" if tried.used else "fail") + Content.styled(result, "bold")
-            text += f"enter accepts it for {node}." if tried.used else "The planner ignores it."
+            text = mark("pass") + Content.styled(result, "bold")
+            text += Content(f"enter accepts it for {node}. ") + doubt
         elif case.hint:
             heading = (f"Hint {case.hints} of {LAST_HINT}: ", "bold $text-accent")
             text = Content.assemble(heading, printable(case.hint))
         elif typed.has_focus:
-            text = Content(f"Write an index for {node}. enter tries it, and rolls it back.")
+            text = (
+                Content(f"Write an index for {node}. enter tries it, and rolls it back. ") + doubt
+            )
         else:
             text = Content(
                 "Move to the node that wastes the time, and press enter. h gives a hint."

@@ -54,7 +54,8 @@ class ProsePane(Pane[Prose]):
             self.notify("Write something first, or take the hint.", timeout=3)
 
     def action_hint(self) -> None:
-        self.query_one(TextArea).insert(self.question.from_evidence)
+        area = self.query_one(TextArea)
+        area.insert("\n\n" * bool(area.cursor_location[1]) + self.question.from_evidence)
 
     def action_editor(self) -> None:
         area = self.query_one(TextArea)

@@ -22,6 +22,8 @@ SYMBOLS = (
     ("● ○ ◌", "A service is up, off, or starting", ""),
 )
 
+WIDTH, WIDEST_KEYS, MARGINS = 110, 10, 9
+
 
 class HelpScreen(ModalScreen[None]):
     DEFAULT_CSS = """
@@ -43,7 +45,7 @@ class HelpScreen(ModalScreen[None]):
 
     def __init__(self, about: Screen[Any], keymap: Mapping[str, str]) -> None:
         super().__init__()
-        self._rows = [*dict.fromkeys(_keys(about, keymap)), *SYMBOLS]
+        self._rows = [*dict.fromkeys(keys_of(about, keymap)), *SYMBOLS]
 
     def compose(self) -> ComposeResult:
         with Vertical() as box:
@@ -54,7 +56,11 @@ class HelpScreen(ModalScreen[None]):
             yield Static(where, markup=False)
 
     def on_mount(self) -> None:
-        self.query_one(DataTable).add_columns("Key", "What it does", "Name")
+        keys, _, names = (max(map(len, column)) for column in zip(*self._rows, strict=True))
+        keys = min(keys, WIDEST_KEYS)
+        room = max(20, min(WIDTH, self.app.size.width) - keys - names - MARGINS)
+        for title, width in (("Key", keys), ("What it does", room), ("Name", names)):
+            self.query_one(DataTable).add_column(title, width=width)
         self._list("")
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -67,12 +73,12 @@ class HelpScreen(ModalScreen[None]):
         table = self.query_one(DataTable).clear()
         for key, meaning, name in self._rows:
             if all(word in f"{key} {meaning} {name}".lower() for word in search.lower().split()):
-                table.add_row(Text(key, "bold"), Text(meaning), Text(name, "dim"))
+                table.add_row(Text(key, "bold"), Text(meaning), Text(name, "dim"), height=None)
         if not table.row_count:
-            table.add_row(Text(), Text("Nothing matches. Try a shorter word."), Text())
+            table.add_row(Text(), Text("No key on this screen matches."), Text())
 
 
-def _keys(screen: Screen[Any], keymap: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
+def keys_of(screen: Screen[Any], keymap: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
     """Those of the focused widget first, then of everything else on the screen."""
     focused = screen.focused.ancestors_with_self if screen.focused else []
     for node in [*focused, screen, *screen.query("*"), screen.app]:

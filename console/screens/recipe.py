@@ -1,6 +1,7 @@
 """The console on one recipe: steps, the current step, output and the checklist."""
 
 import asyncio
+import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -95,6 +96,11 @@ class RecipeScreen(PanedScreen):
         self._tick()
         self.set_interval(1, self._tick)
         cast(Shell, self.app).after_next_frame(self._follower.start)
+
+    def farewell(self) -> str:
+        """For the terminal, once the screen has gone."""
+        again = ["opsconsole", "open", self.job.recipe.address, "-w", str(self.job.workspace.root)]
+        return f"Results are in {self.job.workspace.results}\nTo go on: {shlex.join(again)}"
 
     @property
     def step(self) -> Step:

@@ -84,11 +84,17 @@ def conditions(node: Node) -> list[str]:
 def pointer(plan: Plan) -> str:
     """The node, and the condition that an index could answer."""
     node = plan.bottleneck or plan.root
-    share = (node.exclusive_ms or 0) / (plan.root.inclusive_ms or 1)
     above = (each for each in reversed(plan.nodes) if node in each.walk())
     condition = next((found for each in (*node.walk(), *above) for found in conditions(each)), "")
     asked = f" Which index would answer {condition}?" if condition else ""
-    return f"{node.label} takes {share:.0%} of the time.{asked}"
+    return f"{node.label} takes {plan.share(node):.0%} of the time.{asked}"
+
+
+def doubt_about(plan: Plan, node: Node | None) -> str:
+    """For an operator who has picked a node that hardly matters."""
+    if node and plan.bottleneck and plan.share(node) < plan.share(plan.bottleneck) / 4:
+        return f"! That node has only {plan.share(node):.0%} of the time: ↑ goes back to the plan."
+    return ""
 
 
 def entry_node(case: Case) -> Node | None:

@@ -131,6 +131,11 @@ async def without_indexes(run: Run) -> AsyncIterator[str]:
             'With the indexes in place, it would not be a "before".',
         )
         await drop(run, dsn, there)
-    yield dsn
-    if there:
-        await build(run, dsn, [each.statement for each in there])
+    try:
+        yield dsn
+        if there:
+            await build(run, dsn, [each.statement for each in there])
+    except BaseException:
+        if there:
+            run.say('The indexes are still dropped. "Create indexes" builds them again.', "warning")
+        raise

@@ -74,6 +74,22 @@ def _node_change(change: Change) -> str:
     return f"- {change.query.id}: most of the time went to {was}; {result}."
 
 
+def _rounded(rate: float) -> str:
+    return f"{rate:,.0f}" if rate >= 100 else f"{rate:.1f}"
+
+
+def figures_of(before: Window | None, after: Window | None) -> str:
+    """What the two dashboards draw, for the operator to write from."""
+    if not (before and after):
+        return ""
+    charts = {"transactions": "transactions", "tuples out": "tuples", "block I/O": "blocks"}
+    changes = (
+        f"{chart} " + " → ".join(_rounded(getattr(w, name) / w.seconds) for w in (before, after))
+        for chart, name in charts.items()
+    )
+    return f"\nEach second: {'; '.join(changes)}."
+
+
 def reading_from(before: Window | None, after: Window | None) -> str:
     """The dashboards' story, from the counters that they draw."""
     if not (before and after):
@@ -85,7 +101,7 @@ def reading_from(before: Window | None, after: Window | None) -> str:
     def rate(chart: str, unit: str, old: int, new: int) -> str:
         was, now = old / before.seconds, new / after.seconds
         way = "rose" if now > was * 1.1 else "fell" if now < was * 0.9 else "stayed level,"
-        return f"{chart} {way} from {was:,.1f} to {now:,.1f} {unit} a second."
+        return f"{chart} {way} from {_rounded(was)} to {_rounded(now)} {unit} a second."
 
     def each(window: Window) -> str:
         if not window.queries:

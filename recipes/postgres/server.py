@@ -70,7 +70,15 @@ async def server(run: Run) -> Server:
             await need(run, SERVER)
         await run.services.stop("stage", "pgAdmin")  # their connections went with the last server
         run.status("Starting Postgres" if isinstance(wanted, Cluster) else "Connecting")
-        wanted = await run.services.get("postgres", lambda: wanted)
+        try:
+            wanted = await run.services.get("postgres", lambda: wanted)
+        except Problem as problem:
+            if isinstance(wanted, Cluster) or run.options.get("dsn") is not None:
+                raise
+            fix = (
+                "This workspace remembers its --dsn. Give another, or --private for a scratch one."
+            )
+            raise type(problem)(problem.cause, f"{problem.fix} {fix}".strip()) from problem
         _write_environment(run, wanted)
     return wanted
 

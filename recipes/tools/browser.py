@@ -201,7 +201,12 @@ class Browser:
                 color_scheme="dark" if self._dark else "light",
                 args=[*ARGUMENTS, *self._display_arguments(), *self._extra_args],
                 ignore_default_args=["--enable-automation"],
-                env={**os.environ, **self._desktop.environment, **self._families[0].environment},
+                env={
+                    **os.environ,
+                    **self._desktop.environment,
+                    **self._families[0].environment,
+                    "CHROME_CONFIG_HOME": str(self._profile),  # its crash reports go there
+                },
                 handle_sigint=False,
                 timeout=PATIENCE_S * 1000,
             )

@@ -30,8 +30,11 @@ async def test_from_an_empty_results_folder_to_full_marks(tmp_path, monkeypatch)
         await answer(pilot, "a", "Step 6 of 10")
 
         await press(pilot, "enter", "Move to the node")
-        await answer(pilot, "b enter", 'CREATE INDEX ON fleet."Trip" ()')
-        await answer(pilot, "b i k e enter", "The planner ignores it")
+        await answer(pilot, "enter", "That node has only")
+        await answer(
+            pilot, "end " + "backspace " * 40 + "up b enter", 'CREATE INDEX ON fleet."Trip" ()'
+        )
+        await answer(pilot, "b i k e enter", "the planner ignores it")
         await answer(pilot, "backspace " * 4 + " ".join("from_dock") + " enter", "enter accepts")
         await answer(pilot, "enter", "✓ Q1")
         for query in ("Q2", "Q3", "Q4", "Q5"):

@@ -58,6 +58,8 @@ def baseline_plans(results: Results) -> Finding:
         try:
             plan = json.loads(results.text(name))
         except UNREADABLE:
+            if not results.size(name):
+                return f"{name} is empty"
             return _encoding_fault(results, name) or f"{name} is not JSON (psql needs -At)"
         return "" if isinstance(plan, list) and plan else f"{name} is not a non-empty JSON array"
 

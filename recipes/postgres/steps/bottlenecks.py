@@ -90,7 +90,8 @@ class Diagnosis:
         self._run.status(f"Trying the index on {case.query.id}")
         self._run.ran(f"BEGIN; {ddl}; EXPLAIN ANALYZE /* {case.query.id} */ …; ROLLBACK")
         trial = await try_index((await server(self._run)).dsn, case.query, ddl)
-        self._run.say(f"{case.plan.execution_time_ms:,.1f} ms → {trial.after_ms:,.1f} ms")
+        times = f"{case.plan.execution_time_ms:,.1f} ms → {trial.after_ms:,.1f} ms"
+        self._run.say(times if trial.used else "The planner ignores it.")
         return Tried(typed, ddl, trial.plan, trial.after_ms, trial.size_bytes, trial.used)
 
     async def _hinted(self, case: Case) -> Case:
@@ -104,6 +105,8 @@ class Diagnosis:
         advice = await self._advice([case])
         ddl = _ddl_for(advice, case.query.id)
         hint = "This index comes from the plan. Try it." if ddl else advice.queries[0].note
+        if (count := len(parse_indexes(ddl))) > 1:
+            hint = f"These {count} indexes come from the plan. Try them together."
         return replace(case, hints=level, hint=hint or "No index helps.", proposal=ddl)
 
     async def _advice(self, cases: list[Case]) -> Advice:

@@ -23,7 +23,7 @@ async def perform(run: Run) -> None:
     question = Prose(
         "dashboard-reading",
         "What do the dashboards show, before (view 06) and after (view 10)? "
-        "The table and the node changes are added for you.",
+        f"The table and the node changes are added for you.{report.figures_of(before, after)}",
         earlier,
         measured,
     )

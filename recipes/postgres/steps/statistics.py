@@ -21,6 +21,7 @@ async def perform(run: Run) -> None:
             raise Problem(f"psql failed: {done.output.strip()}", "Retry.")
         samples[name] = done.output
     run.save(samples)
+    run.say("The files screen (v) shows both tables unwrapped.")
 
 
 def shell(run: Run) -> str:

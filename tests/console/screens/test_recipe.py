@@ -163,6 +163,16 @@ def test_bad_settings_name_their_file(settings, written):
         Shell(HomeScreen())
 
 
+@pytest.mark.parametrize(
+    ("line", "doubt"),
+    [('console.copy = "v"', "console.files has lost"), ('console.copi = "y"', "console.copy?")],
+)
+async def test_a_rebinding_that_went_wrong_is_told(job, settings, line, doubt):
+    settings.write_text(f"[keys]\n{line}")
+    async with console(job) as pilot:
+        await until(pilot, lambda: any(doubt in n.message for n in pilot.app._notifications), 20)
+
+
 async def test_the_home_screen_starts_a_recipe_and_then_offers_to_resume_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
