@@ -22,7 +22,7 @@ SYMBOLS = (
     ("● ○ ◌", "A service is up, off, or starting", ""),
 )
 
-WIDTH, WIDEST_KEYS, MARGINS = 110, 10, 9
+WIDTH, WIDEST_KEYS, MARGINS = 110, 10, 10
 
 
 class HelpScreen(ModalScreen[None]):

@@ -87,13 +87,14 @@ def pointer(plan: Plan) -> str:
     above = (each for each in reversed(plan.nodes) if node in each.walk())
     condition = next((found for each in (*node.walk(), *above) for found in conditions(each)), "")
     asked = f" Which index would answer {condition}?" if condition else ""
-    return f"{node.label} takes {plan.share(node):.0%} of the time.{asked}"
+    return f"{node.label} takes {plan.share(node) or 0:.0%} of the time.{asked}"
 
 
 def doubt_about(plan: Plan, node: Node | None) -> str:
     """For an operator who has picked a node that hardly matters."""
-    if node and plan.bottleneck and plan.share(node) < plan.share(plan.bottleneck) / 4:
-        return f"! That node has only {plan.share(node):.0%} of the time: ↑ goes back to the plan."
+    own, most = ((each and plan.share(each)) or 0 for each in (node, plan.bottleneck))
+    if node and own < most / 4:
+        return f"! That node has only {own:.0%} of the time: ↑ goes back to the plan."
     return ""
 
 

@@ -75,9 +75,7 @@ async def server(run: Run) -> Server:
         except Problem as problem:
             if isinstance(wanted, Cluster) or run.options.get("dsn") is not None:
                 raise
-            fix = (
-                "This workspace remembers its --dsn. Give another, or --private for a scratch one."
-            )
+            fix = "This workspace remembers its --dsn. Give another, or go back with --private."
             raise type(problem)(problem.cause, f"{problem.fix} {fix}".strip()) from problem
         _write_environment(run, wanted)
     return wanted

@@ -31,9 +31,7 @@ async def test_from_an_empty_results_folder_to_full_marks(tmp_path, monkeypatch)
 
         await press(pilot, "enter", "Move to the node")
         await answer(pilot, "enter", "That node has only")
-        await answer(
-            pilot, "end " + "backspace " * 40 + "up b enter", 'CREATE INDEX ON fleet."Trip" ()'
-        )
+        await answer(pilot, "up b enter", 'CREATE INDEX ON fleet."Trip" ()')
         await answer(pilot, "b i k e enter", "the planner ignores it")
         await answer(pilot, "backspace " * 4 + " ".join("from_dock") + " enter", "enter accepts")
         await answer(pilot, "enter", "✓ Q1")
