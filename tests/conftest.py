@@ -1,6 +1,7 @@
 import asyncio
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import psycopg
@@ -13,6 +14,9 @@ from recipes.postgres.cluster import Cluster
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared material is absent")
+
+# A shell starts a background job deaf to Ctrl-C, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]

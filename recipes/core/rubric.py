@@ -158,8 +158,7 @@ class Rubric:
         """The grader blames the pictures for a judge that failed."""
         agreed = {**scores, **dict.fromkeys(self.vision.questions, 1.0), "judge_method": "vlm"}
         if judged and judged.failed and not cap.when(agreed):
-            reason = f"the judge failed, so for the grader {cap.reason}"
-            return Ceiling(cap.limit, reason, "mend the judge and ask again", cap.step)
+            return Ceiling(cap.limit, cap.reason, "ask again, since the judge failed", cap.step)
         return Ceiling(cap.limit, cap.reason, cap.lift, cap.step)
 
     def _outcome(

@@ -4,7 +4,7 @@ import contextlib
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -48,7 +48,7 @@ class Task:
     criteria: tuple[tuple[int, str], ...]
     grader: Code | None
     warmup: str
-    stamp: tuple[int, int] | None = None
+    stamp: tuple[int, int] | None = field(default=None, compare=False)
     """It differs once the file has been saved again."""
 
 

@@ -62,7 +62,7 @@ async def test_from_an_empty_results_folder_to_full_marks(tmp_path, monkeypatch)
         started = set(psutil.Process().children()) - strangers
 
     assert started
-    assert [each for each in started if each.is_running()] == []
+    assert [each for each in started if each.is_running() and each.status() != "zombie"] == []
     assert "Calmer" in (results / task.REPORT).read_text()
     first = json.loads((results / task.OPTIMIZATION_PLAN).read_text())["queries"][0]
     assert (first["bottleneck_node_type"], first["bottleneck_table"]) == ("Seq Scan", "Trip")

@@ -194,7 +194,7 @@ class Verdicts:
                 best.uses - (self.chosen or set()) or best.uses, key=self.bench.sizes.__getitem__
             )
             return f"An index on {index} would help, but was left out. {self._why_not(index)}"
-        if subject.plan and (triggers := trigger_note(subject.plan, share=1)):
+        if subject.plan and (triggers := trigger_note(subject.plan, share=0.5)):
             return triggers
         if foreign := [table for table in tables if table.kind == "f"]:
             return f"{foreign[0].name} is a foreign table: index it where its rows are kept."

@@ -48,7 +48,7 @@ def plan_notes(plan: Plan) -> list[str]:
 
 
 def trigger_note(plan: Plan, share: float = 0.1) -> str:
-    """If they took over `share` of the tree's time."""
+    """If they took over `share` of the plan's time."""
     listed = plan.details.get("Triggers")
     triggers = [each for each in listed if isinstance(each, dict)] if type(listed) is list else []
     spent = sum(figure(each, "Time") or 0 for each in triggers)

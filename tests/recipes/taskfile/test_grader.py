@@ -212,7 +212,7 @@ def test_a_grader_that_writes_in_the_workspace_still_settles_and_follows(tmp_pat
 
 def test_run_does_not_warm_up_and_says_what_is_left(tmp_path, command):
     status, report, said = command("run", CHART, "-w", tmp_path / "new", "--yes")
-    assert (status, report["overall_score"]) == (0, 0)
+    assert (status, report["overall_score"]) == (1, 0)
     assert "Still to make: results/monthly.csv" in said
     assert not (tmp_path / "new/exec").exists()
 

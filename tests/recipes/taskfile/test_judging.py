@@ -39,7 +39,7 @@ def test_a_failure_scores_as_the_grader_would_and_loses_no_verdict(command, serv
     status, report, said = command("check", "pyspy", "-w", flame, "--judge")
     assert (status, report["overall_score"], report["basis"]) == (1, 0.25, "judge failed")
     assert "HTTP 402: *** has no credit" in report["criteria"][-1]["reason"]
-    assert report["caps"][0]["lift"] == "mend the judge and ask again"
+    assert report["caps"][0]["lift"] == "ask again, since the judge failed"
     assert KEY not in said + json.dumps(report)
     assert command("check", "pyspy", "-w", flame)[1]["overall_score"] == 1
 
