@@ -13,7 +13,6 @@ from typing import Any
 from rich.text import Text
 from textual.app import App, SystemCommand
 from textual.binding import Binding
-from textual.dom import DOMNode
 from textual.screen import ModalScreen, Screen
 from textual.theme import BUILTIN_THEMES
 
@@ -59,7 +58,6 @@ class Shell(App[None]):
         self._after_frame: list[Callable[[], object]] = []
         self._keys = dict(_flattened(settings.section("keys")))
         self._farewell = ""
-        self._doubts: set[str] = set()
         self.theme = _chosen_theme()
         self.animation_level = "none"
         self.cleanup = cleanup or ExitStack()
@@ -97,21 +95,19 @@ class Shell(App[None]):
 
         from console.screens.help import keys_of
 
-        known = {id for _, _, id in keys_of(self.screen, self._keys)}
-        for id in self._keys.keys() - known:
-            kin = [each for each in known if each.partition(".")[0] == id.partition(".")[0]]
-            for meant in get_close_matches(id, kin, 1, 0.88):
-                self._doubt_keys(f"no key is named {id}. Did you mean {meant}?")
-
-    def handle_bindings_clash(self, clashed_bindings: set[Binding], node: DOMNode) -> None:
-        for binding in clashed_bindings:
-            if binding.id and binding.id not in self._keys:
-                self._doubt_keys(f"{binding.id} has lost the key {binding.key}. Give it another.")
-
-    def _doubt_keys(self, doubt: str) -> None:
-        if doubt not in self._doubts:
-            self._doubts.add(doubt)
-            self.notify(f"In the settings, {doubt}", severity="warning", markup=False)
+        known = {id: set(keys.split()) for keys, _, id in keys_of(self.screen, self._keys)}
+        for id in self._keys:
+            kin = [
+                each for each in known if each.partition(".")[0] in (id.partition(".")[0], "app")
+            ]
+            if id in known:
+                rivals = (each for each in kin if each != id and known[each] & known[id])
+                doubts = [f"{rival} has lost its key to {id}." for rival in rivals]
+            else:
+                meant = get_close_matches(id, kin, 1, 0.88)
+                doubts = [f"no key is named {id}. Did you mean {each}?" for each in meant]
+            for doubt in doubts:
+                self.notify(f"In the settings, {doubt}", severity="warning", markup=False)
 
     def after_next_frame(self, work: Callable[[], object]) -> None:
         """Unlike `call_after_refresh`, this waits until the terminal has been written to."""
