@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 
 from textual.binding import Binding
 from textual.content import Content
+from textual.geometry import Region
+from textual.reactive import reactive
 
 from recipes.core.standing import Standing
 from recipes.core.text import printable
@@ -13,6 +15,13 @@ from widgets.rows import Rows
 
 class StepList(Rows):
     BINDINGS = [Binding("enter", "select", "Run", id="steps.run", tooltip="Run or redo the step")]
+
+    highlighted: reactive[int | None] = reactive(None, repaint=False)
+
+    def watch_highlighted(self, highlighted: int | None) -> None:
+        """Most of the pane is empty, and would take longer to draw again than the rows."""
+        super().watch_highlighted(highlighted)
+        self.refresh(Region(0, 0, self.size.width, self.option_count))
 
     def show(self, standings: Sequence[Standing], running: str, failed: Collection[str]) -> None:
         self.show_rows([_row(each, running, failed) for each in standings])

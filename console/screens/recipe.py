@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 OUTPUT_EVERY_S = 0.1
 CURSOR_RESTS_S = 0.3
+CHANGING = ("cancel", "copy", "files")  # the other keys come and go with one of these
 
 
 class RecipeScreen(PanedScreen):
@@ -71,6 +72,7 @@ class RecipeScreen(PanedScreen):
         self._backstage: Backstage | None = None
         self._index = 0
         self._placed = False
+        self._offered: list[bool] = []
         self._shells: dict[str, str] = {}
         cleanup.callback(self._clock.save)
         cleanup.callback(self._follower.stop)
@@ -273,7 +275,9 @@ class RecipeScreen(PanedScreen):
             problem=self.problems.get(self.step.id),
             last=all(each.done for each in self.standings),
         )
-        self.refresh_bindings()
+        if (offered := [self.check_action(each, ()) for each in CHANGING]) != self._offered:
+            self._offered = offered
+            self.refresh_bindings()
 
     @work(exclusive=True, group="shell")
     async def _fetch_shell(self) -> None:
