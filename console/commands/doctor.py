@@ -18,9 +18,9 @@ from recipes.postgres.pgadmin.part import PGADMIN
 from recipes.pyspy.parts import NPM, PY_SPY, SPEEDSCOPE
 from recipes.tools.desktop import has_desktop
 from recipes.tools.installer import install
-from recipes.tools.parts import CHROMIUM, TESSERACT, XVFB
+from recipes.tools.parts import CHROMIUM, DRIVER, TESSERACT, XVFB
 
-PARTS = (SERVER, PSQL, CHROMIUM, XVFB, TESSERACT, PGADMIN, PY_SPY, NPM, SPEEDSCOPE)
+PARTS = (SERVER, PSQL, CHROMIUM, DRIVER, XVFB, TESSERACT, PGADMIN, PY_SPY, NPM, SPEEDSCOPE)
 
 
 @dataclass(frozen=True)

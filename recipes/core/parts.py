@@ -20,7 +20,7 @@ class Part:
     purpose: str
     """What it does, to follow "It": "loads the schema"."""
     find: Callable[[], Path | None]
-    """Quick, and without starting anything."""
+    """Quick enough to ask before each step."""
     packages: Mapping[str, str] = field(default_factory=dict)
     """For each of apt, dnf and brew, what follows `install`."""
     own_install: Callable[[], Commands] | None = None

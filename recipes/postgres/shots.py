@@ -21,7 +21,7 @@ from recipes.tools.browser import Browser
 from recipes.tools.capture import Shot, desktop
 from recipes.tools.desktop import Region
 from recipes.tools.needs import need, versions
-from recipes.tools.parts import CHROMIUM
+from recipes.tools.parts import CHROMIUM, DRIVER
 
 WINDOW_S = 30
 Arrange = Callable[[Stage], Awaitable[None]]
@@ -113,7 +113,7 @@ class Views:
         run = self._run
         if not run.services.running("stage"):
             await run.services.stop("stage")
-            await need(run, PGADMIN, CHROMIUM)
+            await need(run, PGADMIN, CHROMIUM, DRIVER)
             run.status("Opening pgAdmin")
             self._plan_in_view = None
         pgadmin, screen = await asyncio.gather(running_pgadmin(run), desktop(run))

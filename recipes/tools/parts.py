@@ -88,6 +88,29 @@ def _xvfb_version(program: Path) -> str:
     return "Xvfb, version unknown"
 
 
+def _find_driver() -> Path | None:
+    """Playwright brings its own Node.js, which needs a library that a minimal system lacks."""
+    import subprocess
+    from importlib.util import find_spec
+
+    if not ((spec := find_spec("playwright")) and spec.origin):
+        return None
+    node = Path(
+        os.environ.get("PLAYWRIGHT_NODEJS_PATH") or Path(spec.origin).parent / "driver/node"
+    )
+    try:
+        subprocess.run([node, "--version"], capture_output=True, timeout=30, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return node
+
+
+DRIVER = Part(
+    "Playwright's Node.js",
+    "drives the browser, and needs libatomic",
+    find=_find_driver,
+    packages={"apt": "libatomic1", "dnf": "libatomic"},
+)
 CHROMIUM = Part(
     "Chromium or Chrome",
     "shows the programs that are photographed",

@@ -52,6 +52,13 @@ def test_xvfb_is_not_needed_beside_a_desktop(monkeypatch, tmp_path):
     assert run().return_value == 0
 
 
+def test_a_driver_that_does_not_start_counts_as_missing(monkeypatch):
+    monkeypatch.setattr(doctor, "PARTS", (doctor.DRIVER,))
+    monkeypatch.setenv("PLAYWRIGHT_NODEJS_PATH", "false")
+    result = run()
+    assert (result.return_value, "libatomic1" in result.stdout) == (1, True)
+
+
 def test_fix_installs_only_with_consent(missing):
     assert isinstance(run("--fix").exception, BadInput)
     assert not missing.exists()

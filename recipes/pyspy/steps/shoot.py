@@ -18,7 +18,7 @@ from recipes.tools.browser import Browser
 from recipes.tools.capture import Shot, desktop, grab_command
 from recipes.tools.desktop import Region
 from recipes.tools.needs import need, versions
-from recipes.tools.parts import CHROMIUM, TESSERACT
+from recipes.tools.parts import CHROMIUM, DRIVER, TESSERACT
 
 MUST_SHOW = "speedscope in the dark theme, with the names of the three hot functions readable."
 
@@ -60,7 +60,7 @@ def shell(run: Run) -> str:
 
 async def _browser(run: Run) -> Browser:
     if not run.services.running("browser"):
-        await need(run, CHROMIUM)
+        await need(run, CHROMIUM, DRIVER)
         run.status("Opening speedscope")
         tools = await versions(SPEEDSCOPE, CHROMIUM)
         run.record("ran", command="speedscope in Chromium", tools=tools)
