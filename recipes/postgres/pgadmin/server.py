@@ -51,7 +51,11 @@ class PgAdmin:
                 return
             await self.stop()
             python = PGADMIN.require()
+            # A start that was cut short, by a kill too, may have left its tables half made.
+            if (unfinished := self._folder / "starting").exists():
+                shutil.rmtree(self._folder)
             self._configure(await self._describe_server())
+            unfinished.touch()
             self._key = secrets.token_urlsafe(24)
             child = self._child = self._processes.start(
                 "pgAdmin",
@@ -75,9 +79,8 @@ class PgAdmin:
                 await self._await_answer(child)
             except BaseException:
                 await self.stop()
-                # A start that was cut short may have left its tables half made.
-                shutil.rmtree(self._folder, ignore_errors=True)
                 raise
+            unfinished.unlink()
 
     async def stop(self) -> None:
         child, self._child = self._child, None
