@@ -1,14 +1,16 @@
 VENV := .venv
 BIN := $(VENV)/bin
 PYTHON ?= python3
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+APT_INSTALL := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -q
 
-.PHONY: run test lint install matrix faults bench demo-runs pictures constraints
+.PHONY: run test lint install hypopg matrix faults bench demo-runs pictures constraints
 
 # With no terminal to draw on, the same steps run hands-free.
 run: install
 	@if [ -t 0 ] && [ -t 1 ]; then $(BIN)/opsconsole; else $(BIN)/opsconsole run postgres --yes; fi
 
-test: install lint
+test: install hypopg lint
 	$(BIN)/pytest -n 2 --dist worksteal --durations 10
 
 lint: $(VENV)/installed
@@ -20,12 +22,19 @@ lint: $(VENV)/installed
 install: $(VENV)/installed
 	$(BIN)/opsconsole doctor --fix --yes
 
+# The product never needs it. Without it, the tests of --estimate are skipped.
+hypopg: install
+	-@for server in /usr/lib/postgresql/*/bin/initdb; do \
+		[ -e "$$server" ] || continue; version=$$(echo "$$server" | cut -d/ -f5); \
+		[ -e "/usr/share/postgresql/$$version/extension/hypopg.control" ] || { \
+			$(SUDO) apt-get update -q && $(APT_INSTALL) "postgresql-$$version-hypopg"; }; \
+	done
+
 # Debian and Ubuntu ship Python without the part that puts pip in an environment.
 $(VENV)/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { \
-		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-		$$sudo apt-get update -q && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -q \
+		$(SUDO) apt-get update -q && $(APT_INSTALL) \
 			"python$$($(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2])')-venv"; }
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
@@ -38,7 +47,7 @@ matrix: install
 faults: install
 	$(BIN)/pytest -m matrix tests/test_faults.py
 
-bench: install
+bench: install hypopg
 	$(BIN)/python -m tests.benchmarks
 
 demo-runs: install

@@ -2,6 +2,7 @@ import asyncio
 import time
 
 import psycopg
+import pytest
 
 from recipes.postgres.advisor.advise import Options, advise
 from recipes.postgres.workload import parse_queries
@@ -24,6 +25,12 @@ def run(dsn, sql):
 def load(dsn, schema):
     run(dsn, schema)
     run(dsn, "VACUUM ANALYZE")
+
+
+def add_hypopg(dsn, schema="public"):
+    if not run(dsn, "SELECT 1 FROM pg_available_extensions WHERE name = 'hypopg'"):
+        pytest.skip("this Postgres has no hypopg")
+    run(dsn, f"CREATE SCHEMA IF NOT EXISTS {schema}; CREATE EXTENSION hypopg SCHEMA {schema}")
 
 
 def advice_for(dsn, sql, **options):

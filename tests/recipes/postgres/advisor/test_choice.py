@@ -7,6 +7,7 @@ from tests.recipes.postgres.advisor.helping import (
     BY_CODE,
     BY_CUSTOMER,
     ORDERS,
+    add_hypopg,
     advice_for,
     indexes_in,
     load,
@@ -135,7 +136,8 @@ def test_parameters_take_values_or_get_a_generic_plan(dsn):
 
 @pytest.mark.parametrize("estimate", [False, True])
 def test_with_hypopg(dsn, estimate):
-    load(dsn, f"{ORDERS}; CREATE SCHEMA ext; CREATE EXTENSION hypopg SCHEMA ext")
+    load(dsn, ORDERS)
+    add_hypopg(dsn, "ext")
     # It fails when run, which an estimate must never find out.
     advice = advice_for(dsn, f"{BY_CUSTOMER} SELECT 1/(id-9) FROM orders", estimate=estimate)
     assert advice.queries[0].indexes

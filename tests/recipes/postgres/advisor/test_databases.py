@@ -10,6 +10,7 @@ from tests.recipes.postgres.advisor.helping import (
     BY_CODE,
     BY_CUSTOMER,
     ORDERS,
+    add_hypopg,
     advice_for,
     indexes_in,
     load,
@@ -120,7 +121,8 @@ def role(dsn):
 
 def test_a_role_that_may_not_create_indexes(dsn, role):
     name, as_role = role
-    load(dsn, f"{ORDERS}; GRANT SELECT ON orders TO {name}; CREATE EXTENSION hypopg")
+    load(dsn, f"{ORDERS}; GRANT SELECT ON orders TO {name}")
+    add_hypopg(dsn)
     advice = advice_for(as_role, BY_CUSTOMER)
     assert (advice.indexes, advice.complete) == ((), False)
     assert f"{name} may not create indexes on public.orders" in advice.queries[0].note
