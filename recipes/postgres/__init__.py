@@ -3,7 +3,7 @@
 import sys
 
 if sys.version_info >= (3, 15):
-    # postgast has no wheel for it, and its own build needs a strlcpy, which glibc before 2.38 lacks.
+    # postgast has no wheel for it, and its own build needs strlcpy, new in glibc 2.38.
     import contextlib
     import ctypes
 
