@@ -13,6 +13,7 @@ from typing import Any
 from rich.text import Text
 from textual.app import App, SystemCommand
 from textual.binding import Binding
+from textual.css.query import NoMatches
 from textual.screen import ModalScreen, Screen
 from textual.theme import BUILTIN_THEMES
 
@@ -125,6 +126,11 @@ class Shell(App[None]):
             self.cleanup.close()
         finally:
             os._exit(SIGNALLED + number)
+
+    def _handle_exception(self, error: Exception) -> None:
+        """While the app closes, a worker or a timer may look for a widget that has gone."""
+        if self.is_running or not isinstance(getattr(error, "error", error), NoMatches):
+            super()._handle_exception(error)
 
     def _fatal_error(self) -> None:
         if os.environ.get("OPSCONSOLE_DEBUG") or self.is_headless or not self._exception:

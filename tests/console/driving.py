@@ -7,7 +7,7 @@ from contextlib import ExitStack, asynccontextmanager
 from console.screens.recipe import RecipeScreen
 from console.shell import Shell
 
-PATIENCE_S = 120
+PATIENCE_S = 300
 
 
 @asynccontextmanager

@@ -75,6 +75,8 @@ class Stage:
                 await self._tool.explain(sql.strip(), setting, self._check_alive)
             except BaseException:
                 self._opened = self._tool = None  # its session has been closed
+                if not self._browser.alive:  # or else nothing would end its query, and its locks
+                    await self._pgadmin.stop()
                 raise
 
         await self._arrange("show the plan", arrange)
