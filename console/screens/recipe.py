@@ -37,7 +37,7 @@ from widgets.tab_line import TabLine
 if TYPE_CHECKING:
     from console.backstage import Backstage
 
-OUTPUT_EVERY_S = 0.1
+OUTPUT_EVERY_S = 0.15
 CURSOR_RESTS_S = 0.3
 CHANGING = ("cancel", "copy", "files")  # the other keys come and go with one of these
 

@@ -30,7 +30,7 @@ GRACE_S = 5.0
 POLL_S = 0.02
 KEPT_LINES = 20_000
 # A flood of output is read with rests, so that it can't keep the interpreter from the screen.
-LINES_AT_A_TIME, REST_S = 500, 0.005
+LINES_AT_A_TIME, REST_S = 100, 0.01
 
 Command = Sequence[str | Path]
 
