@@ -49,6 +49,7 @@ async def test_the_display(processes, tmp_path):
         with socket.socket(socket.AF_UNIX) as client:
             client.connect(f"/tmp/.X11-unix/X{number}")
             client.sendall(b"l\0\x0b\0" + bytes(8))  # X11's greeting, with no cookie
-            assert b"Authorization required" in client.recv(200)
+            with client.makefile("rb") as answer:
+                assert b"Authorization required" in answer.read(40)
     finally:
         await desktop.stop()
