@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -226,7 +227,10 @@ def test_the_copied_command_records_and_leaves_nothing(bench):
     pasted = Engine(job, operator).shell(RECIPE.step("record"))
     subprocess.run(["bash", "-c", pasted], capture_output=True, timeout=60)
     assert hottest(bench) == "spin"
-    assert is_gone(bench)
+    deadline = time.monotonic() + 20  # the shell's kill does not wait
+    while not is_gone(bench):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def test_recursion_2000_deep_in_a_file_with_an_odd_name(bench):
