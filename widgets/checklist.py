@@ -43,9 +43,13 @@ class Checklist(Container):
             yield Static("Scoring the workspace…", id="reason")
             yield Static(id="caps")
 
+    def _entitle(self, card: Scorecard) -> None:
+        """A score's basis needs the room that the pane's name would take."""
+        self.border_title = Content("Checklist · " * (not card.basis) + card.figure)
+
     def show(self, card: Scorecard) -> None:
         first, self.card = self.card is None, card
-        self.border_title = Content("Checklist · " * (not card.basis) + card.figure)
+        self._entitle(card)
         rows = self.query_one(Rows)
         rows.show_rows(
             [

@@ -36,7 +36,7 @@ class TaskChecklist(Checklist):
         if card == self.card:
             return
         self.card = card
-        self.border_title = Content("Checklist · " * (not card.basis) + card.figure)
+        self._entitle(card)
         self.border_subtitle = "◌ grading…" if card.grading else ""
         sign = Content.styled("!\xa0", "bold $text-warning")
         notes = [mark("fail") + f"\xa0{printable(card.failure)}"] * bool(card.failure)

@@ -10,7 +10,9 @@ from recipes.tools.installer import install
 
 async def need(run: Run, *parts: Part) -> None:
     for part in parts:
-        if not part.find() and (ways := part.installs()):
+        if part.find():
+            continue
+        if ways := part.installs():
             prompt = f"{part.name} is not installed. It {part.purpose}. Install it with this?"
             if await run.ask(Consent(f"{prompt}\n\n{as_shell(ways[0])}", "Install")):
                 run.status(f"Installing {part.name}")
