@@ -62,8 +62,9 @@ class StepCard(VerticalScroll):
 
     def show_shell(self, commands: str, key: str) -> None:
         lines = "".join(f"\n  {line}" for line in printable(commands).splitlines())
-        heading = f"Or in another terminal ({key} copies it whole):" * bool(commands)
-        self._put("#shell", Content(heading + lines))
+        shell = self.query_one("#shell", Static)
+        shell.update(f"Or in another terminal ({key} copies it whole):{lines}")
+        shell.display = bool(commands)
 
     def _put(self, id: str, text: Content) -> None:
         part = self.query_one(id, Static)
