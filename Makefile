@@ -45,16 +45,16 @@ matrix: install
 	$(BIN)/pytest -m matrix
 
 faults: install
-	$(BIN)/pytest -m matrix tests/test_faults.py
+	$(BIN)/pytest -m matrix tests/e2e/test_faults.py
 
 bench: install hypopg
 	$(BIN)/python -m tests.benchmarks
 
 demo-runs: install
-	$(BIN)/python -m tests.record_demo
+	$(BIN)/python -m tests.recording.demo_runs
 
 pictures: install
-	$(BIN)/python -m tests.record_pictures
+	$(BIN)/python -m tests.recording.readme_pictures
 
 constraints: $(VENV)/installed
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --upgrade \

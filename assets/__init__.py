@@ -5,9 +5,7 @@ from pathlib import Path
 
 def path(name: str) -> Path:
     """The file or folder `name`, such as `sql/table_stats.sql`."""
-    from importlib.resources import files
-
-    return Path(str(files(__name__).joinpath(name)))
+    return Path(__file__).parent / name
 
 
 def text(name: str) -> str:

@@ -7,8 +7,8 @@ from importlib import import_module
 
 import click
 
-from console.passwords import hide_password
-from recipes.core.problems import as_problem
+from console.cli.passwords import hide_password
+from recipes.core.system.problems import as_problem
 
 # Each is `command` in the module of that name under console/commands, imported only when used.
 COMMANDS = (
@@ -25,7 +25,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"console.commands.{cmd_name}").command
+        command: click.Command = import_module(f"console.cli.commands.{cmd_name}").command
         return command
 
 
@@ -53,15 +53,15 @@ def opsconsole(context: click.Context) -> int:
     """
     if context.invoked_subcommand:
         return 0
-    from console.terminal import is_interactive
+    from console.cli.terminal import is_interactive
 
     if not is_interactive():
         click.echo(context.get_help())
         return 0
-    from console.screens.home import HomeScreen
-    from console.shell import Shell
+    from console.tui.app import ConsoleApp
+    from console.tui.screens.home import HomeScreen
 
-    return Shell(HomeScreen()).show()
+    return ConsoleApp(HomeScreen()).show()
 
 
 def main() -> None:

@@ -8,10 +8,16 @@ import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
-from recipes.core.processes import Processes
-from recipes.postgres.cluster import Cluster
+from recipes.core.system.processes import Processes
+from recipes.postgres.server.cluster import Cluster
+
+pytest_plugins = [
+    "tests.support.postgres.transit_workspace",
+    "tests.support.pyspy.program_workspace",
+]
 
 ROOT = Path(__file__).parent.parent
+BUILT_IN = ("postgres", "pyspy")
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared material is absent")
 

@@ -3,19 +3,21 @@
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from recipes.core.problems import BadInput
+import assets
+from recipes.core.system.problems import BadInput
 from recipes.postgres import deliverables as task
 from recipes.postgres.plans import rows
-from recipes.postgres.plans.amounts import duration
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.reader import parse_plan
-from recipes.postgres.plans.remarks import node_remarks
+from recipes.postgres.plans.units import duration
+from recipes.postgres.plans.warnings import node_warnings
+from recipes.postgres.sql.workload import parse_queries
 from recipes.postgres.verify.plans import plan_files
-from recipes.postgres.workload import parse_queries
-from recipes.tools.exhibits import Exhibits
+from recipes.review.export.template import ExportTemplate
+from recipes.review.verify.evidence import Evidence
 
-MOST_QUERIES = 50
-MOST_LINES = 300
+MAX_QUERIES = 50
+MAX_LINES = 300
 DEEPEST = 14
 
 
@@ -49,12 +51,12 @@ class Pair(NamedTuple):
         return self.before.ms if self.before else None, self.after.ms if self.after else None
 
 
-def facts(exhibits: Exhibits) -> dict[str, Any]:
-    before, after = (plan_files(exhibits, round) for round in (task.BASELINE, task.OPTIMIZED))
-    titles = _titles(exhibits)
+def facts(evidence: Evidence) -> dict[str, Any]:
+    before, after = (plan_files(evidence, round) for round in (task.BASELINE, task.OPTIMIZED))
+    titles = _titles(evidence)
     pairs = []
-    for id in list(before | after)[:MOST_QUERIES]:
-        old, new = (_read(exhibits, files.get(id)) for files in (before, after))
+    for id in list(before | after)[:MAX_QUERIES]:
+        old, new = (_read(evidence, files.get(id)) for files in (before, after))
         had = {node.index_name for node in old.nodes} if isinstance(old, Plan) else None
         trees = _tree(before.get(id), old, None), _tree(after.get(id), new, had)
         pairs.append(Pair(id, titles.get(id, ""), *trees))
@@ -63,7 +65,7 @@ def facts(exhibits: Exhibits) -> dict[str, Any]:
         "pairs": pairs,
         "mean": tuple(map(fmean, zip(*both, strict=True))),
         "longest": max((ms or 0 for pair in pairs for ms in pair.times), default=0),
-        "ddl": (exhibits.text(task.INDEX_DDL) or "")[:20_000].strip(),
+        "ddl": (evidence.text(task.INDEX_DDL) or "")[:20_000].strip(),
         "duration": duration,
         "change": change,
     }
@@ -76,17 +78,17 @@ def change(before: float, after: float) -> str:
     return f"{ratio:,.{1 if ratio < 10 else 0}f}× {'faster' if after < before else 'slower'}"
 
 
-def _titles(exhibits: Exhibits) -> dict[str, str]:
+def _titles(evidence: Evidence) -> dict[str, str]:
     try:
-        return {query.id: query.title for query in parse_queries(exhibits.input(task.QUERY_FILE))}
+        return {query.id: query.title for query in parse_queries(evidence.input(task.QUERY_FILE))}
     except BadInput:
         return {}
 
 
-def _read(exhibits: Exhibits, name: str | None) -> Plan | str:
+def _read(evidence: Evidence, name: str | None) -> Plan | str:
     """The plan, or why there is none."""
     try:
-        return parse_plan(exhibits.text(name) or "") if name else ""
+        return parse_plan(evidence.text(name) or "") if name else ""
     except BadInput as problem:
         return problem.cause
 
@@ -96,9 +98,9 @@ def _tree(file: str | None, plan: Plan | str, had: set[str | None] | None) -> Tr
         return None
     if isinstance(plan, str):
         return Tree(file, plan, [])
-    remarks = node_remarks(plan)
+    remarks = node_warnings(plan)
     lines = []
-    for _, (node, guides, *_) in zip(range(MOST_LINES), rows.tree_rows(plan, {}), strict=False):
+    for _, (node, guides, *_) in zip(range(MAX_LINES), rows.tree_rows(plan, {}), strict=False):
         share = plan.share(node) or 0
         lines.append(
             Line(
@@ -114,3 +116,6 @@ def _tree(file: str | None, plan: Plan | str, had: set[str | None] | None) -> Tr
         )
     left_out = len(plan.nodes) - len(lines)
     return Tree(file, rows.headline(plan), lines, left_out, plan.execution_time_ms)
+
+
+TEMPLATE = ExportTemplate(assets.path("templates/postgres.html"), facts)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from recipes.core.recipe import Recipe, Step, guides
+from recipes.core.engine.recipe import Flag, Recipe, Step, guides
 from recipes.postgres import deliverables as task
-from recipes.postgres import progress
 from recipes.postgres.rubric.table import RUBRIC
+from recipes.postgres.steps.support import progress
 
 GUIDES = guides("postgres")
 
@@ -22,7 +22,17 @@ RECIPE = Recipe(
     inputs=(task.SCHEMA_FILE, task.QUERY_FILE),
     services=("postgres", "pgAdmin"),
     rubric=RUBRIC,
-    grade=RUBRIC.grade,
+    task_ids=("ops_task_2_postgres_explain_pgadmin",),
+    flags=(
+        Flag("--dsn", "use this server, in any form that libpq accepts."),
+        Flag("--private", "go back to the private cluster.", bool),
+        Flag("--port", "the private cluster's port.", int, range=(1024, 65535)),
+        Flag("--timeout", "the limit for one query (120).", float, "SECONDS", (0.0, 86_400)),
+    ),
+    programs="recipes.postgres.dependencies:PROGRAMS",
+    verifier="recipes.postgres.verify.checks:VERIFIER",
+    export="recipes.postgres.export:TEMPLATE",
+    demo="recipes.postgres.demo.scenarios:DEMO",
     steps=(
         _step("start", "Start Postgres", outputs=lambda _: (task.START_LOG, task.READY_TIME)),
         _step("schema", "Load the schema", outputs=lambda _: (task.SCHEMA_LOG,)),

@@ -4,17 +4,19 @@ from itertools import islice
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from recipes.core.problems import BadInput
+import assets
+from recipes.core.system.problems import BadInput
 from recipes.pyspy import deliverables as task
 from recipes.pyspy.profiles.layout import Flame, Span
 from recipes.pyspy.profiles.model import Function, Profile
 from recipes.pyspy.profiles.ranking import rank
 from recipes.pyspy.profiles.reader import read_profile
 from recipes.pyspy.verify.report import claims, plain
-from recipes.tools.exhibits import Exhibits
+from recipes.review.export.template import ExportTemplate
+from recipes.review.verify.evidence import Evidence
 
 COLUMNS = 1000
-MOST_ROWS = 80
+MAX_ROWS = 80
 CHARTED = 8
 HOT_PERCENT = 20
 
@@ -33,29 +35,29 @@ class Box(NamedTuple):
     """From 0 to 1 by self time; None for what is not a function."""
 
 
-def facts(exhibits: Exhibits) -> dict[str, Any]:
-    if not exhibits.results.exists(task.PROFILE):
+def facts(evidence: Evidence) -> dict[str, Any]:
+    if not evidence.results.exists(task.PROFILE):
         return {"profile": None, "trouble": f"There is no {task.PROFILE} yet."}
-    path = exhibits.results.path(task.PROFILE)
+    path = evidence.results.path(task.PROFILE)
     try:
-        if path.resolve().parent != exhibits.workspace.results.resolve():
+        if path.resolve().parent != evidence.workspace.results.resolve():
             raise BadInput(f"{path} is a link to a file elsewhere.")
         profile = read_profile(path)
     except BadInput as problem:
         return {"profile": None, "trouble": problem.cause.replace(str(path), task.PROFILE)}
     flame = Flame(profile)
-    rows = list(islice(flame.rows(COLUMNS), MOST_ROWS + 1))
+    rows = list(islice(flame.rows(COLUMNS), MAX_ROWS + 1))
     return {
         "profile": profile,
-        "bars": _bars(profile, exhibits),
+        "bars": _bars(profile, evidence),
         "ranking": rank(profile).sentence,
-        "flame": [[_box(flame, span) for span in row] for row in rows[:MOST_ROWS]],
-        "deeper": len(rows) > MOST_ROWS,
+        "flame": [[_box(flame, span) for span in row] for row in rows[:MAX_ROWS]],
+        "deeper": len(rows) > MAX_ROWS,
     }
 
 
-def _bars(profile: Profile, exhibits: Exhibits) -> list[Bar]:
-    reported = {plain(name): percent for name, percent in reversed(claims(exhibits))}
+def _bars(profile: Profile, evidence: Evidence) -> list[Bar]:
+    reported = {plain(name): percent for name, percent in reversed(claims(evidence))}
     bars = (Bar(each, reported.pop(plain(each.name), None)) for each in profile.functions)
     return [
         bar
@@ -73,3 +75,6 @@ def _box(flame: Flame, span: Span) -> Box:
         heat = 0.15 * shift + 0.85 * min(function.self_percent / HOT_PERCENT, 1) ** 0.6
     left, width = span.left / COLUMNS * 100, (span.right - span.left) / COLUMNS * 100
     return Box(box.label[:200], tooltip[:500], left, width, heat)
+
+
+TEMPLATE = ExportTemplate(assets.path("templates/pyspy.html"), facts)

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from recipes.core.recipe import Recipe, Step, guides
+from recipes.core.engine.recipe import Flag, Recipe, Step, guides
 from recipes.pyspy import deliverables as task
-from recipes.pyspy import progress, target
+from recipes.pyspy.recording import target
 from recipes.pyspy.rubric.table import RUBRIC
+from recipes.pyspy.steps import progress
 
 GUIDES = guides("pyspy")
 
@@ -23,7 +24,24 @@ RECIPE = Recipe(
     services=("program", "speedscope"),
     own_inputs=target.take_options,
     rubric=RUBRIC,
-    grade=RUBRIC.grade,
+    task_ids=("ops_task_1_pyspy_flamegraph",),
+    flags=(
+        Flag("--command", "profile this in place of `bash run.sh`.", str, "TEXT"),
+        Flag("--pid", "attach to this process, and leave it running.", int, "PID", (1, 2**31 - 1)),
+        Flag(
+            "--record-for",
+            "stop recording after this long, even if the order is not settled (120).",
+            int,
+            "SECONDS",
+            (1, 3600),
+        ),
+        Flag("--idle", "count the time that threads wait, too.", bool),
+        Flag("--gil", "count only the thread that holds the GIL.", bool),
+    ),
+    programs="recipes.pyspy.dependencies:PROGRAMS",
+    verifier="recipes.pyspy.verify.checks:VERIFIER",
+    export="recipes.pyspy.export:TEMPLATE",
+    demo="recipes.pyspy.demo.scenarios:DEMO",
     steps=(
         _step("start", "Start the program", tally=progress.started),
         _step("record", "Record", outputs=lambda _: (task.PROFILE,), tally=progress.recorded),

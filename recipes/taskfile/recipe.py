@@ -10,19 +10,19 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from recipes.core import verdicts as kept_verdicts
-from recipes.core.problems import BadInput, Problem
-from recipes.core.recipe import Job, Recipe, Step, guides
-from recipes.core.results import Results
-from recipes.core.rubric import Rubric, Vision
-from recipes.core.scorecard import Scorecard
-from recipes.core.verdicts import Judge, Verdicts
-from recipes.core.workspace import TASK_WORKSPACE, Workspace
-from recipes.taskfile import cards, consent
-from recipes.taskfile.deliverables import Deliverable, files_of
-from recipes.taskfile.grader import Graded, run_grader
-from recipes.taskfile.live import Live
-from recipes.taskfile.reader import Task, as_it_is_now
+from recipes.core.engine.recipe import Job, Recipe, Step, guides
+from recipes.core.grading import verdicts as kept_verdicts
+from recipes.core.grading.results import Results
+from recipes.core.grading.rubric import Rubric, Vision
+from recipes.core.grading.scorecard import Scorecard
+from recipes.core.grading.verdicts import Judge, Verdicts
+from recipes.core.system.problems import BadInput, Problem
+from recipes.core.workspace.workspace import TASK_WORKSPACE, Workspace
+from recipes.taskfile.grading import consent, scorecards
+from recipes.taskfile.grading.background import BackgroundGrader
+from recipes.taskfile.grading.grader import Graded, run_grader
+from recipes.taskfile.reading.deliverables import Deliverable, files_of
+from recipes.taskfile.reading.reader import Task, as_it_is_now
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +57,7 @@ class TaskRecipe(Recipe):
     def missing_inputs(self, workspace: Workspace) -> list[str]:
         return [each for each in self.inputs if not os.path.exists(workspace.root / each)]
 
-    def left_to_a_person(self, workspace: Workspace) -> str:
+    def manual_work_note(self, workspace: Workspace) -> str:
         if self.rubric:
             return ""
         missing = ", ".join(each.path for each in self.deliverables if not each.is_in(workspace))
@@ -67,16 +67,18 @@ class TaskRecipe(Recipe):
             + f"\nStill to make: {missing}" * bool(missing)
         )
 
-    def consult(self, results: Results, judge: Judge) -> None:
+    def ask_judge(self, results: Results, judge: Judge) -> None:
         if self.rubric:
-            super().consult(results, judge)
+            super().ask_judge(results, judge)
         elif consent.is_needed(self.task):
-            raise Problem("Only the task's grader knows what to ask the judge.", cards.ALLOW)
+            raise Problem("Only the task's grader knows what to ask the judge.", scorecards.ALLOW)
         elif self.task.grader:
             result = run_grader(
                 self.task,
                 results.workspace,
-                lambda inquiry: cards.NOTHING_TO_SEE if cards.is_empty(inquiry) else judge(inquiry),
+                lambda request: (
+                    scorecards.NOTHING_TO_SEE if scorecards.is_empty(request) else judge(request)
+                ),
             )
             if result.failure:
                 raise Problem(result.failure)
@@ -84,7 +86,8 @@ class TaskRecipe(Recipe):
 
 def recipe_for(task: Task, built_in: Recipe | None = None) -> TaskRecipe:
     if built_in and built_in.rubric:
-        rubric = replace(built_in.rubric, vision=_in_its_words(built_in.rubric.vision, task))
+        vision = built_in.rubric.vision
+        rubric = replace(built_in.rubric, vision=vision and _in_its_words(vision, task))
         return replace(
             TaskRecipe(**vars(built_in), opened=task),
             rubric=rubric,
@@ -105,7 +108,7 @@ def recipe_for(task: Task, built_in: Recipe | None = None) -> TaskRecipe:
     )
 
 
-def unwaiting(job: Job, on_ready: Callable[[], None]) -> Job:
+def with_background_grading(job: Job, on_ready: Callable[[], None]) -> Job:
     """The same job, but scoring it never waits for a task file's grader."""
     if not isinstance(job.recipe, TaskRecipe):
         return job
@@ -126,8 +129,10 @@ class Grading:
 
     def _take(self, task: Task) -> None:
         self._task, rubric, on_ready = task, self._rubric, self._on_ready
-        self._grade = self._beside_rubric if rubric else partial(cards.graded, task)
-        self._live = Live(self._grade, on_ready, journal=not rubric) if on_ready else None
+        self._grade = self._beside_rubric if rubric else partial(scorecards.graded, task)
+        self._live = (
+            BackgroundGrader(self._grade, on_ready, journal=not rubric) if on_ready else None
+        )
 
     def card(self, results: Results, verdicts: Verdicts | None) -> Scorecard:
         try:
@@ -135,19 +140,21 @@ class Grading:
                 self._take(task)
         except BadInput as problem:
             if not self._rubric:
-                return cards.own_card(self._task, Graded(failure=str(problem)), allowed=True)
+                return scorecards.own_card(self._task, Graded(failure=str(problem)), allowed=True)
         allowed = not consent.is_needed(self._task)
         if not self._rubric:
             result, fresh = self._result(results.workspace, verdicts, allowed)
-            return replace(cards.own_card(self._task, result, allowed=allowed), grading=not fresh)
+            return replace(
+                scorecards.own_card(self._task, result, allowed=allowed), grading=not fresh
+            )
         card = self._rubric.grade(results, verdicts)
         if card.unread:
             return card
-        shown = [results.path(name) for name in self._rubric.vision.pictures(results)]
-        given = verdicts or kept_verdicts.kept(results.workspace, shown)
+        shown = [results.path(name) for name in self._rubric.judged_pictures(results)]
+        given = verdicts or kept_verdicts.saved(results.workspace, shown)
         judged = given if isinstance(given, Verdicts) else None
         result, fresh = self._result(results.workspace, judged, allowed)
-        return cards.compared(self._task, card, result if fresh else None, allowed=allowed)
+        return scorecards.compared(self._task, card, result if fresh else None, allowed=allowed)
 
     def _result(
         self, workspace: Workspace, verdicts: Verdicts | None, allowed: bool

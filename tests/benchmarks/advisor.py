@@ -13,14 +13,14 @@ from pathlib import Path
 
 import psycopg
 
-from recipes.core.processes import Processes
-from recipes.postgres.cluster import Cluster
-from recipes.postgres.parts import PSQL
-from recipes.postgres.workload import read_queries
+from recipes.core.system.processes import Processes
+from recipes.postgres.server.cluster import Cluster
+from recipes.postgres.server.dependencies import PSQL
+from recipes.postgres.sql.workload import read_queries
 from tests.benchmarks import cost_peer
 from tests.benchmarks.scratch import scratch
 from tests.conftest import ROOT, SHARED
-from tests.running import Command
+from tests.support.running import Command
 
 MEASURE = SHARED / "tools/measure-indexes"
 

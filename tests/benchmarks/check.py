@@ -6,9 +6,9 @@ import time
 from statistics import median
 
 from recipes.postgres import deliverables as task
-from tests import reference
 from tests.benchmarks.scratch import finished_run, forget, scratch
-from tests.running import OPSCONSOLE
+from tests.support import reference
+from tests.support.running import OPSCONSOLE
 
 
 def seconds(*command):

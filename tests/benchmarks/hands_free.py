@@ -6,12 +6,12 @@ import time
 
 import psycopg
 
-from recipes.core.files import load_state
-from recipes.core.workspace import Workspace
-from recipes.postgres.cluster import Cluster
-from recipes.postgres.shots import WINDOW_S
+from recipes.core.system.files import load_state
+from recipes.core.workspace.workspace import Workspace
+from recipes.postgres.server.cluster import Cluster
+from recipes.postgres.steps.support.screenshots import WINDOW_S
 from tests.benchmarks.scratch import scratch
-from tests.running import Command
+from tests.support.running import Command
 
 # Work that overlaps the dashboard's load is not counted, since the windows already are.
 WORKING = """
@@ -46,7 +46,7 @@ def main():
         start = time.perf_counter()
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         run = Command().start("run", "postgres", "-w", workspace.root, "--yes", **quiet)
-        worked = seconds_at_work(workspace.home, run)
+        worked = seconds_at_work(workspace.private_dir, run)
         took, floor = time.perf_counter() - start, 2 * WINDOW_S + worked
     assert run.returncode == 0
     print(

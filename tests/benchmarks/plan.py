@@ -6,7 +6,7 @@ import tracemalloc
 
 from recipes.postgres.plans.reader import parse_plan
 from recipes.postgres.plans.rows import tree_lines
-from tests.recipes.postgres.plans.examples import as_json, node, partitions
+from tests.support.postgres.plans import as_json, node, partitions
 
 
 def ctes(count):

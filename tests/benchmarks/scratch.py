@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import assets
-from recipes.core import places
+from recipes.core.system import paths
 
 
 @contextlib.contextmanager
@@ -28,4 +28,4 @@ def finished_run(folder):
 
 
 def forget():
-    shutil.rmtree(places.cache(), ignore_errors=True)
+    shutil.rmtree(paths.cache(), ignore_errors=True)

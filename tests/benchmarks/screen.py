@@ -10,9 +10,9 @@ import psutil
 
 from recipes.postgres import deliverables as task
 from tests.benchmarks.scratch import finished_run, forget, scratch
-from tests.recipes.postgres.conftest import TRANSIT
-from tests.running import Command
-from tests.terminal import Terminal
+from tests.support.postgres.transit_workspace import TRANSIT
+from tests.support.running import Command
+from tests.support.terminal import Terminal
 
 BARE = """
 from textual.app import App

@@ -10,7 +10,7 @@ from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from recipes.core.problems import BadInput
+from recipes.core.system.problems import BadInput
 from recipes.pyspy.profiles.model import Function, printable
 from recipes.pyspy.profiles.source import Excerpt, read_source
 from widgets.flame.cells import fit, fit_end

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from statistics import geometric_mean
 from typing import Literal
 
-from recipes.postgres.advisor.index import free_name, quote
 from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.sql.index import free_name, quote
 
 # How a query's figures came about: it ran, it was only planned, or neither was possible.
 Basis = Literal["measured", "estimated", "failed"]

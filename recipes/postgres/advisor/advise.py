@@ -7,22 +7,27 @@ from collections.abc import Callable, Sequence
 
 import psycopg
 
-from recipes.core.files import MB
-from recipes.core.problems import Problem
-from recipes.postgres.advisor import ranking
+from recipes.core.system.files import MB
+from recipes.core.system.problems import Problem
 from recipes.postgres.advisor.advice import Advice, Options, Progress
-from recipes.postgres.advisor.baseline import study, subject_of
-from recipes.postgres.advisor.bench import Bench, HypotheticalBench, RealBench, SwitchingBench
-from recipes.postgres.advisor.catalog import Catalog, names_in_use
-from recipes.postgres.advisor.evidence import IndexSet, Subject
-from recipes.postgres.advisor.laboratory import Laboratory
-from recipes.postgres.advisor.proof import Proof
-from recipes.postgres.advisor.pruning import prune
-from recipes.postgres.advisor.schedule import OutOfTime, Schedule
-from recipes.postgres.advisor.session import Session, open_session, path_setting
-from recipes.postgres.advisor.verdicts import Verdicts
-from recipes.postgres.database import failure
-from recipes.postgres.workload import Query
+from recipes.postgres.advisor.analysis import ranking
+from recipes.postgres.advisor.analysis.catalog import Catalog, names_in_use
+from recipes.postgres.advisor.explanations import Explanations
+from recipes.postgres.advisor.measure.baseline import study, subject_of
+from recipes.postgres.advisor.measure.experiments import Experiments
+from recipes.postgres.advisor.measure.query_state import IndexSet, QueryState
+from recipes.postgres.advisor.measure.session import Session, open_session, path_setting
+from recipes.postgres.advisor.measure.time_budget import OutOfTime, TimeBudget
+from recipes.postgres.advisor.measure.trial_indexes import (
+    HypotheticalIndexes,
+    RealIndexes,
+    SwitchedIndexes,
+    TrialIndexes,
+)
+from recipes.postgres.advisor.search.pruning import prune
+from recipes.postgres.advisor.search.validation import Validation
+from recipes.postgres.server.connection import failure
+from recipes.postgres.sql.workload import Query
 
 __all__ = ["Advice", "Options", "Progress", "advise"]
 
@@ -48,15 +53,15 @@ async def advise(
         raise failure(error, options.timeout_s) from error
 
 
-def _bench(session: Session) -> Bench:
+def _bench(session: Session) -> TrialIndexes:
     if not session.options.estimate:
-        return SwitchingBench(session) if session.server.superuser else RealBench(session)
+        return SwitchedIndexes(session) if session.server.superuser else RealIndexes(session)
     if "hypopg" not in session.server.extensions:
         raise Problem(
             "--estimate needs the hypopg extension, which this database does not have.",
             "Install it and run CREATE EXTENSION hypopg, or leave out --estimate.",
         )
-    return HypotheticalBench(session)
+    return HypotheticalIndexes(session)
 
 
 class _Consultation:
@@ -64,7 +69,7 @@ class _Consultation:
         self,
         trial: Session,
         control: Session,
-        subjects: list[Subject],
+        subjects: list[QueryState],
         report: Callable[[Progress], None],
     ) -> None:
         self._trial, self._control = trial, control
@@ -73,9 +78,9 @@ class _Consultation:
         self._report = report
         self._catalog = Catalog()
         self._bench = _bench(trial)
-        self._verdicts = Verdicts(subjects, self._catalog, self._bench, self._options)
+        self._verdicts = Explanations(subjects, self._catalog, self._bench, self._options)
         self._warnings: list[str] = []
-        self._schedule = Schedule(self._options.time_limit_s)
+        self._schedule = TimeBudget(self._options.time_limit_s)
         self._done = 0
         self._last_snapshot = 0.0
 
@@ -90,15 +95,15 @@ class _Consultation:
         self._say("Drawing up candidates", 0)
         async with self._trial.guarded(**path_setting(path)):
             prospects = await self._prospects(sound, budget)
-            schedule = Schedule(self._schedule.left(SEARCHED))
+            schedule = TimeBudget(self._schedule.left(SEARCHED))
             self._trial.deadline = self._control.deadline = schedule.at(1)
             self._bench.seconds_per_build = max(schedule.seconds / 3, 1)
-            laboratory = Laboratory(self._bench, self._control)
+            laboratory = Experiments(self._bench, self._control)
 
             def say(message: str) -> None:
                 self._say(message, max(proof.stage, schedule.used))
 
-            proof: Proof = Proof(laboratory, sound, budget, schedule, say)
+            proof: Validation = Validation(laboratory, sound, budget, schedule, say)
             chosen = await proof.run(prospects)
             self._trial.deadline = self._schedule.at(1)
             await self._conclude(laboratory, sound, chosen)
@@ -123,7 +128,7 @@ class _Consultation:
             seconds = min(self._options.timeout_s, max(share, 0.5), max(left, 0.05))
             await study(self._control, self._catalog, subject, seconds)
 
-    async def _prospects(self, subjects: list[Subject], budget: int) -> list[ranking.Prospect]:
+    async def _prospects(self, subjects: list[QueryState], budget: int) -> list[ranking.Prospect]:
         demands = [ranking.Demand(each.accesses, each.base.ms or 0) for each in subjects]
         prospects = await asyncio.to_thread(ranking.rank, demands, budget)
         if self._options.estimate:
@@ -145,7 +150,9 @@ class _Consultation:
         self._verdicts.untried = [prospect.index for prospect in prospects]
         return prospects
 
-    async def _conclude(self, lab: Laboratory, subjects: list[Subject], chosen: IndexSet) -> None:
+    async def _conclude(
+        self, lab: Experiments, subjects: list[QueryState], chosen: IndexSet
+    ) -> None:
         """Name the indexes, and take the plans that they give."""
         self._say("Taking the final plans", 0.98)
         schemas = [table.schema for table in self._catalog.tables]

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 import psycopg
 
-from recipes.core.problems import Problem
+from recipes.core.system.problems import Problem
 from recipes.postgres.advisor.advice import Candidate
-from recipes.postgres.advisor.index import TableName
-from recipes.postgres.database import Connection, connect, reason
+from recipes.postgres.server.connection import Connection, connect, reason
+from recipes.postgres.sql.index import TableName
 
 # A concurrent build waits for every open transaction, but holds nobody up meanwhile.
 CONCURRENT_WAIT, BLOCKING_WAIT, CLEAN_UP_WAIT = "10min", "2s", "10s"

@@ -7,21 +7,21 @@ from dataclasses import replace
 import psycopg
 
 import assets
-from recipes.core.problems import Problem
-from recipes.postgres.advisor import stopwatch
+from recipes.core.system.problems import Problem
 from recipes.postgres.advisor.advice import Candidate, Options
-from recipes.postgres.advisor.baseline import subject_of
-from recipes.postgres.advisor.bench import Built
-from recipes.postgres.advisor.ddl import IndexStatement
-from recipes.postgres.advisor.evidence import Outcome, Subject
-from recipes.postgres.advisor.index import TableName, quote
-from recipes.postgres.advisor.session import Session, open_session, path_setting
+from recipes.postgres.advisor.explanations import effect
+from recipes.postgres.advisor.measure import timing
+from recipes.postgres.advisor.measure.baseline import subject_of
+from recipes.postgres.advisor.measure.query_state import Outcome, QueryState
+from recipes.postgres.advisor.measure.session import Session, open_session, path_setting
+from recipes.postgres.advisor.measure.trial_indexes import Built
 from recipes.postgres.advisor.trial import on_trial, statements_in
-from recipes.postgres.advisor.verdicts import effect
-from recipes.postgres.database import failure, reason
-from recipes.postgres.workload import Query
+from recipes.postgres.server.connection import failure, reason
+from recipes.postgres.sql.create_index import IndexStatement
+from recipes.postgres.sql.index import TableName, quote
+from recipes.postgres.sql.workload import Query
 
-Changes = list[tuple[Subject, Outcome]]
+Changes = list[tuple[QueryState, Outcome]]
 
 
 async def weigh(
@@ -69,7 +69,7 @@ async def _imagine(session: Session, statement: IndexStatement) -> tuple[int, in
 
 
 async def _changes(
-    trial: Session, control: Session, subjects: list[Subject], say: Callable[[str], None]
+    trial: Session, control: Session, subjects: list[QueryState], say: Callable[[str], None]
 ) -> Changes:
     changes = []
     for subject in subjects:
@@ -78,7 +78,7 @@ async def _changes(
                 await control.plan(subject.statement),
                 await trial.plan(subject.statement),
             )
-            if stopwatch.shape(before) == stopwatch.shape(after):
+            if timing.shape(before) == timing.shape(after):
                 continue
             subject.base.cost = before.root.figure("Total Cost") or 0
             outcome = Outcome(frozenset(), frozenset(), after.root.figure("Total Cost") or 0)
@@ -87,8 +87,8 @@ async def _changes(
             if subject.runnable:
                 say(f"Timing {subject.query.id} with and without your index")
                 seconds = trial.options.timeout_s
-                await stopwatch.time_repeatedly(control, subject, subject.base, seconds)
-                await stopwatch.settle(trial, control, subject, outcome, math.inf)
+                await timing.time_repeatedly(control, subject, subject.base, seconds)
+                await timing.settle(trial, control, subject, outcome, math.inf)
             changes.append((subject, outcome))
         except psycopg.Error:
             if trial.connection.broken or control.connection.broken:

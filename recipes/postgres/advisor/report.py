@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from recipes.postgres.advisor.advice import Advice, Candidate, Effect, Options, QueryAdvice
-from recipes.postgres.plans.amounts import count, counted, duration, printable, size
 from recipes.postgres.plans.model import Node
+from recipes.postgres.plans.units import count, counted, duration, printable, size
 
-MOST_LISTED = 8
+MAX_LISTED = 8
 
 
 def consent_question(database: str, options: Options) -> str:
@@ -32,8 +32,8 @@ def apply_question(database: str, picked: Sequence[Candidate], advice: Advice | 
     elif not advice or set(picked) != set(advice.indexes):
         lines.append("! This is not the advised set, so it was not proved as a whole.")
     names = [shortened(each.summary, 70) for each in picked]
-    if len(names) > MOST_LISTED:
-        names[MOST_LISTED - 1 :] = [f"and {len(names) - MOST_LISTED + 1} more"]
+    if len(names) > MAX_LISTED:
+        names[MAX_LISTED - 1 :] = [f"and {len(names) - MAX_LISTED + 1} more"]
     return "\n".join([*lines, "", *names])
 
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import psycopg
 
-from recipes.core.problems import BadInput, Problem
+from recipes.core.system.problems import BadInput, Problem
 from recipes.postgres.advisor.advice import Options
-from recipes.postgres.advisor.baseline import subject_of
-from recipes.postgres.advisor.bench import Built, build
-from recipes.postgres.advisor.ddl import EXAMPLE, IndexStatement, parse_indexes
-from recipes.postgres.advisor.session import Session, open_session, path_setting
-from recipes.postgres.database import failure, reason
+from recipes.postgres.advisor.measure.baseline import subject_of
+from recipes.postgres.advisor.measure.session import Session, open_session, path_setting
+from recipes.postgres.advisor.measure.trial_indexes import Built, build
 from recipes.postgres.plans.model import Plan
-from recipes.postgres.workload import Query
+from recipes.postgres.server.connection import failure, reason
+from recipes.postgres.sql.create_index import EXAMPLE, IndexStatement, parse_indexes
+from recipes.postgres.sql.workload import Query
 
 BUILD_S = 300
 PATIENT = Options(timeout_s=120)

@@ -1,0 +1,1 @@
+"""Running pgAdmin and driving its pages."""

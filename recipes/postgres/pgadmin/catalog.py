@@ -3,7 +3,7 @@
 from typing import Any
 
 import assets
-from recipes.core.problems import Problem
+from recipes.core.system.problems import Problem
 
 NODE_TYPES = {"m": "mview", "v": "view", "f": "foreign_table"}
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
 import assets
-from recipes.core.problems import Problem
+from recipes.core.system.problems import Problem
 
 if TYPE_CHECKING:
     from playwright.async_api import Frame, JSHandle, Page, Response

@@ -9,12 +9,12 @@ import time
 from pathlib import Path
 from typing import Any
 
-from recipes.core.files import write_atomically
-from recipes.core.problems import Problem
-from recipes.core.processes import Child, Processes
+from recipes.core.system.files import write_atomically
+from recipes.core.system.ports import LOOPBACK, free_port
+from recipes.core.system.problems import Problem
+from recipes.core.system.processes import Child, Processes
 from recipes.postgres.pgadmin import preferences
-from recipes.postgres.pgadmin.part import PGADMIN, VERSION
-from recipes.tools.ports import LOOPBACK, free_port
+from recipes.postgres.pgadmin.dependency import PGADMIN, VERSION
 
 START_S = 120
 CONNECT_S = 10

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from recipes.postgres.plans.amounts import count, duration, printable
 from recipes.postgres.plans.model import Plan
+from recipes.postgres.plans.units import count, duration, printable
 
 SAME = 1.1  # two runs of one plan differ by about this much
 

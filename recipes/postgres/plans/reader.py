@@ -3,19 +3,19 @@
 import re
 from pathlib import Path
 
-from recipes.core.files import MB, read_text
-from recipes.core.problems import BadInput
-from recipes.postgres.plans.frames import slowest_logged, unframe
-from recipes.postgres.plans.json_format import is_json, json_plans
-from recipes.postgres.plans.model import Plan
-from recipes.postgres.plans.refusals import (
+from recipes.core.system.files import MB, read_text
+from recipes.core.system.problems import BadInput
+from recipes.postgres.plans.formats.errors import (
     SIZE_LIMIT,
     check_limits,
     check_parts,
     not_a_plan,
     truncated,
 )
-from recipes.postgres.plans.text_format import text_plans
+from recipes.postgres.plans.formats.json_format import is_json, json_plans
+from recipes.postgres.plans.formats.text_format import text_plans
+from recipes.postgres.plans.formats.wrappers import slowest_logged, unframe
+from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.timing import attribute_time
 
 __all__ = ["SIZE_LIMIT", "parse_named", "parse_plan", "read_plan"]

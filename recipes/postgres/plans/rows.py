@@ -9,9 +9,9 @@ from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 
-from recipes.postgres.plans.amounts import count, counted, duration, printable
 from recipes.postgres.plans.model import Node, Plan
-from recipes.postgres.plans.remarks import Remark, node_remarks
+from recipes.postgres.plans.units import count, counted, duration, printable
+from recipes.postgres.plans.warnings import PlanWarning, node_warnings
 
 Palette = Mapping[str, Style | str]
 PALETTE: Palette = {"guide": "dim", "muted": "dim", "cool": "blue", "warm": "yellow", "hot": "red"}
@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
     node: Node
     guides: str
-    remark: Remark | None = None
+    remark: PlanWarning | None = None
     hidden: int = 0
     """How many nodes are folded away below it."""
 
@@ -51,7 +51,7 @@ ESTIMATES = (
 
 
 def tree_rows(
-    plan: Plan, remarks: Mapping[Node, list[Remark]], folded: Container[Node] = ()
+    plan: Plan, remarks: Mapping[Node, list[PlanWarning]], folded: Container[Node] = ()
 ) -> Iterator[Row]:
     pending = [(plan.root, "", "")]
     while pending:
@@ -201,7 +201,7 @@ def _brief(node: Node, room: int) -> str:
 def tree_lines(plan: Plan, width: int = 120, palette: Palette = PALETTE) -> list[Text]:
     """The whole tree under its heading. `palette` has a style for each key of PALETTE."""
     layout = Layout(plan, width)
-    rows = tree_rows(plan, node_remarks(plan))
+    rows = tree_rows(plan, node_warnings(plan))
     return [layout.heading(palette), *(layout.line(row, palette) for row in rows)]
 
 

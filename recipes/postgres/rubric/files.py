@@ -6,8 +6,8 @@ import json
 import re
 from collections.abc import Callable, Sequence
 
-from recipes.core.results import Results
-from recipes.core.rubric import Check, Finding
+from recipes.core.grading.results import Results
+from recipes.core.grading.rubric import Check, Finding
 from recipes.postgres import deliverables as task
 from recipes.postgres.deliverables import BASELINE, OPTIMIZED
 

@@ -1,6 +1,6 @@
 """The scores that follow when others are supposed to change."""
 
-from recipes.core.rubric import Scores
+from recipes.core.grading.rubric import Scores
 
 PICTURES = (
     "plan_shots_present", "dashboard_shots_present", "after_shots_present", "dashboard_after_shot",

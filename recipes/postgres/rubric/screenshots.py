@@ -2,12 +2,12 @@
 
 import hashlib
 
-from recipes.core.results import Results
-from recipes.core.rubric import Check, Finding
+from recipes.core.grading.results import Results
+from recipes.core.grading.rubric import Check, Finding
 from recipes.postgres import deliverables as task
 from recipes.postgres.deliverables import Views
 from recipes.postgres.rubric.files import share
-from recipes.tools.pictures import dimensions
+from recipes.tools.capture.images import dimensions
 
 
 def _short(name: str) -> str:

@@ -2,9 +2,18 @@
 
 from collections.abc import Callable
 
-from recipes.core.recipe import guides
-from recipes.core.results import Results
-from recipes.core.rubric import Cap, Check, Criterion, Finding, Group, Rubric, Scores, Vision
+from recipes.core.engine.recipe import guides
+from recipes.core.grading.results import Results
+from recipes.core.grading.rubric import (
+    Cap,
+    Check,
+    Criterion,
+    Finding,
+    Group,
+    Rubric,
+    Scores,
+    Vision,
+)
 from recipes.postgres import deliverables as task
 from recipes.postgres.rubric import files, screenshots
 from recipes.postgres.rubric.implied import has_cli_evidence, has_gui_evidence, implied

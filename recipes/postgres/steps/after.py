@@ -1,12 +1,12 @@
 """Photograph pgAdmin with the indexes in place."""
 
-from recipes.core.run import Run
+from recipes.core.engine.run import Run
 from recipes.postgres import deliverables as task
-from recipes.postgres.evidence import Comparison
-from recipes.postgres.indexes import with_indexes
-from recipes.postgres.server import warm_pgadmin
-from recipes.postgres.shots import Views, shown_table
-from recipes.tools.capture import Camera, grab_command
+from recipes.postgres.saved_results import Comparison
+from recipes.postgres.server.indexes import with_indexes
+from recipes.postgres.server.service import warm_pgadmin
+from recipes.postgres.steps.support.screenshots import Views, shown_table
+from recipes.tools.capture.screenshot_step import ScreenshotTaker, grab_command
 
 
 async def perform(run: Run) -> None:
@@ -43,7 +43,7 @@ async def perform(run: Run) -> None:
             "window-after",
         ),
     ]
-    await Camera(run, shots).shoot()
+    await ScreenshotTaker(run, shots).shoot()
 
 
 def shell(run: Run) -> str:

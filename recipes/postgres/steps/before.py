@@ -1,18 +1,19 @@
 """Photograph pgAdmin before any change."""
 
-from recipes.core.run import Run
+from recipes.core.engine.run import Run
 from recipes.postgres import deliverables as task
-from recipes.postgres import evidence, schema
-from recipes.postgres.indexes import without_indexes
-from recipes.postgres.server import warm_pgadmin
-from recipes.postgres.shots import Views, shown_table
-from recipes.tools.capture import Camera, grab_command
+from recipes.postgres import saved_results
+from recipes.postgres.server import schema
+from recipes.postgres.server.indexes import without_indexes
+from recipes.postgres.server.service import warm_pgadmin
+from recipes.postgres.steps.support.screenshots import Views, shown_table
+from recipes.tools.capture.screenshot_step import ScreenshotTaker, grab_command
 
 
 async def perform(run: Run) -> None:
-    queries = evidence.queries(run.workspace)
+    queries = saved_results.queries(run.workspace)
     first = queries[0]
-    plan = evidence.plans(run.workspace, task.BASELINE)[first.id]
+    plan = saved_results.plans(run.workspace, task.BASELINE)[first.id]
     worst = plan.bottleneck or plan.root
     dsn = (await schema.loaded(run)).dsn
     warm_pgadmin(run, dsn)
@@ -57,7 +58,7 @@ async def perform(run: Run) -> None:
         views.locks(task.LOCKS, "The Dashboard's State tab, with rows in Sessions and Locks."),
     ]
     shots.sort(key=lambda shot: shot.name)
-    await Camera(run, shots).shoot(around=lambda: without_indexes(run))
+    await ScreenshotTaker(run, shots).shoot(around=lambda: without_indexes(run))
 
 
 def shell(run: Run) -> str:

@@ -3,24 +3,35 @@
 import json
 from dataclasses import replace
 
-from recipes.core.journal import Decider
-from recipes.core.problems import Problem
-from recipes.core.run import Run
+from recipes.core.engine.run import Run
+from recipes.core.system.problems import Problem
+from recipes.core.workspace.journal import Decider
 from recipes.postgres import deliverables as task
-from recipes.postgres import diagnosis, evidence, schema
+from recipes.postgres import saved_results
 from recipes.postgres.advisor.advise import Advice, Options, advise
-from recipes.postgres.advisor.ddl import parse_indexes
 from recipes.postgres.advisor.trial import try_index
-from recipes.postgres.diagnosis import LAST_HINT, Case, Diagnose, Move, Tried
-from recipes.postgres.indexes import without_indexes
 from recipes.postgres.plans.model import Node, Plan
-from recipes.postgres.server import consent_to, server, with_environment
+from recipes.postgres.server import schema
+from recipes.postgres.server.indexes import without_indexes
+from recipes.postgres.server.service import consent_to, server, with_environment
+from recipes.postgres.sql.create_index import parse_indexes
+from recipes.postgres.steps.support import bottleneck_question
+from recipes.postgres.steps.support.bottleneck_question import (
+    LAST_HINT,
+    BottleneckAction,
+    FindBottleneck,
+    IndexAttempt,
+    QueryDiagnosis,
+)
 
 
 async def perform(run: Run) -> None:
-    plans = evidence.plans(run.workspace, task.BASELINE)
-    written = evidence.entries(run.workspace)
-    cases = [Case(q, plans[q.id], written.get(q.id)) for q in evidence.queries(run.workspace)]
+    plans = saved_results.plans(run.workspace, task.BASELINE)
+    written = saved_results.entries(run.workspace)
+    cases = [
+        QueryDiagnosis(q, plans[q.id], written.get(q.id))
+        for q in saved_results.queries(run.workspace)
+    ]
     async with without_indexes(run) as dsn:
         blocking = "Each is rolled back, but writes to its table wait while it is built."
         await consent_to(run, "Try indexes", blocking, "Try them")
@@ -36,7 +47,7 @@ def shell(run: Run) -> str:
 
 
 class Diagnosis:
-    def __init__(self, run: Run, cases: list[Case]) -> None:
+    def __init__(self, run: Run, cases: list[QueryDiagnosis]) -> None:
         self._run = run
         self._cases = {case.query.id: case for case in cases}
         self._pictures = task.plan_pictures(list(self._cases))
@@ -52,7 +63,7 @@ class Diagnosis:
         move, trouble = None, ""
         while revising or self._open():
             cases = tuple(self._cases.values())
-            move = await run.ask(Diagnose(cases, tables, current, move, trouble))
+            move = await run.ask(FindBottleneck(cases, tables, current, move, trouble))
             current, trouble = move.query or current, ""
             if move.action == "done":
                 return
@@ -65,7 +76,7 @@ class Diagnosis:
             if move.action == "accept" and not trouble:
                 current = next(iter(self._open()), current)
 
-    async def _make(self, move: Move) -> None:
+    async def _make(self, move: BottleneckAction) -> None:
         if move.action == "advise":
             await self._advise_all()
             return
@@ -83,7 +94,7 @@ class Diagnosis:
             self._write(case, node, tried.ddl if tried else "", tried.plan if tried else None, by)
             self._save(by)
 
-    async def _try(self, case: Case, typed: str) -> Tried:
+    async def _try(self, case: QueryDiagnosis, typed: str) -> IndexAttempt:
         if case.tried and case.tried.typed == typed:
             return case.tried
         ddl = "; ".join(each.sql for each in parse_indexes(typed))
@@ -92,13 +103,17 @@ class Diagnosis:
         trial = await try_index((await server(self._run)).dsn, case.query, ddl)
         times = f"{case.plan.execution_time_ms:,.1f} ms → {trial.after_ms:,.1f} ms"
         self._run.say(times if trial.used else "The planner ignores it.")
-        return Tried(typed, ddl, trial.plan, trial.after_ms, trial.size_bytes, trial.used)
+        return IndexAttempt(typed, ddl, trial.plan, trial.after_ms, trial.size_bytes, trial.used)
 
-    async def _hinted(self, case: Case) -> Case:
+    async def _hinted(self, case: QueryDiagnosis) -> QueryDiagnosis:
         level = min(case.hints + 1, LAST_HINT)
         self._run.record("decided", "hint", detail=f"{case.query.id}: hint {level} of {LAST_HINT}")
         if level < LAST_HINT:
-            hint = diagnosis.nudge(case.plan) if level == 1 else diagnosis.pointer(case.plan)
+            hint = (
+                bottleneck_question.nudge(case.plan)
+                if level == 1
+                else bottleneck_question.pointer(case.plan)
+            )
             return replace(case, hints=level, hint=hint)
         if case.proposal:
             return case
@@ -109,7 +124,7 @@ class Diagnosis:
             hint = f"These {count} indexes come from the plan. Try them together."
         return replace(case, hints=level, hint=hint or "No index helps.", proposal=ddl)
 
-    async def _advice(self, cases: list[Case]) -> Advice:
+    async def _advice(self, cases: list[QueryDiagnosis]) -> Advice:
         return await advise(
             (await server(self._run)).dsn,
             [case.query for case in cases],
@@ -133,9 +148,11 @@ class Diagnosis:
             self._write(case, node, _ddl_for(advice, id), verdict.plan_after, "autopilot")
         self._save("autopilot")
 
-    def _write(self, case: Case, node: Node, ddl: str, after: Plan | None, by: Decider) -> None:
+    def _write(
+        self, case: QueryDiagnosis, node: Node, ddl: str, after: Plan | None, by: Decider
+    ) -> None:
         id = case.query.id
-        entry = diagnosis.entry(case, node, self._pictures[id], ddl, after)
+        entry = bottleneck_question.entry(case, node, self._pictures[id], ddl, after)
         self._cases[id] = replace(case, entry=entry)
         decision = f"{id}: {node.label}; {ddl or 'no index helps'}"
         self._run.record("decided", by, detail=decision)
@@ -143,7 +160,7 @@ class Diagnosis:
 
     def _save(self, by: Decider) -> None:
         # Entries that the operator added in another terminal meanwhile are kept.
-        entries = evidence.entries(self._run.workspace)
+        entries = saved_results.entries(self._run.workspace)
         entries |= {id: case.entry for id, case in self._cases.items() if case.entry}
         ordered = [entries[id] for id in sorted(entries, key=lambda id: (len(id), id))]
         text = json.dumps({"queries": ordered}, indent=2, ensure_ascii=False)

@@ -2,12 +2,13 @@
 
 import shlex
 
-from recipes.core.problems import Problem
-from recipes.core.run import Run
+from recipes.core.engine.run import Run
+from recipes.core.system.problems import Problem
 from recipes.postgres import deliverables as task
-from recipes.postgres import evidence, indexes, schema
-from recipes.postgres.advisor.ddl import IndexStatement, parse_indexes
-from recipes.postgres.server import PSQL_COMMAND, with_environment
+from recipes.postgres import saved_results
+from recipes.postgres.server import indexes, schema
+from recipes.postgres.server.service import PSQL_COMMAND, with_environment
+from recipes.postgres.sql.create_index import IndexStatement, parse_indexes
 
 
 async def perform(run: Run) -> None:
@@ -41,7 +42,7 @@ def _accepted(run: Run) -> dict[IndexStatement, list[str]]:
     """Each different index, with the queries that asked for it."""
     first: dict[tuple[str | None, str, str], IndexStatement] = {}
     accepted: dict[IndexStatement, list[str]] = {}
-    for id, entry in evidence.entries(run.workspace).items():
+    for id, entry in saved_results.entries(run.workspace).items():
         for each in parse_indexes(str(entry.get("proposed_index_ddl") or "")):
             same = first.setdefault((each.schema, each.table, indexes.shape(each.sql)), each)
             twin = next((o for o in accepted if each.name and o.name == each.name), same)

@@ -1,16 +1,17 @@
 """Measure the queries with the indexes, and compare."""
 
-from recipes.core.run import Run
-from recipes.postgres import evidence, measuring
+from recipes.core.engine.run import Run
+from recipes.postgres import saved_results
 from recipes.postgres.deliverables import BASELINE, OPTIMIZED
-from recipes.postgres.indexes import with_indexes
+from recipes.postgres.server.indexes import with_indexes
+from recipes.postgres.steps.support import measure
 
 
 async def perform(run: Run) -> None:
-    evidence.plans(run.workspace, BASELINE)  # without them there would be nothing to compare
+    saved_results.plans(run.workspace, BASELINE)  # without them there would be nothing to compare
     dsn, _ = await with_indexes(run)
-    await measuring.measure(run, dsn, OPTIMIZED)
-    comparison = evidence.Comparison.of(run.workspace)
+    await measure.measure(run, dsn, OPTIMIZED)
+    comparison = saved_results.Comparison.of(run.workspace)
     for each in comparison.changes:
         run.say(
             f"{each.query.id}: {each.before_ms:,.1f} ms → {each.after_ms:,.1f} ms",
@@ -20,4 +21,4 @@ async def perform(run: Run) -> None:
 
 
 def shell(run: Run) -> str:
-    return measuring.shell(run, OPTIMIZED)
+    return measure.shell(run, OPTIMIZED)

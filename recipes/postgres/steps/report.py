@@ -1,12 +1,12 @@
 """Write the comparison report."""
 
-from recipes.core.files import MB, read_text
-from recipes.core.questions import Prose
-from recipes.core.run import Run
+from recipes.core.engine.questions import Prose
+from recipes.core.engine.run import Run
+from recipes.core.system.files import MB, read_text
 from recipes.postgres import deliverables as task
-from recipes.postgres import report
-from recipes.postgres.evidence import Comparison
-from recipes.postgres.load import Window
+from recipes.postgres.saved_results import Comparison
+from recipes.postgres.steps.support import report_text
+from recipes.postgres.steps.support.load import Window
 
 
 async def perform(run: Run) -> None:
@@ -15,15 +15,15 @@ async def perform(run: Run) -> None:
         Window(**noted) if (noted := run.recall(f"window-{when}")) else None
         for when in ("before", "after")
     )
-    measured = report.reading_from(before, after)
+    measured = report_text.reading_from(before, after)
     path = run.workspace.results / task.REPORT
-    earlier = report.reading_in(read_text(path, MB)) if path.exists() else ""
+    earlier = report_text.reading_in(read_text(path, MB)) if path.exists() else ""
     if earlier == run.recall("reading").get("text"):
         earlier = ""  # built from figures that may since have changed
     question = Prose(
         "dashboard-reading",
         "What do the dashboards show, before (view 06) and after (view 10)? "
-        f"The table and the node changes are added for you.{report.figures_of(before, after)}",
+        f"The table and the node changes are added for you.{report_text.figures_of(before, after)}",
         earlier,
         measured,
     )
@@ -31,7 +31,7 @@ async def perform(run: Run) -> None:
     from_figures = reading.strip() == measured
     if from_figures:
         run.note("reading", {"text": measured})
-    text = report.compose(comparison, reading, run.artifacts.names())
+    text = report_text.compose(comparison, reading, run.artifacts.names())
     run.save({task.REPORT: text}, "hint" if from_figures and not run.hands_free else None)
     if not run.hands_free:
         question.draft(run.workspace).unlink(missing_ok=True)

@@ -2,10 +2,10 @@
 
 from pathlib import PurePosixPath
 
-from recipes.core.run import Run
+from recipes.core.engine.run import Run
 from recipes.postgres import deliverables as task
-from recipes.postgres import schema
-from recipes.postgres.server import PSQL_COMMAND, with_environment
+from recipes.postgres.server import schema
+from recipes.postgres.server.service import PSQL_COMMAND, with_environment
 
 
 async def perform(run: Run) -> None:

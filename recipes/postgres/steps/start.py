@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from recipes.core.run import Run
-from recipes.postgres import database
+from recipes.core.engine.run import Run
 from recipes.postgres import deliverables as task
-from recipes.postgres.cluster import DATABASE, Cluster
-from recipes.postgres.server import planned, server, with_environment
+from recipes.postgres.server import connection as database
+from recipes.postgres.server.cluster import DATABASE, Cluster
+from recipes.postgres.server.service import planned, server, with_environment
 
 
 async def perform(run: Run) -> None:

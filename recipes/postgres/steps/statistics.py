@@ -3,11 +3,11 @@
 import shlex
 
 import assets
-from recipes.core.problems import Problem
-from recipes.core.run import Run
+from recipes.core.engine.run import Run
+from recipes.core.system.problems import Problem
 from recipes.postgres import deliverables as task
-from recipes.postgres import schema
-from recipes.postgres.server import PSQL_COMMAND, psql, with_environment
+from recipes.postgres.server import schema
+from recipes.postgres.server.service import PSQL_COMMAND, psql, with_environment
 
 SAMPLES = {task.TABLE_STATS: "sql/table_stats.sql", task.INDEX_STATS: "sql/index_stats.sql"}
 

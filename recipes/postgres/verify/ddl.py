@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from recipes.postgres.verify.plans import Step
-from recipes.tools.exhibits import Exhibits
+from recipes.postgres.verify.plan_summary import Step
+from recipes.review.verify.evidence import Evidence
 
 LIMIT = 256 * 1024
 LONGEST_NAME = 63
@@ -52,23 +52,23 @@ class Script(NamedTuple):
     errors: list[str]
 
 
-def scripts(exhibits: Exhibits, texts: list[str]) -> list[Script]:
+def scripts(evidence: Evidence, texts: list[str]) -> list[Script]:
     """Kept by their text, since loading the parser takes longer than all the other checks."""
     if not any(texts):
         return [Script([], []) for _ in texts]
-    parsed = exhibits.kept(texts, lambda: [_parse(text) for text in texts])
+    parsed = evidence.kept(texts, lambda: [_parse(text) for text in texts])
     return [Script([Index(*each) for each in indexes], errors) for indexes, errors in parsed]
 
 
 def _parse(text: str) -> Script:
-    from recipes.postgres import syntax
-    from recipes.postgres.script import pieces
+    from recipes.postgres.sql import syntax
+    from recipes.postgres.sql.script import split_script
 
     if len(text) > LIMIT:
         return Script([], [f"It is larger than the limit of {LIMIT // 1024} KB."])
     script = Script([], [])
     dropped: set[str] = set()
-    for sql in (text[each.start : each.end] for each in pieces(text) if not each.is_comment):
+    for sql in (text[each.start : each.end] for each in split_script(text) if not each.is_comment):
         try:
             statements = [each.stmt for each in syntax.parse(sql).stmts]
         except syntax.TooComplex:

@@ -8,26 +8,27 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from recipes.core.audit import Flaw
 from recipes.postgres import deliverables as task
 from recipes.postgres.verify.ddl import Script, scripts
 from recipes.postgres.verify.figures import figures
-from recipes.postgres.verify.plans import Capture, Step, captures, plan_files, query_id
-from recipes.tools.exhibits import Exhibits
-from recipes.tools.verifying import listed
+from recipes.postgres.verify.plan_summary import Capture, Step
+from recipes.postgres.verify.plans import captures, plan_files, query_id
+from recipes.review.verify.evidence import Evidence
+from recipes.review.verify.findings import Flaw
+from recipes.review.verify.runner import listed
 
 Entry = dict[str, Any]
-MOST_ENTRIES = 1000
+MAX_ENTRIES = 1000
 DDL = "proposed_index_ddl"
 EXCUSES = ("note", "notes", "reason", "comment")
 CITED = re.compile(r"""(?i)(?<![^\s,;"'(\[])[^\s,;"'()\[\]]{1,300}?\.(?:png|json|txt)\b""")
 
 
-def _entries(exhibits: Exhibits) -> list[Entry]:
+def _entries(evidence: Evidence) -> list[Entry]:
     """What is not even of the right shape is the checklist's business."""
     try:
-        given = json.loads(exhibits.text(task.OPTIMIZATION_PLAN) or "")["queries"]
-        return [each for each in given[:MOST_ENTRIES] if isinstance(each, dict)]
+        given = json.loads(evidence.text(task.OPTIMIZATION_PLAN) or "")["queries"]
+        return [each for each in given[:MAX_ENTRIES] if isinstance(each, dict)]
     except (ValueError, TypeError, KeyError, RecursionError):
         return []
 
@@ -47,26 +48,26 @@ def _gives_up(entry: Entry) -> bool:
     return not _words(entry.get(DDL)) and any(_words(entry.get(key)) for key in EXCUSES)
 
 
-def given_up(exhibits: Exhibits) -> set[str]:
+def given_up(evidence: Evidence) -> set[str]:
     """The queries whose entries say openly that no index helps."""
-    return {_label(entry) for entry in _entries(exhibits) if _gives_up(entry)}
+    return {_label(entry) for entry in _entries(evidence) if _gives_up(entry)}
 
 
-def proposed(exhibits: Exhibits) -> list[tuple[Entry, Script]]:
-    entries = [entry for entry in _entries(exhibits) if _words(entry.get(DDL))]
-    return list(zip(entries, scripts(exhibits, [_words(e[DDL]) for e in entries]), strict=True))
+def proposed(evidence: Evidence) -> list[tuple[Entry, Script]]:
+    entries = [entry for entry in _entries(evidence) if _words(entry.get(DDL))]
+    return list(zip(entries, scripts(evidence, [_words(e[DDL]) for e in entries]), strict=True))
 
 
-def from_plans(exhibits: Exhibits) -> Iterator[Flaw]:
-    entries = _entries(exhibits)
-    plans = {plan.file: plan for plan in captures(exhibits, task.BASELINE).values()}
-    files = plan_files(exhibits, task.BASELINE)
+def from_plans(evidence: Evidence) -> Iterator[Flaw]:
+    entries = _entries(evidence)
+    plans = {plan.file: plan for plan in captures(evidence, task.BASELINE).values()}
+    files = plan_files(evidence, task.BASELINE)
     missing: list[str] = []
     for entry in entries:
         label = _label(entry)
         cited = _cited(entry.get("evidence_explain_json"))
         pictures = _cited(entry.get("evidence_screenshot"))
-        absent = [name for name in (*cited, *pictures) if not _exists(exhibits, name)]
+        absent = [name for name in (*cited, *pictures) if not _exists(evidence, name)]
         missing += absent
         faults = list(_gaps(entry, pictures))
         own = files.get(label)
@@ -94,9 +95,9 @@ def _cited(value: object) -> list[str]:
     return [path.rpartition("results/")[2].removeprefix("./") for path in paths]
 
 
-def _exists(exhibits: Exhibits, name: str) -> bool:
+def _exists(evidence: Evidence, name: str) -> bool:
     inside = not name.startswith("/") and ".." not in name.split("/")
-    return inside and os.path.isfile(exhibits.results.path(name))
+    return inside and os.path.isfile(evidence.results.path(name))
 
 
 def _gaps(entry: Entry, pictures: list[str]) -> Iterator[str]:
@@ -185,9 +186,9 @@ def _counts(step: Step, written: str) -> bool:
     )
 
 
-def proposals(exhibits: Exhibits) -> Iterator[Flaw]:
-    plans = captures(exhibits, task.BASELINE)
-    for entry, script in proposed(exhibits):
+def proposals(evidence: Evidence) -> Iterator[Flaw]:
+    plans = captures(evidence, task.BASELINE)
+    for entry, script in proposed(evidence):
         label = _label(entry)
         if script.errors:
             yield Flaw(task.OPTIMIZATION_PLAN, f"In {label}'s {DDL}, {script.errors[0]}")

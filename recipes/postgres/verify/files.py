@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from recipes.core.audit import Flaw
 from recipes.postgres import deliverables as task
 from recipes.postgres.verify.plans import captures
-from recipes.tools.exhibits import Exhibits
-from recipes.tools.screenshots import screenshot_flaws
-from recipes.tools.verifying import listed
+from recipes.review.verify.evidence import Evidence
+from recipes.review.verify.findings import Flaw
+from recipes.review.verify.runner import listed
+from recipes.review.verify.screenshots import screenshot_flaws
 
 # A time of day, a date, or seconds since 1970.
 MOMENT = re.compile(r"\d[:时]\d\d|\d{8}|\d\d[-/.]\d\d?[-/.]\d\d")
 
 
-def logs(exhibits: Exhibits) -> Iterator[Flaw]:
+def logs(evidence: Evidence) -> Iterator[Flaw]:
     for name in (task.START_LOG, task.READY_TIME, task.SCHEMA_LOG):
-        if (text := exhibits.text(name)) is None:
+        if (text := evidence.text(name)) is None:
             continue
         if not re.search(r"\w", text):
             yield Flaw(name, "It is empty, so it shows nothing of what happened.")
@@ -24,10 +24,10 @@ def logs(exhibits: Exhibits) -> Iterator[Flaw]:
             yield Flaw(name, "It holds no date or time.")
 
 
-def statistics(exhibits: Exhibits) -> Iterator[Flaw]:
-    tables = sorted({t for each in captures(exhibits, task.BASELINE).values() for t in each.tables})
+def statistics(evidence: Evidence) -> Iterator[Flaw]:
+    tables = sorted({t for each in captures(evidence, task.BASELINE).values() for t in each.tables})
     for name in (task.TABLE_STATS, task.INDEX_STATS):
-        if (text := exhibits.text(name)) is None:
+        if (text := evidence.text(name)) is None:
             continue
         if not re.search(r"\d", text):
             yield Flaw(name, "It has no figures. Save the query's rows, not only its header.")
@@ -35,9 +35,9 @@ def statistics(exhibits: Exhibits) -> Iterator[Flaw]:
             yield Flaw(name, f"It names none of the tables that the plans read: {listed(tables)}.")
 
 
-def pictures(exhibits: Exhibits) -> list[str]:
-    return [name for name in exhibits.names() if re.fullmatch(r"(?i)view_.*\.png", name)]
+def pictures(evidence: Evidence) -> list[str]:
+    return [name for name in evidence.names() if re.fullmatch(r"(?i)view_.*\.png", name)]
 
 
-def screenshots(exhibits: Exhibits) -> Iterator[Flaw]:
-    return screenshot_flaws(exhibits, pictures(exhibits), full=True)
+def screenshots(evidence: Evidence) -> Iterator[Flaw]:
+    return screenshot_flaws(evidence, pictures(evidence), full=True)

@@ -4,32 +4,33 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from recipes.core.audit import Flaw
 from recipes.postgres import deliverables as task
 from recipes.postgres.verify.ddl import Index, Script, scripts
 from recipes.postgres.verify.entries import given_up, proposed
-from recipes.postgres.verify.plans import Capture, captures
-from recipes.tools.exhibits import Exhibits
-from recipes.tools.verifying import listed
+from recipes.postgres.verify.plan_summary import Capture
+from recipes.postgres.verify.plans import captures
+from recipes.review.verify.evidence import Evidence
+from recipes.review.verify.findings import Flaw
+from recipes.review.verify.runner import listed
 
 GRADED_COUNT = 3
 
 
-def _script(exhibits: Exhibits) -> Script | None:
-    text = exhibits.text(task.INDEX_DDL)
-    return None if text is None else scripts(exhibits, [text])[0]
+def _script(evidence: Evidence) -> Script | None:
+    text = evidence.text(task.INDEX_DDL)
+    return None if text is None else scripts(evidence, [text])[0]
 
 
-def _tables(exhibits: Exhibits) -> set[str]:
-    rounds = (captures(exhibits, round).values() for round in (task.BASELINE, task.OPTIMIZED))
+def _tables(evidence: Evidence) -> set[str]:
+    rounds = (captures(evidence, round).values() for round in (task.BASELINE, task.OPTIMIZED))
     return {table for plans in rounds for plan in plans for table in plan.tables}
 
 
-def valid(exhibits: Exhibits) -> Iterator[Flaw]:
-    if (script := _script(exhibits)) is None:
+def valid(evidence: Evidence) -> Iterator[Flaw]:
+    if (script := _script(evidence)) is None:
         return
     yield from (Flaw(task.INDEX_DDL, error) for error in script.errors)
-    counted = len(re.findall(r"(?i)create\s+index", exhibits.text(task.INDEX_DDL) or ""))
+    counted = len(re.findall(r"(?i)create\s+index", evidence.text(task.INDEX_DDL) or ""))
     if not script.errors and len(script.indexes) < min(counted, GRADED_COUNT):
         yield Flaw(
             task.INDEX_DDL,
@@ -41,10 +42,10 @@ def valid(exhibits: Exhibits) -> Iterator[Flaw]:
     )
     if repeated := [name for (_, name), count in names.items() if count > 1]:
         yield Flaw(task.INDEX_DDL, f"It creates {listed(repeated)} more than once.")
-    if (tables := _tables(exhibits)) and (stats := exhibits.text(task.TABLE_STATS)):
+    if (tables := _tables(evidence)) and (stats := evidence.text(task.TABLE_STATS)):
         known = " ".join([*tables, stats]).lower()
         strange = {each.table for each in script.indexes if each.table.lower() not in known}
-        schema = exhibits.input(task.SCHEMA_FILE).lower() if strange else ""
+        schema = evidence.input(task.SCHEMA_FILE).lower() if strange else ""
         if strange := {table for table in strange if table.lower() not in schema}:
             yield Flaw(
                 task.INDEX_DDL,
@@ -52,12 +53,12 @@ def valid(exhibits: Exhibits) -> Iterator[Flaw]:
             )
 
 
-def used(exhibits: Exhibits) -> Iterator[Flaw]:
-    script = _script(exhibits)
+def used(evidence: Evidence) -> Iterator[Flaw]:
+    script = _script(evidence)
     if script is None or script.errors:
         return
-    before, after = captures(exhibits, task.BASELINE), captures(exhibits, task.OPTIMIZED)
-    tables, unaided = _tables(exhibits), given_up(exhibits)
+    before, after = captures(evidence, task.BASELINE), captures(evidence, task.OPTIMIZED)
+    tables, unaided = _tables(evidence), given_up(evidence)
     old = {index for plan in before.values() for index in plan.indexes}
     # An index with no name may be called like an old one, and then gets a number.
     named = [each for each in script.indexes if each.name and not each.replaces]
@@ -69,7 +70,7 @@ def used(exhibits: Exhibits) -> Iterator[Flaw]:
                 "so either it is no baseline or that index is not new.",
             )
     old -= {each.name for each in script.indexes if each.replaces}
-    ideas = {index.name for _, each in proposed(exhibits) for index in each.indexes}
+    ideas = {index.name for _, each in proposed(evidence) for index in each.indexes}
     for id, plan in after.items():
         reading = _reading(plan, script.indexes, tables)
         if not reading - old and not (id in unaided and len(unaided) < len(after)):

@@ -7,7 +7,7 @@ from statistics import fmean, geometric_mean, median
 from typing import Literal
 
 from recipes.postgres.verify.figures import Figure, shown
-from recipes.postgres.verify.plans import Capture
+from recipes.postgres.verify.plan_summary import Capture
 
 Role = Literal["before", "after", "time", "gain", "unknown"]
 SUMS = "the mean"

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from recipes.core.audit import Flaw
 from recipes.postgres import deliverables as task
 from recipes.postgres.verify import figures as reading
 from recipes.postgres.verify.files import pictures
@@ -11,8 +10,9 @@ from recipes.postgres.verify.measurements import Measurements, Role, Truth
 from recipes.postgres.verify.plans import pairs
 from recipes.postgres.verify.tables import Cell, tables
 from recipes.postgres.verify.times import SUMMARY
-from recipes.tools.exhibits import Exhibits
-from recipes.tools.verifying import listed
+from recipes.review.verify.evidence import Evidence
+from recipes.review.verify.findings import Flaw
+from recipes.review.verify.runner import listed
 
 LIMIT = 200_000
 GRADED_LENGTH = 350
@@ -34,9 +34,9 @@ SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。；]|\n\s*\n|\n(?=\s*(?:[-*+#>|]|
 CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
 
 
-def figures(exhibits: Exhibits) -> Iterator[Flaw]:
-    text = (exhibits.text(task.REPORT) or "")[:LIMIT]
-    if not text or not (plans := pairs(exhibits)):
+def figures(evidence: Evidence) -> Iterator[Flaw]:
+    text = (evidence.text(task.REPORT) or "")[:LIMIT]
+    if not text or not (plans := pairs(evidence)):
         return
     measured = Measurements(plans)
     found, prose = tables(text)
@@ -105,10 +105,10 @@ def _fault(where: str, figure: reading.Figure, role: Role, truth: Truth | None) 
     return f"{where} gives {figure.text} for {truth.name}{what}, but by the plans {truth}."
 
 
-def citations(exhibits: Exhibits) -> Iterator[Flaw]:
-    text = (exhibits.text(task.REPORT) or "")[:LIMIT].replace("\\_", "_")
+def citations(evidence: Evidence) -> Iterator[Flaw]:
+    text = (evidence.text(task.REPORT) or "")[:LIMIT].replace("\\_", "_")
     cited = list(re.finditer(r"view_(\d{1,6})(?:([\w-]{1,100}\.png)\b)?", text, re.A))
-    there = pictures(exhibits)
+    there = pictures(evidence)
     numbers = {int(found[1]) for name in there if (found := re.match(r"view_(\d+)", name))}
     # Some cite a picture by its number alone.
     missing = [c[0] for c in cited if (c[0] not in there if c[2] else int(c[1]) not in numbers)]

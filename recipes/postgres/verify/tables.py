@@ -10,7 +10,7 @@ from recipes.postgres.verify.measurements import SUMS, Role
 from recipes.postgres.verify.plans import query_id
 from recipes.postgres.verify.times import SUMMARY
 
-MOST_COLUMNS = 60
+MAX_COLUMNS = 60
 BEFORE = re.compile(r"before|baseline|original|\bold\b|\bpre\b|without|unindexed|前|基线")
 AFTER = re.compile(r"after|optimi[sz]ed|\bnew\b|\bpost\b|with ind|indexed|tuned|后")
 GAIN = re.compile(r"speed|improv|faster|reduc|gain|sav|change|delta|diff|δ|ratio\b|factor|提|加速")
@@ -43,7 +43,7 @@ def tables(text: str) -> tuple[list[list[Cell]], str]:
         if not piped or len(lines) < 2:
             prose += [*lines, ""]
             continue
-        cells = (re.split(r"(?<!\\)\|", line.strip().strip("|"))[:MOST_COLUMNS] for line in lines)
+        cells = (re.split(r"(?<!\\)\|", line.strip().strip("|"))[:MAX_COLUMNS] for line in lines)
         grid = [row for row in cells if re.search(r"\w", "".join(row))]
         if grid and sum(map(_is_query, grid[0])) > 1:  # a column for each query
             grid = [list(row) for row in zip_longest(*grid, fillvalue="")]

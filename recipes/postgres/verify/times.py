@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from statistics import fmean, median
 from typing import NamedTuple
 
-from recipes.core.audit import Flaw
 from recipes.postgres.deliverables import BASELINE, OPTIMIZED, Round
 from recipes.postgres.verify.entries import given_up
 from recipes.postgres.verify.figures import Figure, figures, shown
-from recipes.postgres.verify.plans import Capture, captures, pairs, plan_files, query_id
-from recipes.tools.exhibits import Exhibits
-from recipes.tools.verifying import listed
+from recipes.postgres.verify.plan_summary import Capture
+from recipes.postgres.verify.plans import captures, pairs, plan_files, query_id
+from recipes.review.verify.evidence import Evidence
+from recipes.review.verify.findings import Flaw
+from recipes.review.verify.runner import listed
 
 SUMMARY = re.compile(r"(?i)\b(?:avg|average|mean|median|total|overall|sum|all)\b|平均|合计|总计")
 HEADER = re.compile(r"(?i)[,;\t|]\W{0,9}exec|^\W{0,9}exec[^,;\t|]{0,30}[,;\t|]\W{0,9}\w")
-MOST_ROWS = 5000
+MAX_ROWS = 5000
 NOISE = 1.05
 SWING = 3  # how much an unchanged plan's time can vary on a busy machine
 
@@ -32,9 +33,9 @@ class Row(NamedTuple):
         return next(figures(self.execution), None)
 
 
-def rows(exhibits: Exhibits, round: Round) -> list[Row] | None:
+def rows(evidence: Evidence, round: Round) -> list[Row] | None:
     """None if there is no such table: the checklist says what is wrong with its header."""
-    lines = (exhibits.text(round.times) or "").replace("\0", "").split("\n", MOST_ROWS)[:MOST_ROWS]
+    lines = (evidence.text(round.times) or "").replace("\0", "").split("\n", MAX_ROWS)[:MAX_ROWS]
     if (start := next((n for n, line in enumerate(lines) if HEADER.search(line)), None)) is None:
         return None
     delimiter = max(",;\t|", key=lines[start].count)
@@ -53,10 +54,10 @@ def rows(exhibits: Exhibits, round: Round) -> list[Row] | None:
     ]
 
 
-def from_plans(exhibits: Exhibits) -> Iterator[Flaw]:
+def from_plans(evidence: Evidence) -> Iterator[Flaw]:
     for round in (BASELINE, OPTIMIZED):
-        plans, files = captures(exhibits, round), plan_files(exhibits, round)
-        if not plans or (table := rows(exhibits, round)) is None:
+        plans, files = captures(evidence, round), plan_files(evidence, round)
+        if not plans or (table := rows(evidence, round)) is None:
             continue
         for row in table:
             id = query_id(row.label)
@@ -94,9 +95,9 @@ def _sums_up(row: Row, plans: dict[str, Capture]) -> bool:
     return bool(SUMMARY.search(row.label) and row.time and row.time.among(sums))
 
 
-def none_slower(exhibits: Exhibits) -> Iterator[Flaw]:
-    unaided = given_up(exhibits)
-    for id, (before, after) in pairs(exhibits).items():
+def none_slower(evidence: Evidence) -> Iterator[Flaw]:
+    unaided = given_up(evidence)
+    for id, (before, after) in pairs(evidence).items():
         allowed = SWING if id in unaided and before.shape == after.shape else NOISE
         if after.execution_ms > before.execution_ms * allowed + 0.5:
             yield Flaw(

@@ -6,17 +6,17 @@ from typing import Any
 
 import msgspec
 
-from recipes.core.files import decode
-from recipes.pyspy.profiles.model import is_process
-from recipes.pyspy.profiles.reader import reading
-from recipes.pyspy.profiles.speedscope import (
+from recipes.core.system.files import decode
+from recipes.pyspy.profiles.formats.builder import Unreadable
+from recipes.pyspy.profiles.formats.speedscope import (
     Document,
     Frame,
     decode_document,
     decode_sample,
     weights_of,
 )
-from recipes.pyspy.profiles.tally import Unreadable
+from recipes.pyspy.profiles.model import is_process
+from recipes.pyspy.profiles.reader import reading
 
 SCHEMA = "https://www.speedscope.app/file-format-schema.json"
 _PROCESS_OR_THREAD_ID = re.compile(r"\b([Pp]rocess|[Tt]hread) \(?(0x[0-9A-Fa-f]+|[0-9]+)\)?")

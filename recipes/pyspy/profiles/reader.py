@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from recipes.core.files import MB, decode, read_input, read_text
-from recipes.core.problems import BadInput
-from recipes.pyspy.profiles.collapsed import parse_collapsed
+from recipes.core.system.files import MB, decode, read_input, read_text
+from recipes.core.system.problems import BadInput
+from recipes.pyspy.profiles.formats.builder import Unreadable
+from recipes.pyspy.profiles.formats.collapsed import parse_collapsed
+from recipes.pyspy.profiles.formats.speedscope import parse_speedscope
 from recipes.pyspy.profiles.model import Profile, printable
-from recipes.pyspy.profiles.speedscope import parse_speedscope
-from recipes.pyspy.profiles.tally import Unreadable
 
 SIZE_LIMIT = 256 * MB
 

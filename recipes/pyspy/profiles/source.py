@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from recipes.core.files import MB, read_text
-from recipes.core.problems import BadInput
+from recipes.core.system.files import MB, read_text
+from recipes.core.system.problems import BadInput
 from recipes.pyspy.profiles.model import Function, printable
 
 SOURCE_LIMIT = 4 * MB
-MOST_LINES = 400
+MAX_LINES = 400
 LONGEST_LINE = 400
 
 
@@ -32,8 +32,8 @@ def read_source(function: Function, root: Path | None = None) -> Excerpt:
         raise BadInput(f"{path} has no line {function.line}.", "It has changed: record again.")
     first, last = _extent(function, lines)
     hottest = max(function.lines, key=function.lines.__getitem__, default=first)
-    first = max(first, min(hottest, last) - MOST_LINES // 2)
-    shown = lines[first - 1 : min(last, first - 1 + MOST_LINES)]
+    first = max(first, min(hottest, last) - MAX_LINES // 2)
+    shown = lines[first - 1 : min(last, first - 1 + MAX_LINES)]
     shown = [printable(line[:LONGEST_LINE].expandtabs(4)) for line in shown]
     return Excerpt(path, first, shown, path.stat().st_mtime)
 

@@ -4,13 +4,13 @@ import contextlib
 import math
 import os
 
-from recipes.core.files import MB, read_bytes
-from recipes.core.problems import BadInput
-from recipes.core.results import Results
-from recipes.core.rubric import Check, Finding
+from recipes.core.grading.results import Results
+from recipes.core.grading.rubric import Check, Finding
+from recipes.core.system.files import MB, read_bytes
+from recipes.core.system.problems import BadInput
 from recipes.pyspy import deliverables as task
-from recipes.pyspy import hotspots_line
-from recipes.pyspy.hotspots_line import Claim
+from recipes.pyspy.hotspots import hotspots_line
+from recipes.pyspy.hotspots.hotspots_line import Claim
 
 PICK_AGAIN = "Read the self times in the graph again, and record longer if they are close."
 

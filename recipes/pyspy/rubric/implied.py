@@ -1,6 +1,6 @@
 """The scores that follow when others are supposed to change."""
 
-from recipes.core.rubric import Scores
+from recipes.core.grading.rubric import Scores
 
 FROM_THE_LINE = ("names_pass", "order_pass", "pcts_in_range", "pcts_distinct")
 

@@ -3,10 +3,10 @@
 from functools import lru_cache
 from pathlib import Path
 
-from recipes.core.problems import BadInput
-from recipes.core.results import Results
+from recipes.core.grading.results import Results
+from recipes.core.system.problems import BadInput
 from recipes.pyspy import deliverables as task
-from recipes.pyspy import hotspots_line
+from recipes.pyspy.hotspots import hotspots_line
 from recipes.pyspy.profiles.model import Profile
 from recipes.pyspy.rubric.checks import report_text
 

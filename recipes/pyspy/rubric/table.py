@@ -2,14 +2,23 @@
 
 from collections.abc import Callable
 
-from recipes.core.journal import Journal
-from recipes.core.problems import BadInput
-from recipes.core.results import Results
-from recipes.core.rubric import Cap, Check, Criterion, Finding, Group, Rubric, Scores, Vision
-from recipes.core.scorecard import Status
-from recipes.core.verdicts import NO_ANSWER
+from recipes.core.grading.results import Results
+from recipes.core.grading.rubric import (
+    Cap,
+    Check,
+    Criterion,
+    Finding,
+    Group,
+    Rubric,
+    Scores,
+    Vision,
+)
+from recipes.core.grading.scorecard import Status
+from recipes.core.grading.verdicts import NO_ANSWER
+from recipes.core.system.problems import BadInput
+from recipes.core.workspace.journal import Journal
 from recipes.pyspy import deliverables as task
-from recipes.pyspy import hotspots_line, ranking_source
+from recipes.pyspy.hotspots import hotspots_line, ranking_source
 from recipes.pyspy.rubric import checks, remarks
 from recipes.pyspy.rubric.implied import implied
 

@@ -20,7 +20,7 @@ from recipes.pyspy.profiles.model import Function, Profile, Stack, Thread
 # In a window of 960 by 600 points.
 COLUMNS = 155
 ROWS = 15
-MOST_OF_IT = 0.8
+MAX_OF_IT = 0.8
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def frame(profile: Profile) -> Framing:
 
 def _holds(profile: Profile, thread: Thread, function: Function) -> bool:
     own = sum(w for n, w in thread.by_stack.items() if profile.stacks[n][-1:] == (function.id,))
-    return own / profile.weight * 100 >= MOST_OF_IT * function.self_percent
+    return own / profile.weight * 100 >= MAX_OF_IT * function.self_percent
 
 
 def _track(profile: Profile, name: str, threads: Sequence[Thread]) -> dict[str, Any]:

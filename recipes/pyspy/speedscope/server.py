@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+from recipes.core.system.ports import LOOPBACK
 from recipes.pyspy import deliverables as task
 from recipes.pyspy.speedscope.framing import Framing
-from recipes.tools.ports import LOOPBACK
 
 
 class _Server(ThreadingHTTPServer):

@@ -1,12 +1,12 @@
 """Read the profile as a flame graph, and pick the three hotspots."""
 
-from recipes.core.run import Run
+from recipes.core.engine.run import Run
 from recipes.pyspy import deliverables as task
-from recipes.pyspy import hotspots
+from recipes.pyspy.hotspots import picks
 
 
 async def perform(run: Run) -> None:
-    await hotspots.pick(run, await hotspots.recorded_profile(run))
+    await picks.pick(run, await picks.recorded_profile(run))
 
 
 def shell(run: Run) -> str:

@@ -5,21 +5,21 @@ import hashlib
 import math
 import shlex
 
-from recipes.core.artifacts import digest
-from recipes.core.files import read_bytes
-from recipes.core.problems import BadInput, Problem
-from recipes.core.questions import Choice, Consent, Option
-from recipes.core.run import Run
+from recipes.core.engine.questions import Choice, Consent, Option
+from recipes.core.engine.run import Run
+from recipes.core.system.files import read_bytes
+from recipes.core.system.problems import BadInput, Problem
+from recipes.core.workspace.artifacts import digest
 from recipes.pyspy import deliverables as task
-from recipes.pyspy import program, recorder, target
-from recipes.pyspy.launched import Launched
-from recipes.pyspy.parts import PY_SPY
+from recipes.pyspy.dependencies import PY_SPY
 from recipes.pyspy.profiles.joining import join_recordings
 from recipes.pyspy.profiles.ranking import FEWEST_SAMPLES, Ranking, rank
 from recipes.pyspy.profiles.reader import SIZE_LIMIT, parse_profile
-from recipes.pyspy.program import Program
-from recipes.pyspy.recorder import End, Take
-from recipes.tools.needs import need, versions
+from recipes.pyspy.recording import program, recorder, target
+from recipes.pyspy.recording.program import Program
+from recipes.pyspy.recording.recorder import End, Take
+from recipes.pyspy.recording.supervised import SupervisedProgram
+from recipes.tools.install.on_demand import ensure_installed, versions
 
 FIRST_S = 10
 LIMIT_S = 120
@@ -27,7 +27,7 @@ IDLE_S = 20
 
 
 async def perform(run: Run) -> None:
-    await need(run, PY_SPY)
+    await ensure_installed(run, PY_SPY)
     await Recording(run).conduct()
 
 
@@ -125,7 +125,7 @@ class Recording:
 
     async def _bring_within_reach(self, running: Program) -> None:
         await program.permit(self._run, running)
-        if isinstance(running, Launched) and running.under and not running.has_parent:
+        if isinstance(running, SupervisedProgram) and running.under and not running.has_parent:
             self._run.say("py-spy may attach only to what it starts, so the program starts again.")
             await running.restart()
 

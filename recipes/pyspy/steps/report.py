@@ -3,11 +3,12 @@
 import asyncio
 from functools import partial
 
-from recipes.core.files import MB, read_text, write_atomically
-from recipes.core.questions import Prose
-from recipes.core.run import Run
+from recipes.core.engine.questions import Prose
+from recipes.core.engine.run import Run
+from recipes.core.system.files import MB, read_text, write_atomically
 from recipes.pyspy import deliverables as task
-from recipes.pyspy import hotspots, hotspots_line, ranking_source, report
+from recipes.pyspy.hotspots import hotspots_line, ranking_source, report_text
+from recipes.pyspy.hotspots import picks as hotspots
 
 PROMPT = (
     "Under the line, say what you saw in the flame graph: which boxes are widest, how close they "
@@ -21,8 +22,8 @@ async def perform(run: Run) -> None:
     if not picks or (picks.by == "autopilot" and not run.hands_free):
         picks = await hotspots.pick(run, profile)
     line = hotspots_line.write(picks.functions)
-    measured = await asyncio.to_thread(report.from_evidence, profile, picks.functions)
-    review = partial(report.review, profile=profile)
+    measured = await asyncio.to_thread(report_text.from_evidence, profile, picks.functions)
+    review = partial(report_text.review, profile=profile)
     own_words = _earlier_explanation(run)
     if run.hands_free:
         text = f"{line}\n\n{own_words or measured}"

@@ -5,28 +5,28 @@ import contextlib
 import shutil
 from collections.abc import AsyncIterator
 
-from recipes.core.problems import Problem
-from recipes.core.run import Run
+from recipes.core.engine.run import Run
+from recipes.core.system.problems import Problem
 from recipes.pyspy import deliverables as task
-from recipes.pyspy import hotspots
-from recipes.pyspy.parts import NPM, SPEEDSCOPE, SPEEDSCOPE_VERSION
-from recipes.pyspy.speedscope import stage
-from recipes.pyspy.speedscope.camera import DarkCamera
+from recipes.pyspy.dependencies import NPM, SPEEDSCOPE, SPEEDSCOPE_VERSION
+from recipes.pyspy.hotspots import picks
+from recipes.pyspy.speedscope import window
 from recipes.pyspy.speedscope.framing import frame
+from recipes.pyspy.speedscope.screenshot import DarkCamera
 from recipes.pyspy.speedscope.server import Speedscope
-from recipes.tools.browser import Browser
-from recipes.tools.capture import Shot, desktop, grab_command
-from recipes.tools.desktop import Region
-from recipes.tools.needs import need, versions
-from recipes.tools.parts import CHROMIUM, DRIVER, TESSERACT
+from recipes.tools.capture.browser import Browser
+from recipes.tools.capture.dependencies import CHROMIUM, DRIVER, TESSERACT
+from recipes.tools.capture.desktop import Region
+from recipes.tools.capture.screenshot_step import ScreenshotSpec, desktop, grab_command
+from recipes.tools.install.on_demand import ensure_installed, versions
 
 MUST_SHOW = "speedscope in the dark theme, with the names of the three hot functions readable."
 
 
 async def perform(run: Run) -> None:
-    profile = await hotspots.recorded_profile(run)
+    profile = await picks.recorded_profile(run)
     framing = await asyncio.to_thread(frame, profile)
-    await need(run, *[NPM] * (not SPEEDSCOPE.find()), SPEEDSCOPE, TESSERACT)
+    await ensure_installed(run, *[NPM] * (not SPEEDSCOPE.find()), SPEEDSCOPE, TESSERACT)
 
     async def serve() -> Speedscope:
         server = await run.services.get("speedscope", lambda: Speedscope(SPEEDSCOPE.require()))
@@ -39,14 +39,14 @@ async def perform(run: Run) -> None:
         browser = await _browser(run)
         try:
             if staged or fresh:
-                await stage.show(browser, await desktop(run), (await serve()).url, framing)
+                await window.show(browser, await desktop(run), (await serve()).url, framing)
         except Problem:  # a retry starts from a fresh window
             await run.services.stop("browser")
             raise
         yield await browser.region()
 
     await serve()
-    shot = Shot(task.PICTURE, MUST_SHOW, scene, task.PICTURE_BYTES)
+    shot = ScreenshotSpec(task.PICTURE, MUST_SHOW, scene, task.PICTURE_BYTES)
     try:
         await DarkCamera(run, [shot], framing.words).shoot()
     finally:
@@ -60,9 +60,9 @@ def shell(run: Run) -> str:
 
 async def _browser(run: Run) -> Browser:
     if not run.services.running("browser"):
-        await need(run, CHROMIUM, DRIVER)
+        await ensure_installed(run, CHROMIUM, DRIVER)
         run.status("Opening speedscope")
         tools = await versions(SPEEDSCOPE, CHROMIUM)
         run.record("ran", command="speedscope in Chromium", tools=tools)
     screen = await desktop(run)
-    return await run.services.get("browser", lambda: stage.window(run, screen))
+    return await run.services.get("browser", lambda: window.window(run, screen))

@@ -4,16 +4,17 @@ import asyncio
 import shlex
 
 import assets
-from recipes.core.artifacts import digest
-from recipes.core.problems import Problem
-from recipes.core.questions import Choice, Line, Option
-from recipes.core.run import Run
-from recipes.core.workspace import Workspace
+from recipes.core.engine.questions import Choice, Line, Option
+from recipes.core.engine.run import Run
+from recipes.core.system.problems import Problem
+from recipes.core.workspace.artifacts import digest
+from recipes.core.workspace.workspace import Workspace
 from recipes.pyspy import deliverables as task
-from recipes.pyspy import program, progress, pythons, target
-from recipes.pyspy.target import Target
+from recipes.pyspy.recording import program, python_processes, target
+from recipes.pyspy.recording.target import Target
+from recipes.pyspy.steps import progress
 
-MOST_LISTED = 8
+MAX_LISTED = 8
 
 
 async def perform(run: Run) -> None:
@@ -23,10 +24,10 @@ async def perform(run: Run) -> None:
         target.choose(run.workspace, wanted)
     running = await program.running(run)
     found = await asyncio.to_thread(running.pythons)
-    for python in found[:MOST_LISTED]:
+    for python in found[:MAX_LISTED]:
         run.say(f"Python is running as pid {python.pid}: {python.command}")
-    if len(found) > MOST_LISTED:
-        run.say(f"… and {len(found) - MOST_LISTED} more.")
+    if len(found) > MAX_LISTED:
+        run.say(f"… and {len(found) - MAX_LISTED} more.")
     if not found:
         run.say(f"{wanted.label} does not look like Python. py-spy will try it.", "warning")
     await program.permit(run, running)
@@ -79,7 +80,7 @@ async def _ask_command(run: Run, last: Target) -> Target | None:
 
 
 async def _ask_pid(run: Run) -> Target | None:
-    found = await asyncio.to_thread(pythons.running)
+    found = await asyncio.to_thread(python_processes.running)
     options = [Option(str(each.pid), f"{each.pid} {each.command}", about) for each, about in found]
     prompt = "Which process? The busiest is first." if found else "No other Python is running."
     answer = await run.ask(Choice(prompt, (*options, Option("back", "Back"))))
@@ -88,7 +89,7 @@ async def _ask_pid(run: Run) -> Target | None:
 
 def _place_answers(workspace: Workspace, wanted: Target) -> None:
     """The sample's gt/ is about the sample alone, so it makes way for another program."""
-    here, away = workspace.root / "gt", workspace.own / "sample-gt"
+    here, away = workspace.root / "gt", workspace.state_dir / "sample-gt"
     if digest(workspace.root / task.PROGRAM) != digest(
         assets.path(f"samples/pyspy/{task.PROGRAM}")
     ):

@@ -1,7 +1,7 @@
 """Stop the program, if the console started it."""
 
-from recipes.core.run import Run
-from recipes.pyspy import program, target
+from recipes.core.engine.run import Run
+from recipes.pyspy.recording import program, target
 
 
 async def perform(run: Run) -> None:

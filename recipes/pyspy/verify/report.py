@@ -4,23 +4,23 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from recipes.core.audit import Flaw
 from recipes.pyspy import deliverables as task
 from recipes.pyspy.verify.profile import Reading, readings
-from recipes.tools.exhibits import Exhibits
+from recipes.review.verify.evidence import Evidence
+from recipes.review.verify.findings import Flaw
 
 TIE = 0.3  # points: too close for anyone to see
-MOST_CLAIMS = 50
+MAX_CLAIMS = 50
 LINE = re.compile(r"(?i)top_hotspots[*`_\s]{0,9}[:=：][*`\s]*+(.{1,4000})")
 CLAIM = re.compile(
     r"([^\s,;=:，]{1,300})(?: \([^()]{1,200}\))?\s*[=:]\s*[~≈]?(\d{1,9}(?:[.,]\d+)?)"
 )
 
 
-def claims(exhibits: Exhibits) -> Reading:
+def claims(evidence: Evidence) -> Reading:
     """As a person reads the line. The checklist says where the grader reads it otherwise."""
-    line = LINE.search((exhibits.text(task.REPORT) or "").replace("\\_", "_"))
-    pairs = CLAIM.findall(re.sub("[*`]", "", line[1]) if line else "")[:MOST_CLAIMS]
+    line = LINE.search((evidence.text(task.REPORT) or "").replace("\\_", "_"))
+    pairs = CLAIM.findall(re.sub("[*`]", "", line[1]) if line else "")[:MAX_CLAIMS]
     return [(name, float(figure.replace(",", "."))) for name, figure in pairs]
 
 
@@ -30,10 +30,10 @@ def plain(name: str) -> str:
     return words[-1].lower() if words else name
 
 
-def hotspots(exhibits: Exhibits) -> Iterator[Flaw]:
-    if not (exhibits.text(task.REPORT) or "").strip() or not (ways := readings(exhibits)):
+def hotspots(evidence: Evidence) -> Iterator[Flaw]:
+    if not (evidence.text(task.REPORT) or "").strip() or not (ways := readings(evidence)):
         return
-    if len(claimed := claims(exhibits)) < min(3, *map(len, ways)):
+    if len(claimed := claims(evidence)) < min(3, *map(len, ways)):
         yield Flaw(task.REPORT, f"It gives {len(claimed)} of 3 hotspots on a top_hotspots line.")
     if claimed:
         faults = [list(_faults(claimed, reading)) for reading in ways]

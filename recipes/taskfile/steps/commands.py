@@ -1,11 +1,10 @@
 """Do the task, a command at a time."""
 
-from recipes.core.run import Run
-from recipes.taskfile.questions import Command
-from recipes.taskfile.shell import Shell
-from recipes.tools.capture import desktop
-from recipes.tools.desktop import has_desktop
-from recipes.tools.parts import XVFB
+from recipes.core.engine.run import Run
+from recipes.taskfile.steps.questions import Command
+from recipes.taskfile.steps.shell import Shell
+from recipes.tools.capture.dependencies import XVFB, has_desktop
+from recipes.tools.capture.screenshot_step import desktop
 
 
 async def perform(run: Run) -> None:

@@ -3,11 +3,16 @@
 import contextlib
 import re
 
-from recipes.core.problems import Problem
-from recipes.core.questions import Line
-from recipes.core.run import Run
+from recipes.core.engine.questions import Line
+from recipes.core.engine.run import Run
+from recipes.core.system.problems import Problem
 from recipes.taskfile.recipe import recipe_of
-from recipes.tools.capture import Camera, Shot, desktop, grab_command
+from recipes.tools.capture.screenshot_step import (
+    ScreenshotSpec,
+    ScreenshotTaker,
+    desktop,
+    grab_command,
+)
 
 
 async def perform(run: Run) -> None:
@@ -15,7 +20,7 @@ async def perform(run: Run) -> None:
     names = run.step.outputs(run.workspace) or [await _name(run)]
     private = (await desktop(run)).private
     shots = [
-        Shot(
+        ScreenshotSpec(
             name,
             wishes.get(name, "Whatever you arrange."),
             lambda staged: contextlib.nullcontext(),
@@ -23,7 +28,7 @@ async def perform(run: Run) -> None:
         )
         for name in names
     ]
-    await Camera(run, shots).shoot()
+    await ScreenshotTaker(run, shots).shoot()
 
 
 async def _name(run: Run) -> str:

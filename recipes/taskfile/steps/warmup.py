@@ -1,10 +1,10 @@
 """Show the task's warm-up, and run it only when asked."""
 
-from recipes.core.problems import Problem
-from recipes.core.run import Run
-from recipes.taskfile.questions import Script
+from recipes.core.engine.run import Run
+from recipes.core.system.problems import Problem
 from recipes.taskfile.recipe import recipe_of
-from recipes.taskfile.shell import Shell
+from recipes.taskfile.steps.questions import Script
+from recipes.taskfile.steps.shell import Shell
 
 WARNING = (
     "These commands were written for the task's own machine. Here they would run as you, with "

@@ -1,0 +1,209 @@
+"""`opsconsole advise`: propose indexes for a workload, and prove them."""
+
+from __future__ import annotations
+
+import csv
+import math
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from console.cli.terminal import consent, is_interactive, json_option, print_json, yes_option
+from recipes.core.system.files import decode, read_input
+from recipes.core.system.problems import BadInput
+from recipes.postgres.advisor import report
+from recipes.postgres.advisor.advice import Options, Progress
+from recipes.postgres.plans.units import counted, printable
+from recipes.postgres.sql.workload import LIMIT, Query, queries_in
+
+if TYPE_CHECKING:
+    from recipes.postgres.advisor.advice import Advice
+
+DEFAULTS = Options()
+TOP = 20
+EXAMPLES = """\b
+Examples:
+  opsconsole advise --dsn postgresql://me@db/shop --queries slow.sql
+  opsconsole advise --dsn service=shop --top 10 --estimate
+  opsconsole advise --dsn shop --queries slow.sql --values Q2=42,open --yes > indexes.sql
+  opsconsole advise --dsn shop --queries slow.sql --budget-mb 200 --yes --json
+"""
+
+
+class Amount(click.FloatRange):
+    name = "number"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        amount: float = super().convert(value, param, ctx)
+        if not math.isfinite(amount) or amount > 1e9:
+            self.fail(f"{value} is not a usable amount.", param, ctx)
+        return amount
+
+
+SECONDS = Amount(min=0, min_open=True)
+
+
+@click.command("advise", epilog=EXAMPLES)
+@click.option(
+    "--dsn", default="", metavar="DSN", help="Any libpq form. Without it, PGHOST and the like."
+)
+@click.option(
+    "--queries", "file", metavar="FILE", help="The queries, as SQL. `-` is standard input."
+)
+@click.option(
+    "--top",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help=f"Take the N costliest from pg_stat_statements. Without --queries, {TOP}.",
+)
+@click.option(
+    "--values",
+    multiple=True,
+    metavar="ID=A,B",
+    help="Values for a query's $1, $2…, as a CSV row. Repeat it for each query.",
+)
+@click.option(
+    "--budget-mb",
+    type=Amount(min=0),
+    help="The most that the indexes may take together. By default, the size of the tables.",
+)
+@click.option("--estimate", is_flag=True, help="Build and run nothing. Needs hypopg.")
+@click.option(
+    "--allow-writes", is_flag=True, help="Run the queries that write, and roll them back."
+)
+@click.option(
+    "--timeout",
+    type=SECONDS,
+    default=DEFAULTS.timeout_s,
+    show_default=True,
+    help="Seconds for one run of one query.",
+)
+@click.option(
+    "--lock-timeout",
+    type=SECONDS,
+    default=DEFAULTS.lock_timeout_s,
+    show_default=True,
+    help="Seconds to wait for another session's lock.",
+)
+@click.option(
+    "--time-limit",
+    type=SECONDS,
+    default=DEFAULTS.time_limit_s,
+    show_default=True,
+    help="Seconds for the whole search.",
+)
+@yes_option
+@json_option
+def command(
+    dsn: str,
+    file: str | None,
+    top: int | None,
+    values: tuple[str, ...],
+    budget_mb: float | None,
+    estimate: bool,
+    allow_writes: bool,
+    timeout: float,
+    lock_timeout: float,
+    time_limit: float,
+    yes: bool,
+    as_json: bool,
+) -> int:
+    """Propose indexes for a workload, and prove them.
+
+    Candidates are built in a transaction, timed and rolled back, which blocks writes to their
+    tables meanwhile. On a terminal this opens a screen. Otherwise it prints a migration, with the
+    evidence in its comments.
+    """
+    import asyncio
+
+    queries = _queries(dsn, file, top)
+    given = _values(values, queries)
+    options = Options(budget_mb, estimate, allow_writes, timeout, lock_timeout, time_limit, given)
+    database = asyncio.run(_name_of(dsn))
+    advice: Advice | None
+    ticked = None
+    if is_interactive() and not as_json:
+        from console.tui.app import ConsoleApp
+        from console.tui.screens.advise import AdviseScreen
+
+        screen = AdviseScreen(dsn, database, queries, options, agreed=yes)
+        status = ConsoleApp(screen).show()
+        for name in screen.names_made:
+            click.echo(f"Created {printable(name)}.", err=True)
+        if status or screen.created:
+            return status
+        if screen.problem and not screen.advice:
+            raise screen.problem
+        advice, ticked = screen.advice, screen.ticked
+    elif estimate or consent(report.consent_question(database, options), yes):
+        from recipes.postgres.advisor.advise import advise
+
+        advice = asyncio.run(advise(dsn, queries, options, _Narrator().tell))
+    else:
+        advice = None
+    if not advice:
+        click.echo("No advice was made, and the database is as it was.", err=True)
+        return 1
+    if as_json:
+        print_json(report.as_json(advice))
+    else:
+        click.echo(report.migration(advice, ticked))
+    failed = [f"{query.id}: {query.note}" for query in advice.queries if query.basis == "failed"]
+    for warning in (*failed, *advice.warnings):
+        click.echo(f"! {printable(warning)}", err=True)
+    return 0 if advice.complete else 1
+
+
+def _queries(dsn: str, file: str | None, top: int | None) -> list[Query]:
+    if file is None:
+        import asyncio
+
+        from recipes.postgres.advisor.top_queries import top_queries
+
+        return asyncio.run(top_queries(dsn, top or TOP))
+    if top:
+        raise BadInput("--queries and --top are two sources of queries.", "Give one of them.")
+    return queries_in(decode(read_input(file, LIMIT)), "Standard input" if file == "-" else file)
+
+
+def _values(options: tuple[str, ...], queries: list[Query]) -> dict[str, list[str]]:
+    wanted = {query.id: query.parameters for query in queries if query.parameters}
+    found = {}
+    for option in options:
+        id, _, row = option.partition("=")
+        if (id := id.strip().upper()) not in wanted:
+            raise BadInput(
+                f"--values names {printable(id)}, which is not a query with parameters.",
+                f"Those with parameters: {', '.join(wanted) or 'none'}. Write --values Q1=42,open",
+            )
+        try:
+            found[id] = next(csv.reader([row], skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            raise BadInput(f"The values of {id} are not a CSV row: {error}.") from error
+        if len(found[id]) != wanted[id]:
+            raise BadInput(
+                f"{id} takes {counted(wanted[id], 'value')}, and --values gives {len(found[id])}.",
+                "Separate them with commas, and put one that holds a comma in double quotes.",
+            )
+    return found
+
+
+async def _name_of(dsn: str) -> str:
+    from recipes.postgres.server.connection import connect
+
+    async with connect(dsn) as connection:
+        info = connection.info
+        return printable(f"{info.dbname} on {info.host}:{info.port}")
+
+
+class _Narrator:
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def tell(self, progress: Progress) -> None:
+        if progress.message not in self._said:
+            self._said.add(progress.message)
+            share = progress.done / progress.total
+            click.echo(f"{share:4.0%} {printable(progress.message)}", err=True)

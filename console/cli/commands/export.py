@@ -1,0 +1,65 @@
+"""`opsconsole export`"""
+
+import os
+from pathlib import Path
+
+import click
+
+from console.cli import options
+from console.cli.commands.verify import around_results
+from console.cli.grading import offer_grader
+from console.cli.terminal import yes_option
+from recipes.core.engine.recipe import Job
+from recipes.core.system.files import write_atomically
+from recipes.core.system.problems import BadInput
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  opsconsole export postgres -w my-run -o review.html
+  opsconsole export pyspy --verdicts verdicts.json -o review.html"""
+)
+@options.recipe_argument
+@options.workspace_option
+@click.option(
+    "--output",
+    "-o",
+    required=True,
+    type=click.Path(dir_okay=False, allow_dash=True),
+    metavar="FILE.html",
+    help="The page to write, or - for standard output.",
+)
+@options.verdicts_option
+@yes_option
+def command(
+    recipe: str, workspace: str | None, output: str, verdicts: str | None, yes: bool
+) -> int:
+    """Write one HTML page for a reviewer: the score, the evidence, the findings, the timeline."""
+    from recipes.review.export.page import page
+
+    job = around_results(options.job(recipe, workspace, verdicts))
+    offer_grader(job, yes)
+    if output == "-":
+        click.echo(page(job).encode(errors="replace"), nl=False)
+        return 0
+    target = _target(output, job)
+    html = page(job)
+    try:
+        write_atomically(target, html)
+    except OSError as error:
+        raise BadInput(
+            f"Can't write {output}: {error.strerror}.", "Give -o another path."
+        ) from error
+    click.echo(f"Wrote {output} ({target.stat().st_size / 1024:,.0f} KB).")
+    return 0
+
+
+def _target(output: str, job: Job) -> Path:
+    target = Path(os.path.realpath(os.path.expanduser(output)))
+    if target.exists() and not target.is_file():
+        raise BadInput(f"{output} is not a regular file.", "Use -o - for standard output.")
+    inside = target.is_relative_to(job.workspace.root)
+    if inside and target.exists() and target.suffix.lower() not in (".html", ".htm"):
+        raise BadInput(f"{output} is one of the workspace's files.", "Give -o a name in .html.")
+    return target

@@ -1,0 +1,80 @@
+"""What a command settles before it scores: consent for a task file's grader, and the judge."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import click
+
+from console import catalog
+from console.cli.terminal import consent
+from recipes.core.engine.recipe import Job
+from recipes.core.grading import verdicts
+from recipes.core.grading.verdicts import JudgeRequest, JudgeResults, Verdicts
+from recipes.core.system.problems import BadInput, Problem
+from recipes.core.system.text import printable
+
+if TYPE_CHECKING:
+    from recipes.tools.judge.endpoint import Endpoint
+
+
+def offer_grader(job: Job, yes: bool) -> None:
+    if catalog.is_task_file(job.recipe):
+        from recipes.taskfile.grading import consent as graders
+        from recipes.taskfile.recipe import recipe_of
+
+        task = recipe_of(job).task
+        if graders.is_needed(task) and consent(printable(f"{graders.risk(task)} Run it?"), yes):
+            graders.give(task)
+
+
+class Judging:
+    """`--judge`. Made before any other work, so that a wrong setting costs no time."""
+
+    def __init__(self, job: Job, *, aside: bool) -> None:
+        from recipes.tools.judge import endpoint as judge
+
+        if job.verdicts:
+            raise BadInput("--judge and --verdicts both answer for the judge.", "Pass only one.")
+        if not (endpoint := judge.configured()):
+            raise BadInput("--judge needs an endpoint, and none is set.", judge.how_to_configure())
+        self._endpoint: Endpoint = endpoint
+        self._aside = aside
+        self._heard: JudgeResults | None = None
+
+    def judged(self, job: Job) -> Job:
+        """A failure counts for this command only, and replaces no verdict that was kept."""
+        from recipes.tools.judge.judging import ask_judge, failure
+
+        try:
+            judge_results = ask_judge(job, self._ask)
+        except Problem as problem:
+            _say(f"No verdict was reached. {problem}")
+            return job
+        failed = failure(judge_results)
+        if judge_results != self._heard:
+            self._heard = judge_results
+            self._settle(job, judge_results, failed)
+        return replace(job, verdicts=failed)
+
+    def _settle(self, job: Job, judge_results: JudgeResults, failed: Verdicts | None) -> None:
+        if failed:
+            _say(f"The judge failed: {failed.note}.")
+            return
+        if not judge_results:
+            _say("The grader has nothing to show a judge yet.")
+        if (
+            judge_results or not job.recipe.rubric
+        ):  # a task file's grader may only need to import it
+            verdicts.save_results(job.workspace, judge_results, aside=self._aside)
+
+    def _ask(self, request: JudgeRequest) -> Verdicts:
+        for earlier, answer in self._heard or ():  # --watch asks only about what has changed
+            if earlier == request:
+                return answer
+        about = ", ".join(name for name, _ in request.pictures) or "a text"
+        _say(f"Asking {self._endpoint.name} about {about}…")
+        return self._endpoint.ask(request)
+
+
+def _say(text: str) -> None:
+    click.echo(printable(text), err=True)

@@ -1,0 +1,32 @@
+"""Talking to the person or script that started a command."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from recipes.core.system.problems import BadInput
+
+SCHEMA = 1
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Agree to whatever needs consent.")
+
+
+def is_interactive() -> bool:
+    """Whether a screen can be shown and keys can be read."""
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def print_json(fields: dict[str, Any]) -> None:
+    click.echo(json.dumps({"schema": SCHEMA, **fields}, indent=2))
+
+
+def consent(question: str, yes: bool) -> bool:
+    """Ask, unless `--yes` was given. With no terminal to ask on, stop and name the flag."""
+    if yes:
+        return True
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise BadInput(f"This needs your consent: {question}", "Pass --yes to give it.")
+    return click.confirm(question, err=True)

@@ -1,0 +1,203 @@
+"""The Textual app that every screen runs in."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+from rich.text import Text
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.css.query import NoMatches
+from textual.screen import ModalScreen, Screen
+from textual.theme import BUILTIN_THEMES
+
+from recipes.core.system import paths, settings
+from recipes.core.system.problems import BadInput, as_problem
+from recipes.core.system.text import printable
+
+DARK, LIGHT = "textual-dark", "textual-light"
+SIGNALLED = 128
+WIDE_FROM = 120
+YOUNG_OBJECTS = 20_000
+THREAD_TURN_S = 0.0005
+
+
+class ConsoleApp(App[None]):
+    """Gives any screen the themes, the help, the command palette and the user's keys."""
+
+    TITLE = "opsconsole"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE_FROM, "-wide")]
+    BINDINGS = [
+        Binding(
+            "question_mark,f1",
+            "help",
+            "Help",
+            id="app.help",
+            tooltip="Search the keys and symbols",
+        ),
+        Binding("q", "quit", "Quit", id="app.quit", tooltip="Stop what was started, and leave"),
+        Binding("ctrl+c", "quit", "Quit", show=False, id="app.interrupt", tooltip="Quit anywhere"),
+        Binding(
+            "ctrl+t",
+            "flip_theme",
+            "Light or dark",
+            show=False,
+            id="app.theme",
+            tooltip="Switch between the light and the dark theme",
+        ),
+    ]
+
+    def __init__(self, first: Screen[None], cleanup: ExitStack | None = None) -> None:
+        super().__init__()
+        self.first = first
+        self._after_frame: list[Callable[[], object]] = []
+        self._keys = dict(_flattened(settings.section("keys")))
+        self._farewell = ""
+        self.theme = _chosen_theme()
+        self.animation_level = "none"
+        self.cleanup = cleanup or ExitStack()
+        """What must be stopped when the app ends, however it ends."""
+
+    def show(self) -> int:
+        """Run until the operator leaves, and return the exit status."""
+        with self.cleanup:
+            self.run()
+        if self._farewell:
+            print(printable(self._farewell), file=sys.stderr)
+        return self.return_code or 0
+
+    def get_default_screen(self) -> Screen[Any]:
+        """The bottom screen is drawn sooner than a pushed one, but can never be replaced."""
+        self.first.add_class("-wide" if self.size.width >= WIDE_FROM else "-narrow")
+        return self.first if getattr(self.first, "STAYS", False) else super().get_default_screen()
+
+    def on_mount(self) -> None:
+        self.set_keymap(self._keys)
+        if self.screen is not self.first:
+            self.push_screen(self.first)
+        if self._keys:
+            self.after_next_frame(self._check_keys)
+        if not self.is_headless:
+            self.after_next_frame(_favour_the_screen)
+            for number in (signal.SIGINT, signal.SIGTERM):
+                leave = partial(self.exit, return_code=SIGNALLED + number)
+                asyncio.get_running_loop().add_signal_handler(number, leave)
+            signal.signal(signal.SIGHUP, self._hang_up)
+
+    def _check_keys(self) -> None:
+        """A name that is not on this screen may be on another, so only near misses are told."""
+        from difflib import get_close_matches
+
+        from console.tui.help import keys_of
+
+        known = {id: set(keys.split()) for keys, _, id in keys_of(self.screen, self._keys)}
+        for id in self._keys:
+            kin = [
+                each for each in known if each.partition(".")[0] in (id.partition(".")[0], "app")
+            ]
+            if id in known:
+                rivals = (each for each in kin if each != id and known[each] & known[id])
+                doubts = [f"{rival} has lost its key to {id}." for rival in rivals]
+            else:
+                meant = get_close_matches(id, kin, 1, 0.88)
+                doubts = [f"no key is named {id}. Did you mean {each}?" for each in meant]
+            for doubt in doubts:
+                self.notify(f"In the settings, {doubt}", severity="warning", markup=False)
+
+    def after_next_frame(self, work: Callable[[], object]) -> None:
+        """Unlike `call_after_refresh`, this waits until the terminal has been written to."""
+        self._after_frame.append(work)
+
+    def post_display_hook(self) -> None:
+        while self._after_frame and not self._batch_count:
+            self.call_later(self._after_frame.pop(0))
+
+    def _hang_up(self, number: int, frame: object) -> None:
+        """Textual can't shut down on a terminal that has gone, so it is not asked to."""
+        for each in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, signal.SIG_IGN)
+        try:
+            self.cleanup.close()
+        finally:
+            os._exit(SIGNALLED + number)
+
+    def _handle_exception(self, error: Exception) -> None:
+        """While the app closes, a worker or a timer may look for a widget that has gone."""
+        if self.is_running or not isinstance(getattr(error, "error", error), NoMatches):
+            super()._handle_exception(error)
+
+    def _fatal_error(self) -> None:
+        if os.environ.get("OPSCONSOLE_DEBUG") or self.is_headless or not self._exception:
+            super()._fatal_error()
+        else:
+            self.panic(Text(f"opsconsole: {as_problem(self._exception)}"))
+
+    def key_for(self, id: str, default: str) -> str:
+        """The key to name in a sentence, after the user's own bindings."""
+        return self._keys.get(id, default).partition(",")[0]
+
+    async def action_quit(self) -> None:
+        words = [each.farewell() for each in self.screen_stack if hasattr(each, "farewell")]
+        self._farewell = "".join(words)
+        self.exit()
+
+    def action_help(self) -> None:
+        from console.tui.help import HelpScreen
+
+        if not isinstance(self.screen, ModalScreen):
+            self.push_screen(HelpScreen(self.screen, self._keys))
+
+    def action_flip_theme(self) -> None:
+        self.theme = LIGHT if self.current_theme.dark else DARK
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterator[SystemCommand]:
+        """Every key that works now, and what the screen adds with a `commands` method."""
+        seen = {None, "app.interrupt"}
+        for node, binding, enabled, _ in screen.active_bindings.values():
+            if enabled and binding.id not in seen:
+                seen.add(binding.id)
+                yield SystemCommand(
+                    binding.description,
+                    f"{binding.tooltip} ({self.get_key_display(binding)})",
+                    partial(self.run_action, binding.action, node),
+                )
+        yield from getattr(screen, "commands", tuple)()
+        yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
+
+
+def _favour_the_screen() -> None:
+    """Keep the collector's pauses short, and a busy thread from holding up a key."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
+    sys.setswitchinterval(THREAD_TURN_S)
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """TOML reads `step.copy = "y"` as a table within a table."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif isinstance(value, str) and all(key.strip() for key in value.split(",")):
+            yield prefix + name, value.replace(" ", "")
+        else:
+            raise BadInput(
+                f"In {paths.settings_file()}, keys.{prefix}{name} is not a key.",
+                'Write it as "y", "ctrl+y" or "y,f5".',
+            )
+
+
+def _chosen_theme() -> str:
+    name = str(settings.section("display").get("theme", "dark"))
+    theme = {"dark": DARK, "light": LIGHT}.get(name.lower(), name.lower())
+    if theme not in BUILTIN_THEMES:
+        raise BadInput(
+            f"In {paths.settings_file()}, there is no theme {name!r}.",
+            f"Choose dark, light, or one of {', '.join(BUILTIN_THEMES)}.",
+        )
+    return theme

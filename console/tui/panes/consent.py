@@ -1,0 +1,35 @@
+"""Asking for consent."""
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalScroll
+from textual.widgets import OptionList, Static
+
+from console.tui.panes.base import Pane
+from recipes.core.engine.questions import Consent, Option
+from recipes.core.system.text import printable
+from widgets.common.choices import Choices
+
+
+class ConsentPane(Pane[Consent]):
+    DEFAULT_CSS = """
+    ConsentPane VerticalScroll { height: auto; max-height: 75%; margin-bottom: 1; }
+    """
+    LASTING = False
+    BINDINGS = [
+        Binding("y", "reply(True)", "Yes", id="consent.yes", tooltip="Agree"),
+        Binding("n", "reply(False)", "No", id="consent.no", tooltip="Decline"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(can_focus=False):
+            yield Static(printable(self.question.prompt), markup=False)
+        # No comes first: the enter that started the step must not agree by bouncing.
+        yield Choices([Option("no", "No", "n"), Option("yes", self.question.agree, "y")])
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        self.answer(event.option.id == "yes")
+
+    def action_reply(self, agreed: bool) -> None:
+        self.answer(agreed)

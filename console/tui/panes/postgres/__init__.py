@@ -1,0 +1,1 @@
+"""The panes for the Postgres recipe's questions."""

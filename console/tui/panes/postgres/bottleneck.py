@@ -1,0 +1,214 @@
+"""Finding bottlenecks: pick a node in the plan, write an index, try it, accept it."""
+
+import contextlib
+from typing import Literal
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from console.tui.dialog import Dialog
+from console.tui.panes.base import Pane
+from recipes.core.engine.questions import Option
+from recipes.core.system.files import MB, load_state, save_state
+from recipes.core.system.text import printable
+from recipes.postgres.plans.model import Node
+from recipes.postgres.steps.support.bottleneck_question import (
+    LAST_HINT,
+    BottleneckAction,
+    FindBottleneck,
+    QueryDiagnosis,
+    conditions,
+    doubt_about,
+    entry_node,
+)
+from widgets.common.marks import mark
+from widgets.common.tab_line import TabLine
+from widgets.plan.tree import PlanTree
+
+TALL_FROM = 26
+
+
+class IndexInput(Input):
+    BINDINGS = [
+        Binding("enter", "submit", "Try, then accept", id="diagnose.try",
+                tooltip="Try the index; once tried, accept it"),
+        Binding("escape,up", "back", "Back to the plan", id="diagnose.back",
+                tooltip="Leave the index and go back to the plan"),
+    ]  # fmt: skip
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While an index is being tried, Esc is for cancelling that."""
+        return action != "back" or self.query_ancestor(BottleneckPane).waiting
+
+    def action_back(self) -> None:
+        self.screen.focus_previous()
+
+
+class BottleneckPane(Pane[FindBottleneck]):
+    DEFAULT_CSS = """
+    BottleneckPane PlanTree { height: 1fr; }
+    BottleneckPane #about { color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
+    BottleneckPane #sql { display: none; max-height: 10; margin: 1 0; color: $text-secondary; }
+    BottleneckPane.-tall #sql { display: block; }
+    BottleneckPane #conditions { max-height: 2; padding-left: 1; color: $text-primary; }
+    BottleneckPane #guidance { min-height: 2; max-height: 5; }
+    BottleneckPane #whole { max-height: 6; color: $text-secondary; }
+    BottleneckPane Input { background: $boost; }
+    """
+    BINDINGS = [
+        Binding("h,ctrl+g", "hint", "Hint", id="diagnose.hint",
+                tooltip="A nudge, then the node, then a proposed index"),
+        Binding("right_square_bracket", "turn(1)", "Next query", id="diagnose.next",
+                tooltip="Show the next query"),
+        Binding("left_square_bracket", "turn(-1)", "Previous query", show=False,
+                id="diagnose.previous", tooltip="Show the previous query"),
+        Binding("l", "sql", "SQL", id="diagnose.sql", tooltip="Read the query's SQL"),
+        Binding("u", "unfixable", "No index helps", show=False, id="diagnose.unfixable",
+                tooltip="Record this node, and that no index helps the query"),
+        Binding("d", "done", "Done", id="diagnose.done", tooltip="Finish this step"),
+    ]  # fmt: skip
+
+    _case: QueryDiagnosis | None = None
+
+    def compose(self) -> ComposeResult:
+        self._drafts_file = self.workspace.state_dir / "drafts" / "indexes.json"
+        self._drafts: dict[str, str] = load_state(self._drafts_file)
+        yield TabLine()
+        yield Static(id="about", markup=False)
+        yield Static(id="sql", markup=False)
+        yield PlanTree()
+        yield Static(id="conditions", markup=False)
+        yield Static(id="whole", markup=False)
+        yield IndexInput(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
+        yield Static(id="guidance")
+
+    @property
+    def case(self) -> QueryDiagnosis:
+        assert self._case
+        return self._case
+
+    def draw(self) -> None:
+        self._turn_to(self.question.current)
+        last, case = self.question.last, self.case
+        if last and last.action == "hint" and case.hints > 1:
+            self.query_one(PlanTree).show(case.plan, select=case.plan.bottleneck)
+            if case.proposal:
+                self._write(case.proposal)
+        self._guide()
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.height >= TALL_FROM, "-tall")
+        if self._case:
+            self._guide()
+
+    def on_plan_tree_highlighted(self, event: PlanTree.Highlighted) -> None:
+        self.query_one("#conditions", Static).update(printable(" · ".join(conditions(event.node))))
+
+    def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
+        event.stop()
+        self._turn_to(self.question.cases[event.index].query.id)
+
+    def on_plan_tree_selected(self, event: PlanTree.Selected) -> None:
+        typed = self.query_one(Input).value
+        self._write(
+            typed if typed and not typed.endswith("()") else self.question.opening(event.node)
+        )
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self._drafts.get(self.case.query.id, "") != (typed := self.query_one(Input).value):
+            self._drafts[self.case.query.id] = typed
+            with contextlib.suppress(OSError):
+                save_state(self._drafts_file, self._drafts)
+        self._guide()
+
+    def on_descendant_focus(self) -> None:
+        if self._case:
+            self._guide()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        if event.value.strip():
+            action: Literal["accept", "try"] = "accept" if self._is_tried else "try"
+            self.answer(BottleneckAction(action, self.case.query.id, self._node, event.value))
+
+    def action_hint(self) -> None:
+        self.answer(BottleneckAction("hint", self.case.query.id))
+
+    def action_unfixable(self) -> None:
+        self.answer(BottleneckAction("accept", self.case.query.id, self._node))
+
+    def action_done(self) -> None:
+        self.answer(BottleneckAction("done"))
+
+    def action_sql(self) -> None:
+        query = self.case.query
+        self.app.push_screen(Dialog(query.id, query.sql, [Option("close", "Close")]))
+
+    def action_turn(self, by: int) -> None:
+        ids = [case.query.id for case in self.question.cases]
+        self._turn_to(ids[(ids.index(self.case.query.id) + by) % len(ids)])
+
+    @property
+    def _node(self) -> Node | None:
+        return self.query_one(PlanTree).selected
+
+    @property
+    def _is_tried(self) -> bool:
+        return bool(self.case.tried and self.case.tried.typed == self.query_one(Input).value)
+
+    def _write(self, ddl: str) -> None:
+        field = self.query_one(Input)
+        field.value = ddl
+        field.cursor_position = len(ddl) - ddl.endswith("()")
+        field.focus()
+
+    def _turn_to(self, id: str) -> None:
+        cases = self.question.cases
+        case = next(each for each in cases if each.query.id == id)
+        turned, self._case = not self._case or self._case.query.id != id, case
+        labels = [
+            (mark("pass") if each.entry else Content("·")) + f" {each.query.id}" for each in cases
+        ]
+        self.query_one(TabLine).show(labels, cases.index(case))
+        if turned:
+            about = f"{case.plan.execution_time_ms:,.0f} ms · {case.query.title}"
+            self.query_one("#about", Static).update(printable(about))
+            self.query_one("#sql", Static).update(printable(case.query.sql))
+            self.query_one(PlanTree).show(case.plan, select=entry_node(case))
+            self.query_one(PlanTree).focus()
+            accepted = str((case.entry or {}).get("proposed_index_ddl") or "")
+            self.query_one(Input).value = printable(self._drafts.get(id) or accepted)
+            self._guide()
+
+    def _guide(self) -> None:
+        case, question, tried = self.case, self.question, self.case.tried
+        last = question.last if question.last and question.last.query == case.query.id else None
+        typed = self.query_one(Input)
+        node = printable(self._node.label) if self._node else ""
+        whole = self.query_one("#whole", Static)
+        whole.display = len(typed.value) >= self.size.width
+        whole.update(printable(typed.value).replace("; ", ";\n"))
+        doubt = Content.styled(printable(doubt_about(case.plan, self._node)), "$text-warning")
+        if last and question.trouble and last.ddl in ("", typed.value):
+            text = Content.styled(f"✗ {printable(question.trouble)}", "$text-error")
+        elif tried and self._is_tried and not tried.used:
+            text = mark("fail") + " Tried: the planner ignores it. Change it, or take a hint."
+        elif tried and self._is_tried:
+            times = f"{case.plan.execution_time_ms:,.1f} ms → {tried.after_ms:,.1f} ms"
+            result = f" Tried: {times}, {tried.size_bytes / MB:.1f} MB. "
+            text = mark("pass") + Content.styled(result, "bold")
+            text += Content(f"enter accepts it for {node}. ") + doubt
+        elif case.hint:
+            heading = (f"Hint {case.hints} of {LAST_HINT}: ", "bold $text-accent")
+            text = Content.assemble(heading, printable(case.hint))
+        elif typed.has_focus:
+            text = (
+                Content(f"Write an index for {node}. enter tries it, and rolls it back. ") + doubt
+            )
+        else:
+            text = Content(
+                "Move to the node that wastes the time, and press enter. h gives a hint."
+            )
+        self.query_one("#guidance", Static).update(text)

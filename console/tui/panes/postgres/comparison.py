@@ -1,0 +1,55 @@
+"""Each query's plan before and after, side by side."""
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+
+from console.tui.panes.base import Pane
+from recipes.postgres.saved_results import Change, Comparison
+from widgets.common.marks import mark
+from widgets.common.tab_line import TabLine
+from widgets.plan.comparison import PlanComparison
+
+
+class ComparisonPane(Pane[Comparison]):
+    DEFAULT_CSS = "ComparisonPane PlanComparison { height: 1fr; margin-top: 1; }"
+    BINDINGS = [
+        Binding("enter,escape", "done", "Continue", priority=True, id="comparison.done",
+                tooltip="Go on to the next step"),
+        Binding("right_square_bracket", "turn(1)", "Next query", id="comparison.next",
+                tooltip="Show the next query"),
+        Binding("left_square_bracket", "turn(-1)", "Previous query", show=False,
+                id="comparison.previous", tooltip="Show the previous query"),
+    ]  # fmt: skip
+
+    _index = 0
+
+    def compose(self) -> ComposeResult:
+        first = self.question.changes[0]
+        yield TabLine()
+        yield PlanComparison(first.before, first.after)
+
+    def draw(self) -> None:
+        changes = self.question.changes
+        self.query_one(TabLine).show([_label(each) for each in changes], self._index)
+
+    def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
+        event.stop()
+        self.action_turn(event.index - self._index)
+
+    def action_turn(self, by: int) -> None:
+        self._index = (self._index + by) % len(self.question.changes)
+        change = self.question.changes[self._index]
+        self.query_one(PlanComparison).show(change.before, change.after)
+        self.draw()
+
+    def action_done(self) -> None:
+        self.answer(None)
+
+
+def _label(change: Change) -> Content:
+    factor = change.before_ms / max(change.after_ms, 0.001)
+    times = f"{factor:,.0f}×" if factor >= 10 else f"{factor:.1f}×"
+    return (
+        mark("pass" if change.new_scans and factor > 1 else "fail") + f" {change.query.id} {times}"
+    )

@@ -1,0 +1,1 @@
+"""The panes for the py-spy recipe's questions."""

@@ -1,0 +1,118 @@
+"""Reading the flame graph, and picking its hotspots in order."""
+
+from typing import cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.widgets import Static
+
+from console.tui.app import ConsoleApp
+from console.tui.dialog import Dialog
+from console.tui.panes.base import Pane
+from recipes.core.engine.questions import Option
+from recipes.pyspy.hotspots.picks import Hotspots, Picks
+from recipes.pyspy.profiles.model import Function
+from widgets.flame.view import ProfileView
+
+PLACES = ("the hottest function", "the second hottest", "the third hottest")
+
+
+class HotspotsPane(Pane[Hotspots]):
+    DEFAULT_CSS = """
+    HotspotsPane #picks, HotspotsPane #guidance { text-wrap: nowrap; text-overflow: ellipsis; }
+    """
+    BINDINGS = [
+        Binding("d,ctrl+s", "done", "Done", id="hotspots.done",
+                tooltip="Keep these picks and finish"),
+        Binding("u", "undo", "Undo pick", show=False, id="hotspots.undo",
+                tooltip="Take the last pick back"),
+        Binding("h,ctrl+g", "hint", "Hint", id="hotspots.hint",
+                tooltip="A nudge, and then the ranking itself"),
+    ]  # fmt: skip
+
+    _nudged = False
+
+    def compose(self) -> ComposeResult:
+        self._picked: list[Function] = []
+        self.view = ProfileView(self.question.profile, self.workspace.root)
+        yield self.view
+        yield Static(id="picks")
+        yield Static(id="guidance")
+
+    def take_focus(self) -> None:
+        self.view.focus()
+
+    def draw(self) -> None:
+        self._picked = list(self.question.picked)
+        self._show_picks()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "undo" or bool(self._picked)
+
+    def on_profile_view_picked(self, event: ProfileView.Picked) -> None:
+        event.stop()
+        if event.function in self._picked:
+            self._picked.remove(event.function)
+        elif self._missing:
+            self._picked.append(event.function)
+        else:
+            self.notify("That is one too many. Take a pick back first.", timeout=3)
+        self._show_picks()
+
+    def action_undo(self) -> None:
+        self._picked.pop()
+        self._show_picks()
+
+    def action_done(self) -> None:
+        if self._missing:
+            self.notify(f"Pick {self._missing} more first.", timeout=3)
+        else:
+            self.answer(Picks(tuple(self._picked), "operator"))
+
+    def action_hint(self) -> None:
+        if not self._nudged:
+            self._nudged = True
+            self.notify(
+                "A caller is wide because of what it calls. Look for wide boxes with nothing under "
+                "them, and compare their self time. Ask again for the ranking itself.",
+                title="Hint",
+                timeout=10,
+            )
+            return
+        text = "The ranking then comes from a hint, which leaves criterion 7 unjudged."
+        options = [Option("", "Keep looking"), Option("show", "Show the ranking")]
+        self.app.push_screen(Dialog("Show the ranking?", text, options), self._reveal)
+
+    def _reveal(self, chosen: str | None) -> None:
+        if chosen:
+            self.answer(Picks((), "hint"))
+
+    @property
+    def _missing(self) -> int:
+        return self.question.wanted - len(self._picked)
+
+    def _show_picks(self) -> None:
+        self.view.mark(self._picked)
+        labels = [f"{each.label[-40:]} {each.self_percent:.1f}%" for each in self._picked]
+        places = enumerate([*labels, *"…" * self._missing], 1)
+        picks = (Content.assemble((f"#{n} ", "bold $text-accent"), label) for n, label in places)
+        self.query_one("#picks", Static).update(Content("  ").join(picks))
+        self.query_one("#guidance", Static).update(self._guidance())
+        self.refresh_bindings()
+
+    def _guidance(self) -> Content:
+        key_for = cast(ConsoleApp, self.app).key_for
+        pick, done = key_for("flame.pick", "space"), key_for("hotspots.done", "d")
+        if self._missing:
+            return Content(f"Move to {PLACES[len(self._picked)]} by self time, and press {pick}.")
+        shares = [each.self_percent for each in self._picked]
+        if shares != sorted(shares, reverse=True):
+            warning = "These are not in order of self time."
+        elif not self.question.settled:
+            warning = "The order is not settled: record longer to be sure."
+        else:
+            return Content(
+                f"Press {done} to keep these, or {key_for('hotspots.undo', 'u')} to undo."
+            )
+        return Content.assemble((f"! {warning}", "$text-warning"), f" {done} keeps them.")

@@ -1,0 +1,162 @@
+"""Taking screenshots: the list of views, what each must show, its preview and its checks."""
+
+import re
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import OptionList, Static
+
+from console.tui import external_apps
+from console.tui.dialog import Dialog
+from console.tui.panes.base import Pane
+from recipes.core.engine.questions import Option
+from recipes.core.system.text import printable
+from recipes.tools.capture.desktop import Region
+from recipes.tools.capture.screenshot_step import (
+    COUNTDOWN_S,
+    Screenshot,
+    ScreenshotAction,
+    TakeScreenshots,
+)
+from widgets.common.image_view import Picture
+from widgets.common.marks import mark
+from widgets.common.rows import Rows
+
+NO_DESKTOP = "Views are staged on a private display. o tells how to reach them, through SSH too."
+
+
+class ShotRows(Rows):
+    BINDINGS = [
+        Binding("enter", "select", "Stage it", id="shots.stage",
+                tooltip="Have the console stage this view and capture it"),
+    ]  # fmt: skip
+
+
+class ScreenshotsPane(Pane[TakeScreenshots]):
+    DEFAULT_CSS = """
+    ScreenshotsPane Horizontal { height: 1fr; margin-top: 1; }
+    ScreenshotsPane #list { width: 31; margin-right: 1; }
+    ScreenshotsPane Rows { max-height: 100%; }
+    ScreenshotsPane #where { margin-top: 1; color: $text-muted; }
+    ScreenshotsPane Picture { height: 1fr; }
+    ScreenshotsPane #must { min-height: 2; }
+    """
+    BINDINGS = [
+        Binding("a", "all", "Stage all", id="shots.all",
+                tooltip="Stage and capture every view that is missing, or else all again"),
+        Binding("m", "arrange", "By hand", id="shots.arrange",
+                tooltip="Arrange the view yourself, and capture after a countdown"),
+        Binding("k", "keep", "Keep anyway", id="shots.keep",
+                tooltip="Save this picture although it fails a check"),
+        Binding("v", "open", "Open", show=False, id="shots.open",
+                tooltip="Open the picture in the system's viewer"),
+        Binding("d", "done", "Done", id="shots.done", tooltip="Finish this step"),
+    ]  # fmt: skip
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="must")
+        with Horizontal():
+            with Vertical(id="list"):
+                yield ShotRows()
+                if not self.question.monitors and self.question.frames[0].shot.can_stage:
+                    yield Static(NO_DESKTOP, id="where")
+            with Vertical():
+                yield Picture(empty="No picture yet: enter has the console take it.")
+                yield Static(id="checks")
+
+    @property
+    def _frame(self) -> Screenshot:
+        return self.question.frames[self.query_one(Rows).highlighted or 0]
+
+    def draw(self) -> None:
+        frames = self.question.frames
+        rows = self.query_one(Rows)
+        rows.show_rows([(_label(frame), "") for frame in frames])
+        wanted = (n for n, frame in enumerate(frames) if frame.shot.name == self.question.latest)
+        rows.highlighted = next(wanted, next((n for n, f in enumerate(frames) if not f.good), 0))
+        self._preview()
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        event.stop()
+        self._preview()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        if self._frame.shot.can_stage:
+            self.answer(ScreenshotAction("stage", (self._frame.shot.name,)))
+        else:
+            self.action_arrange()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "keep":
+            return bool(self._frame.picture and not self._frame.saved)
+        return action != "all" or sum(f.shot.can_stage for f in self.question.frames) > 1
+
+    def action_all(self) -> None:
+        frames = [frame for frame in self.question.frames if frame.shot.can_stage]
+        wanted = [frame for frame in frames if not frame.good] or frames
+        self.answer(ScreenshotAction("stage", tuple(frame.shot.name for frame in wanted)))
+
+    def action_keep(self) -> None:
+        self.answer(ScreenshotAction("keep", (self._frame.shot.name,)))
+
+    def action_done(self) -> None:
+        self.answer(ScreenshotAction("done"))
+
+    def action_open(self) -> None:
+        external_apps.view(self.app, self.workspace.results / self._frame.shot.name)
+
+    def action_arrange(self) -> None:
+        monitors = self.question.monitors
+        if not monitors:
+            self.notify(
+                "There is no X11 or macOS desktop to arrange a view on. Let the console stage it, "
+                "or put a picture of your own in results/."
+            )
+            return
+        options = [Option("window", "The browser window")] * self._frame.shot.can_stage
+        options += [
+            Option(str(n), f"Monitor {n + 1}", f"{each.width}×{each.height}")
+            for n, each in enumerate(monitors)
+        ]
+        text = f"{self._frame.shot.must_show}\nThe picture is taken after {COUNTDOWN_S} s."
+        dialog = Dialog("Capture what?", text, [*options, Option("region", "A region…")])
+        self.app.push_screen(dialog, self._aim)
+
+    def _aim(self, where: str | None) -> None:
+        if where == "region":
+            whole = ", ".join(map(str, vars(self.question.monitors[0]).values()))
+            dialog = Dialog("Region", "Left, top, width and height, in pixels:", typed=whole)
+            self.app.push_screen(dialog, self._aim_at_region)
+        elif where:
+            region = None if where == "window" else self.question.monitors[int(where)]
+            self.answer(ScreenshotAction("arrange", (self._frame.shot.name,), region))
+
+    def _aim_at_region(self, typed: str | None) -> None:
+        numbers = [int(each) for each in re.findall(r"-?\d{1,6}", typed or "")]
+        if len(numbers) == 4 and min(numbers[2:]) > 0:
+            self.answer(ScreenshotAction("arrange", (self._frame.shot.name,), Region(*numbers)))
+        elif typed:
+            self.notify("A region is four numbers, such as 0, 0, 1600, 900.", severity="warning")
+
+    def _preview(self) -> None:
+        frame = self._frame
+        must = Content.assemble(("Must show: ", "bold"), printable(frame.shot.must_show))
+        if self.question.trouble:
+            must += Content.styled(f"\n✗ {printable(self.question.trouble)}", "$text-error")
+        self.query_one("#must", Static).update(must)
+        self.query_one(Picture).show(frame.picture)
+        facts = frame.inspection.facts if frame.inspection else ()
+        checks = [mark("pass" if good else "fail") + f"\xa0{fact}" for good, fact in facts]
+        if frame.picture and not frame.saved:
+            checks.append(Content.styled("Not saved: any earlier picture stays.", "$text-warning"))
+        self.query_one("#checks", Static).update(Content("  ").join(checks))
+        self.refresh_bindings()
+
+
+def _label(frame: Screenshot) -> Content:
+    symbol = mark("pass" if frame.good else "fail") if frame.picture else Content.styled("·", "dim")
+    name = printable(frame.shot.name).removeprefix("view_").replace("_pgadmin_", " ")
+    return symbol + f" {name}"

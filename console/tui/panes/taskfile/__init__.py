@@ -1,0 +1,1 @@
+"""The panes for a task file's questions."""

@@ -1,0 +1,58 @@
+"""A command line in the workspace."""
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.widgets import Input, Static
+
+from console.tui.panes.base import Pane
+from recipes.taskfile.steps.questions import Command
+
+HINT = "Runs in the workspace, with no input. End it with & to keep it running."
+
+
+class CommandPane(Pane[Command]):
+    DEFAULT_CSS = """
+    CommandPane, CommandPane Horizontal { height: 1; }
+    CommandPane Static { width: 2; color: $text-primary; text-style: bold; }
+    CommandPane Input { width: 1fr; }
+    """
+    BINDINGS = [
+        Binding("up", "recall(1)", "Earlier", id="command.earlier",
+                tooltip="Bring back an earlier command"),
+        Binding("down", "recall(-1)", "Later", show=False, id="command.later",
+                tooltip="Go forward to a later command"),
+        Binding("escape", "leave", "Done", id="command.done", tooltip="Leave the command line"),
+    ]  # fmt: skip
+
+    def compose(self) -> ComposeResult:
+        with Horizontal():
+            yield Static("$")
+            yield Input(placeholder=HINT, compact=True, select_on_focus=False)
+
+    def draw(self) -> None:
+        self._back, self._typed = 0, ""
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.waiting or action != "leave"  # else esc is the screen's, and stops the command
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        event.stop()
+        if event.value.strip():
+            if self.waiting:
+                event.input.clear()
+            self.answer(event.value)
+            self.refresh_bindings()
+
+    def action_recall(self, by: int) -> None:
+        line = self.query_one(Input)
+        if not self._back:
+            self._typed = line.value
+        lines = [self._typed, *reversed(self.question.earlier)]
+        self._back = max(0, min(len(lines) - 1, self._back + by))
+        line.value = lines[self._back]
+        line.action_end()
+
+    def action_leave(self) -> None:
+        self.answer("")

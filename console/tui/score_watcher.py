@@ -1,0 +1,58 @@
+"""Scoring a workspace again whenever it changes, off the UI thread."""
+
+import threading
+from collections.abc import Callable
+
+from textual.message import Message
+
+from console.tui.messages import BackgroundError, ScoreChanged, StatusChanged
+from recipes.core.engine.recipe import Job
+from recipes.core.engine.step_status import step_statuses
+from recipes.core.system.problems import as_problem
+
+
+class ScoreWatcher:
+    def __init__(self, job: Job, post: Callable[[Message], object]) -> None:
+        self._job = job
+        self._post = post
+        self._changed = threading.Event()
+        self._stopped = threading.Event()
+        self._threads = [
+            threading.Thread(target=self._guarded, args=[work], daemon=True)
+            for work in (self._watch, self._follow)
+        ]
+
+    def start(self) -> None:
+        self.refresh()
+        for thread in self._threads:
+            thread.start()
+
+    def refresh(self) -> None:
+        self._changed.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._changed.set()
+        if self._threads[0].is_alive():  # its native code must not outlive the interpreter
+            self._threads[0].join(2)
+
+    def _watch(self) -> None:
+        from recipes.core.workspace.watch import changes
+
+        for _ in changes(self._job.workspace, self._stopped):
+            self.refresh()
+
+    def _follow(self) -> None:
+        from recipes.review.scoring import score
+        from recipes.tools.capture.ocr import Ocr
+
+        while self._changed.wait() and not self._stopped.is_set():
+            self._changed.clear()
+            self._guarded(lambda: self._post(ScoreChanged(score(self._job, Ocr(self.refresh)))))
+            self._guarded(lambda: self._post(StatusChanged(step_statuses(self._job))))
+
+    def _guarded(self, work: Callable[[], object]) -> None:
+        try:
+            work()
+        except Exception as error:
+            self._post(BackgroundError(as_problem(error)))

@@ -1,0 +1,276 @@
+"""The advisor at work: consent, progress, the advice, an index of one's own, and applying."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Input, Static
+
+from console.tui.dialog import Dialog
+from console.tui.keys import key
+from console.tui.viewers.plan import PlanScreen
+from recipes.core.engine import events
+from recipes.core.engine.questions import Option
+from recipes.core.system.problems import Problem, as_problem
+from recipes.postgres.advisor import report
+from recipes.postgres.advisor.advice import (
+    Advice,
+    Candidate,
+    Options,
+    Progress,
+    QueryAdvice,
+    named_apart,
+)
+from recipes.postgres.advisor.advise import advise
+from recipes.postgres.advisor.apply import apply
+from recipes.postgres.advisor.own import weigh
+from recipes.postgres.plans.units import printable
+from recipes.postgres.sql.index import TableName, quote
+from recipes.postgres.sql.workload import Query
+from widgets.advice.view import AdviceView
+from widgets.common.key_line import KeyLine
+from widgets.plan.tree import PlanTree
+from widgets.steps.progress_line import ProgressLine
+
+_key = partial(key, "advise")
+
+
+class OwnIndex(Input):
+    BINDINGS = [
+        _key("enter", "submit", "Try it", "Build the index, time the queries, and roll it back"),
+        _key("escape", "close", "Close", "Put the index aside; its text is kept"),
+    ]
+
+    def action_close(self) -> None:
+        self.display = False
+        self.screen.query_one("QueryList").focus()
+
+
+class AdviseScreen(Screen[None]):
+    AUTO_FOCUS = "QueryList"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]
+    BINDINGS = [
+        _key("escape", "stop", "Stop", "Stop the work in hand, and roll back its trials"),
+        _key("r", "search", "Search", "Search for indexes afresh"),
+        _key("i", "own", "Your index", "Try an index of your own on all of the queries"),
+        _key("a", "apply", "Apply", "Create the ticked indexes, after a confirmation"),
+        _key("c", "copy", "Copy", "Copy the DDL of the selected index, or of all ticked ones"),
+        _key("l", "sql", "SQL", "Read the query's SQL", show=False),
+        Binding("tab", "app.focus_next", "Next pane", show=False, id="advise.pane",
+                tooltip="Go to the next pane"),
+    ]  # fmt: skip
+    DEFAULT_CSS = """
+    AdviseScreen {
+        & > #title { padding: 0 1; background: $panel; text-wrap: nowrap; text-overflow: ellipsis; }
+        & > #status, & > ProgressLine { padding: 0 1; }
+        & > #status { max-height: 3; }
+        & > OwnIndex { display: none; margin: 0 1; background: $boost; }
+    }
+    """
+
+    def __init__(
+        self, dsn: str, database: str, queries: Sequence[Query], options: Options, *, agreed: bool
+    ) -> None:
+        super().__init__()
+        self._dsn, self._database, self._queries, self._options = dsn, database, queries, options
+        self._agreed = agreed or options.estimate
+        self.advice: Advice | None = None
+        self.problem: Problem | None = None
+        self.created: list[Candidate] = []
+        waiting = (QueryAdvice(each.id, each.title, each.sql, "measured") for each in queries)
+        self._so_far = Advice((), tuple(waiting))
+        self.names_made: list[str] = []
+        self._own: list[Candidate] = []
+        self._picked: list[Candidate] = []
+        self._work: asyncio.Task[None] | None = None
+        self._view, self._progress = AdviceView(), ProgressLine()
+        self._heading, self._status = Static(id="title"), Static(id="status")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._heading, self._view)
+        yield OwnIndex(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
+        yield from (self._status, self._progress, KeyLine())
+
+    def on_mount(self) -> None:
+        self._draw()
+        self.action_search()
+
+    async def on_unmount(self) -> None:
+        """A build that is cut off has an invalid index to remove, so the end is waited for."""
+        if work := self._work:
+            self._work = None
+            work.cancel()
+            await asyncio.wait([work])
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("search", "own", "apply"):
+            return not self._work
+        return action != "stop" or bool(self._work)
+
+    @property
+    def ticked(self) -> list[Candidate]:
+        """As they will be created."""
+        return named_apart(self._picked, self.names_made)
+
+    def _draw(self) -> None:
+        about = report.headline(self.advice) if self.advice else "Index advisor"
+        about = "Estimates: " * self._options.estimate + about
+        self._heading.update(Content.assemble((about, "bold"), (f"  {self._database}", "dim")))
+        self._view.show(self.advice or self._so_far, self._own, self._picked, self.created)
+
+    def _tell(self, text: str, style: str = "") -> None:
+        self._status.update(Content.styled(printable(text), style))
+        self._status.display = bool(text)
+
+    def _step(self, label: str, done: float = 0, total: float | None = None) -> None:
+        self._progress.show(events.Progress(label, done, total))
+
+    def _start(self, work: Callable[[], Awaitable[str]]) -> None:
+        async def attend() -> None:
+            try:
+                said = await work(), ""
+            except asyncio.CancelledError:
+                said = "Stopped, and the trials are rolled back. r searches again.", "$text-warning"
+            except Exception as error:
+                self.problem = as_problem(error)
+                said = f"✗ {self.problem}", "$text-error"
+            if self._work:
+                self._work = None
+                self._progress.show(None)
+                self._tell(*said)
+                self._draw()
+                self.refresh_bindings()
+
+        self.problem = None
+        self._tell("")
+        self._step("Connecting")
+        self._work = asyncio.create_task(attend())
+        self.refresh_bindings()
+
+    def _with_consent(self, work: Callable[[], Awaitable[str]]) -> None:
+        def answered(choice: str | None) -> None:
+            self._agreed = choice == "yes"
+            if self._agreed:
+                self._start(work)
+            else:
+                self._tell("Nothing was tried. r asks again; --estimate needs no trial builds.")
+
+        if self._agreed:
+            self._start(work)
+            return
+        question = report.consent_question(self._database, self._options)
+        options = [Option("no", "Not now"), Option("yes", "Try indexes", "and roll them back")]
+        self.app.push_screen(Dialog("Trials block writes", question, options), answered)
+
+    def action_stop(self) -> None:
+        if self._work and not self._work.cancelling():
+            self._step("Stopping")
+            self._work.cancel()
+
+    def action_search(self) -> None:
+        self._with_consent(self._search)
+
+    async def _search(self) -> str:
+        def follow(progress: Progress) -> None:
+            self._step(progress.message, progress.done, progress.total)
+            if progress.so_far and not self.advice:
+                self._so_far = progress.so_far
+                self._draw()
+
+        self.advice = await advise(self._dsn, self._queries, self._options, follow)
+        self._picked = list(self.advice.indexes)
+        if not self._picked:
+            return "Each query says why. i tries an index of your own."
+        return "The database is as it was. a applies the ticked indexes; q prints them."
+
+    def action_own(self) -> None:
+        field, query = self.query_one(OwnIndex), self._view.selected_query
+        if candidate := self._view.selected_candidate:
+            field.value = f"CREATE INDEX ON {quote(candidate.schema)}.{candidate.summary}"
+        elif not field.value and query and query.fault and (table := query.fault.table):
+            schema = query.fault.schema
+            field.value = (
+                f"CREATE INDEX ON {TableName(schema, table) if schema else quote(table)} ()"
+            )
+        field.display = True
+        field.cursor_position = len(field.value) - field.value.endswith("()")
+        field.focus()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if not self._work:
+            self._with_consent(partial(self._weigh, event.value))
+
+    async def _weigh(self, ddl: str) -> str:
+        tried = await weigh(self._dsn, self._queries, ddl, self._options, self._step)
+        self._own = [*tried, *(old for old in self._own if old.summary != tried[0].summary)]
+        self._picked = [each for each in self._picked if each in self._offered()]
+        field = self.query_one(OwnIndex)
+        field.value, field.display = "", False
+        self._draw()
+        self._view.point_at_own()
+        return "Your index was tried by itself, and rolled back. space ticks it for applying."
+
+    def _offered(self) -> list[Candidate]:
+        return [*self._own, *(self.advice.indexes + self.advice.rejected if self.advice else ())]
+
+    def on_advice_view_picked(self, event: AdviceView.Picked) -> None:
+        if event.candidate in self._picked:
+            self._picked.remove(event.candidate)
+        elif self._work:
+            self.notify("Indexes can be ticked when the work in hand is done.")
+        elif event.candidate in self._offered() and event.candidate not in self.created:
+            self._picked.append(event.candidate)
+        self._draw()
+
+    def action_apply(self) -> None:
+        if not (picked := list(self._picked)):
+            self.notify("No index is ticked. space ticks the one under the cursor.")
+            return
+
+        def answered(choice: str | None) -> None:
+            if choice == "yes":
+                self._start(partial(self._apply, picked))
+
+        question = report.apply_question(self._database, picked, self.advice)
+        options = [Option("no", "Not now"), Option("yes", "Create them", "this is not rolled back")]
+        self.app.push_screen(Dialog("Apply", question, options), answered)
+
+    async def _apply(self, picked: list[Candidate]) -> str:
+        indexes = named_apart(picked, self.names_made)
+
+        def started(index: Candidate) -> None:
+            self._step(f"Creating {index.summary}", indexes.index(index), len(indexes))
+
+        def created(index: Candidate) -> None:
+            self.created.append(offered := picked[indexes.index(index)])
+            self.names_made.append(index.name or index.summary)
+            self._picked = [each for each in self._picked if each != offered]
+            self._draw()
+
+        try:
+            await apply(self._dsn, indexes, started, created)
+        except asyncio.CancelledError:
+            return "Stopped. The indexes marked as created stay; a applies the rest."
+        return f"✓ Created {report.indexes(len(indexes))}. r searches again, with them in place."
+
+    def action_copy(self) -> None:
+        selected = self._view.selected_candidate
+        if chosen := [selected] if selected else self.ticked:
+            self.app.copy_to_clipboard("\n".join(report.statements(chosen)))
+            self.notify(f"Copied the DDL of {report.indexes(len(chosen))}.")
+        else:
+            self.notify("No index is ticked.")
+
+    def action_sql(self) -> None:
+        if query := self._view.selected_query:
+            self.app.push_screen(Dialog(query.id, query.sql, [Option("close", "Close")]))
+
+    def on_plan_tree_selected(self, event: PlanTree.Selected) -> None:
+        if (query := self._view.selected_query) and query.plan_before:
+            after = query.plan_after if query.indexes else None
+            title = f"{query.id} before"
+            self.app.push_screen(PlanScreen(query.plan_before, title, after, "after" * bool(after)))

@@ -1,0 +1,281 @@
+"""The demo: a tour, a sandbox and the grader's quirks, beside the checklist and the score."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import OptionList
+
+import assets
+from console import demos
+from console.tui.app import ConsoleApp
+from console.tui.dialog import Dialog
+from console.tui.keys import key
+from console.tui.screens.recipe.score import ScoreScreen
+from recipes.core.engine.questions import Option
+from recipes.core.system.problems import Problem, as_problem
+from recipes.review.demo import narration
+from recipes.review.demo.demo_edits import Change, deletion, judge_off
+from recipes.review.demo.sandbox import Sandbox, ScenarioResult
+from widgets.common.key_line import KeyLine
+from widgets.common.tab_line import TabLine
+from widgets.demo.change_list import ChangeList
+from widgets.demo.scenario_view import Story
+from widgets.score.checklist import Checklist
+from widgets.score.score_view import ScoreView
+from widgets.steps.status_bar import StatusBar
+
+TOUR, SANDBOX, SCENARIOS = range(3)
+TABS = ("Tour", "Sandbox", "Scenarios")
+DELETE = Change("delete", "Delete a file…", "Choose any file, and see what it was worth.")
+
+
+def demo_screen(name: str, folder: str | Path | None, cleanup: ExitStack) -> "DemoScreen":
+    """Leaves with `cleanup` the scratch copy to be removed."""
+    demo = demos.find(name)
+    sandboxes = {demo.recipe.name: cleanup.enter_context(closing(Sandbox(demo, folder)))}
+
+    def screen(name: str) -> DemoScreen:
+        if name not in sandboxes:
+            sandboxes[name] = cleanup.enter_context(closing(Sandbox(demos.find(name))))
+        return DemoScreen(sandboxes[name], screen)
+
+    return screen(demo.recipe.name)
+
+
+_key = partial(key, "demo")
+
+
+class PictureRead(Message):
+    pass
+
+
+class DemoScreen(Screen[None]):
+    DEFAULT_CSS = assets.text("styles/demo.tcss")
+    AUTO_FOCUS = "ChangeList"
+    BINDINGS = [
+        _key("u", "undo", "Undo", "Undo the sandbox's last change"),
+        _key("x", "reset", "Undo all", "Undo every change in the sandbox", show=False),
+        _key("S", "score", "Score", "How the score comes about, and what each criterion is worth"),
+        _key("v", "files", "Files", "View or edit the files of the scratch copy"),
+        _key("r", "recipe", "Other recipe", "Switch to the other recipe's demo"),
+        _key("j", "judge", "Judge", "Go to the sandbox's changes to the simulated judge", False),
+        _key("1,f2", f"tab({TOUR})", "Tour", "From an empty folder to finished work", False),
+        _key("2,f3", f"tab({SANDBOX})", "Sandbox", "Break things, and undo them", False),
+        _key("3,f4", f"tab({SCENARIOS})", "Scenarios", "Play the grader's quirks", False),
+    ]
+
+    def __init__(self, sandbox: Sandbox, screen_for: Callable[[str], "DemoScreen"]) -> None:
+        super().__init__()
+        self.sandbox = sandbox
+        self.scene: ScenarioResult | None = None
+        self._screen_for = screen_for
+        self._tab = TOUR
+        self._cursors = [0] * len(TABS)
+        self._applied: tuple[Change, ...] = ()
+        self._figures: dict[Change, str] = {}
+        self._playing: tuple[Sequence[Change], Sequence[Change] | None, str] = ((), None, "")
+        self._turn = asyncio.Lock()
+
+    def compose(self) -> ComposeResult:
+        own = self.sandbox.source
+        source = f"a copy of {own.root.name}" if own else "a recorded run"
+        yield StatusBar(f"{self.sandbox.demo.recipe.title} · demo on {source}")
+        yield TabLine(id="tabs")
+        with Horizontal():
+            with Vertical(id="stage"):
+                yield ChangeList(id="changes")
+                yield Story()
+            yield ScoreView()
+            yield Checklist()
+        yield KeyLine()
+
+    def on_mount(self) -> None:
+        self.query_one(ScoreView).border_title = "Score"
+        self.sandbox.on_read = lambda: self.post_message(PictureRead())
+        self.action_tab(self._tab)
+
+    @property
+    def _listed(self) -> Sequence[Change]:
+        demo = self.sandbox.demo
+        others = [change for change in self._applied if change not in demo.sandbox]
+        return (demo.tour, (DELETE, *demo.sandbox, *others), demo.scenarios)[self._tab]
+
+    @property
+    def _chosen(self) -> Change:
+        return self._listed[self._cursors[self._tab]]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("undo", "reset") or (self._tab == SANDBOX and bool(self._applied))
+
+    # Moving about
+
+    def action_tab(self, tab: int) -> None:
+        self._tab = tab
+        labels = [Content.assemble((f"{n} ", "dim"), title) for n, title in enumerate(TABS, 1)]
+        self.query_one("#tabs", TabLine).show(labels, tab)
+        self.query_one(ChangeList).focus()
+        self._move_to(self._cursors[tab])
+        if tab == SANDBOX:
+            made = "; ".join(change.title for change in self._applied)
+            self._play(self._applied, () if made else None, made and f"So far: {made}")
+
+    def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
+        self.action_tab(event.index)
+
+    @on(OptionList.OptionHighlighted, "#changes")
+    def _moved(self, event: OptionList.OptionHighlighted) -> None:
+        if event.option_index == event.option_list.highlighted != self._cursors[self._tab]:
+            self._move_to(event.option_index)
+
+    def _move_to(self, index: int) -> None:
+        self._cursors[self._tab] = index
+        self._draw()
+        self.query_one(ChangeList).highlighted = self._cursors[self._tab]
+        if self._tab != SANDBOX:
+            self._play([self._chosen], self._chosen.against)
+
+    @on(OptionList.OptionSelected, "#changes")
+    def _go(self, event: OptionList.OptionSelected) -> None:
+        if self._tab == SANDBOX:
+            self._toggle(self._listed[event.option_index])
+        elif (following := (event.option_list.highlighted or 0) + 1) < len(self._listed):
+            self._move_to(following)
+        else:
+            self.action_tab(SANDBOX)
+
+    def on_checklist_chosen(self, event: Checklist.Chosen) -> None:
+        for index, stop in enumerate(self.sandbox.demo.tour):
+            if event.criterion.id in stop.criteria:
+                self._cursors[TOUR] = index
+                self.action_tab(TOUR)
+
+    def action_judge(self) -> None:
+        changes = enumerate(self.sandbox.demo.sandbox, 1)
+        self._cursors[SANDBOX] = next(n for n, change in changes if judge_off in change.edits)
+        self.action_tab(SANDBOX)
+
+    def action_recipe(self) -> None:
+        names = demos.names()
+        name = names[(names.index(self.sandbox.demo.recipe.name) + 1) % len(names)]
+        try:
+            self.app.switch_screen(self._screen_for(name))
+        except (Problem, OSError) as error:
+            self.notify(str(as_problem(error)), severity="error", markup=False)
+
+    def action_score(self) -> None:
+        if self.scene:
+            self.app.push_screen(ScoreScreen(self.sandbox.demo.recipe, self.scene.card))
+
+    # The sandbox
+
+    def _toggle(self, change: Change) -> None:
+        if change is DELETE:
+            files = [Option(name, name) for name in self.sandbox.names]
+            if not files:
+                self.notify("There is no file left to delete.")
+                return
+            dialog = Dialog("Delete a file", "From the scratch copy of results/:", files)
+            self.app.push_screen(
+                dialog, lambda name: self._toggle(deletion(name)) if name else None
+            )
+        elif change in self._applied:
+            self._apply(self.sandbox.without(self._applied, change), f"Undone: {change.title}")
+        else:
+            self._apply((*self._applied, change), f"Done: {change.title}")
+
+    def action_undo(self) -> None:
+        self._toggle(self._applied[-1])
+
+    def action_reset(self) -> None:
+        self._apply((), "Undone: every change")
+
+    def _apply(self, changes: tuple[Change, ...], cause: str) -> None:
+        try:
+            self.sandbox.rehearse(changes)
+        except Problem as problem:
+            self.notify(problem.cause, severity="warning", markup=False)
+            return
+        was, self._applied = self._applied, changes
+        self._draw()
+        self._play(changes, was, cause)
+
+    def action_files(self) -> None:
+        from console.tui.screens.recipe.files import FilesScreen
+
+        job = self.sandbox.job
+        self.app.push_screen(FilesScreen(job, job.recipe.steps[0]), lambda _: self._take_edit())
+
+    def _take_edit(self) -> None:
+        """An edit joins the sandbox, on top of whatever was being shown."""
+        if edit := self.sandbox.edit_by_hand():
+            self._applied = tuple(change for change in self._playing[0] if change.edits)
+            self.action_tab(SANDBOX)
+            self._toggle(edit)
+
+    # Playing
+
+    def on_picture_read(self) -> None:
+        if self.scene and (
+            self.scene.card.unread or self.scene.before.unread or self._turn.locked()
+        ):
+            self._play(*self._playing)
+
+    def _play(
+        self, changes: Sequence[Change], against: Sequence[Change] | None, cause: str = ""
+    ) -> None:
+        self._playing = (changes, against, cause)
+        self._catch_up()
+
+    @work
+    async def _catch_up(self) -> None:
+        """Off the UI thread, one at a time, and passing over what was asked for meanwhile."""
+        asked = changes, against, cause = self._playing
+        async with self._turn:
+            if asked is not self._playing:
+                return
+            trouble = ""
+            try:
+                try:
+                    scene = await asyncio.to_thread(self.sandbox.play, changes, against)
+                except Problem as problem:
+                    trouble = f"It can't be played on these results. {problem.cause}"
+                    scene = await asyncio.to_thread(self.sandbox.play, (), None)
+            except (Problem, OSError) as error:
+                self.notify(str(as_problem(error)), severity="error", markup=False)
+                return
+            if asked is self._playing:
+                self._show(scene, cause, trouble)
+
+    def _show(self, scene: ScenarioResult, cause: str, trouble: str) -> None:
+        self.scene, card = scene, scene.card
+        self.query_one(StatusBar).show_score(card)
+        self.query_one(Checklist).show(card)
+        self.query_one(ScoreView).show(self.sandbox.demo.rubric, card)
+        self.query_one(Story).show(None if trouble else scene, cause)
+        if isinstance(self.app.screen, ScoreScreen):
+            self.app.screen.show(card)
+        if self._tab != SANDBOX:
+            self._figures[self._chosen] = "–" if trouble else f"{card.overall_score:.2f}"
+        self._draw(trouble or narration.absence(self.sandbox.demo, self._chosen, scene))
+
+    def _draw(self, note: str = "") -> None:
+        listed, rows = self._listed, self.query_one(ChangeList)
+        cursor = self._cursors[self._tab] = min(self._cursors[self._tab], len(listed) - 1)
+        go = cast(ConsoleApp, self.app).key_for("demo.go", "enter")
+        if self._tab == SANDBOX:
+            rows.show_switches(listed, self._applied, go)
+        else:
+            rows.show_sequence(listed, self._figures, cursor, go)
+        stakes = narration.stakes(self.sandbox.demo, self._chosen)
+        self.query_one(Story).tell(self._chosen.title, self._chosen.text, (stakes, note))
+        self.refresh_bindings()

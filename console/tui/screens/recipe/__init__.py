@@ -1,0 +1,1 @@
+"""The screen that runs a recipe, and the screens that it opens."""

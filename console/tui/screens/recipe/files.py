@@ -1,0 +1,143 @@
+"""The files in results/: view each in place, edit it, open it, or restore an earlier version."""
+
+import asyncio
+from datetime import datetime
+from pathlib import Path
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.screen import Screen
+
+from console.tui import external_apps
+from console.tui.dialog import Dialog
+from console.tui.viewers.files import FilePreview, viewer_for
+from recipes.core.engine.questions import Option
+from recipes.core.engine.recipe import Job, Step
+from recipes.core.system.problems import Problem, as_problem
+from recipes.core.system.text import printable
+from recipes.core.workspace.artifacts import Artifacts
+from widgets.common.key_line import KeyLine
+from widgets.common.rows import Rows
+
+
+class FileRows(Rows):
+    BINDINGS = [
+        Binding("enter", "select", "View", id="files.view",
+                tooltip="View it on the whole screen: a plan as a tree, a profile as a graph"),
+    ]  # fmt: skip
+
+
+class FilesScreen(Screen[None]):
+    DEFAULT_CSS = """
+    FilesScreen FileRows { width: 45%; max-width: 56; height: 100%; }
+    FilesScreen FileRows, FilesScreen FilePreview {
+        border: round $foreground 25% !important; padding: 0 1;
+        &:focus-within { border: round $primary !important; }
+    }
+    """
+    BINDINGS = [
+        Binding("escape", "dismiss", "Back", id="files.back", tooltip="Go back to the console"),
+        Binding("e", "edit", "Edit", id="files.edit", tooltip="Open the file in $EDITOR"),
+        Binding("o", "open", "Open", id="files.open", tooltip="Open it in the system's viewer"),
+        Binding("r", "restore", "Restore", id="files.restore",
+                tooltip="Bring back an earlier version"),
+        Binding("c", "copy", "Copy path", id="files.copy", tooltip="Copy the file's path"),
+    ]  # fmt: skip
+
+    def __init__(self, job: Job, step: Step) -> None:
+        super().__init__()
+        self._job, self._step = job, step
+        self._artifacts = Artifacts(job.workspace)
+        self._names: list[str] = []
+
+    def compose(self) -> ComposeResult:
+        with Horizontal():
+            yield FileRows()
+            yield FilePreview()
+        yield KeyLine()
+
+    def on_mount(self) -> None:
+        self.query_one(Rows).border_title = "results/"
+        self._load()
+
+    @work(thread=True, exclusive=True)
+    def _load(self) -> None:
+        try:
+            notes: dict[str, str] = dict.fromkeys(self._artifacts.removed(), "removed")
+            notes |= self._artifacts.origins()
+        except Problem:  # a journal that can't be read must not hide the files
+            notes = dict.fromkeys(self._artifacts.names(), "")
+        self.app.call_from_thread(self._list, notes, self._step.outputs(self._job.workspace))
+
+    def _list(self, notes: dict[str, str], wanted: list[str]) -> None:
+        first, self._names = not self._names, sorted(notes)
+        rows = self.query_one(Rows)
+        rows.show_rows(
+            [(Content(printable(n)), notes[n].replace("recorded", "")) for n in self._names]
+        )
+        if first and self._names:
+            rows.highlighted = next((i for i, n in enumerate(self._names) if n in wanted), 0)
+        self.on_option_list_option_highlighted()
+        self.refresh_bindings()
+
+    @property
+    def _chosen(self) -> str:
+        return self._names[self.query_one(Rows).highlighted or 0]
+
+    @property
+    def _path(self) -> Path:
+        return self._job.workspace.results / self._chosen
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self._names) or action not in ("edit", "open", "restore", "copy")
+
+    def on_option_list_option_highlighted(self) -> None:
+        self.query_one(FilePreview).show(self._path if self._names else None)
+
+    @work(exclusive=True, group="view")
+    async def on_option_list_option_selected(self) -> None:
+        make = await asyncio.to_thread(viewer_for, self._path)
+        self.app.push_screen(make())
+
+    def action_edit(self) -> None:
+        if self._path.suffix == ".png":
+            self.notify("That is a picture: o opens it, and the screenshot step retakes it.")
+            return
+        external_apps.edit(self.app, self._path)
+        self._load()
+
+    def action_open(self) -> None:
+        external_apps.view(self.app, self._path)
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(str(self._path))
+        self.notify("Copied.", timeout=2)
+
+    def action_restore(self) -> None:
+        versions = self._artifacts.versions(self._chosen)
+        if not versions:
+            self.notify("This file has no earlier version. Redoing its step would keep one.")
+            return
+        options = [
+            Option(
+                str(n),
+                f"As it was until {datetime.fromisoformat(each.replaced_at).astimezone():%d %b %X}",
+                f"{each.size:,} bytes"
+                + (f", with {len(each.others)} files replaced with it" if each.others else ""),
+            )
+            for n, each in enumerate(versions)
+        ]
+
+        def restore(chosen: str | None) -> None:
+            if chosen:
+                try:
+                    self._artifacts.restore(versions[int(chosen)])
+                except (Problem, OSError) as error:
+                    self.notify(str(as_problem(error)), severity="error", markup=False)
+                self._load()
+
+        text = f"{self._chosen}\nWhat is there now is kept as a version too."
+        self.app.push_screen(Dialog("Restore", text, options), restore)

@@ -1,0 +1,72 @@
+"""The console's three panes, which become tabs on a narrow terminal."""
+
+from functools import partial
+from typing import Any
+
+from textual.content import Content
+from textual.screen import Screen
+
+from console.tui.keys import key
+from console.tui.panes.base import Pane
+from widgets.common.tab_line import TabLine
+from widgets.steps.progress_line import ProgressLine
+from widgets.steps.step_card import StepCard
+
+TABS = ("steps", "work", "checklist")
+console_key = partial(key, "console")
+
+
+class PanedScreen(Screen[None]):
+    BINDINGS = [
+        console_key("tab", "next_pane", "Next pane", "Move to the next pane", show=False),
+        console_key("1,f2", "tab('steps')", "Steps", "Show the steps", show=False),
+        console_key("2,f3", "tab('work')", "Current step", "Show the current step", show=False),
+        console_key("3,f4", "tab('checklist')", "Checklist", "Show the checklist", show=False),
+    ]
+
+    pane: Pane[Any] | None = None
+    """The question that the running step is asking."""
+
+    def action_tab(self, name: str) -> None:
+        self._show_tab(name)
+        if name == "work" and self.pane:
+            self.pane.take_focus()
+        else:
+            kinds = {"steps": "StepList", "work": "StepCard", "checklist": "CriterionRows"}
+            self.query_one(kinds[name]).focus()
+
+    def action_next_pane(self) -> None:
+        """Tab reaches the side panes even when they are hidden behind tabs."""
+        if self.has_class("-narrow") and not (self.pane and self._tab == "work"):
+            self.action_tab(TABS[(TABS.index(self._tab) + 1) % len(TABS)])
+        else:
+            self.focus_next()
+
+    def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
+        self.action_tab(TABS[event.index])
+
+    def on_descendant_focus(self) -> None:
+        for name in TABS:
+            if self.query_one(f"#{name}").has_focus_within:
+                self._show_tab(name)
+
+    def _show_tab(self, name: str) -> None:
+        self._tab = name
+        for each in TABS:
+            self.query_one(f"#{each}").set_class(each == name, "-front")
+        labels = [
+            Content.assemble((f"{number} ", "dim"), title)
+            for number, title in enumerate(("Steps", "Current step", "Checklist"), 1)
+        ]
+        self.query_one("#tabs", TabLine).show(labels, TABS.index(name))
+
+    async def _set_pane(self, pane: Pane[Any] | None) -> None:
+        old, self.pane = self.pane, pane
+        self.query_one("#work").set_class(pane is not None, "-asking")
+        if old:
+            if not pane and old.has_focus_within:
+                self.set_focus(self.query_one(StepCard))
+            await old.remove()
+        if pane:
+            self._show_tab("work")
+            await self.query_one("#step").mount(pane, before=self.query_one(ProgressLine))

@@ -1,0 +1,34 @@
+"""Starting a workspace over."""
+
+from collections.abc import Callable
+from typing import Any
+
+from textual.app import App
+
+from console.tui.dialog import Dialog
+from recipes.core.engine.questions import Option
+from recipes.core.system.problems import Problem, as_problem
+from recipes.core.workspace.artifacts import Artifacts
+from recipes.core.workspace.workspace import Workspace
+
+
+def offer_reset(app: App[Any], workspace: Workspace, then: Callable[[], None]) -> None:
+    artifacts = Artifacts(workspace)
+    made = len(artifacts.made_here())
+    text = (
+        f"Remove the {made} files in results/ that the console made, and restart the clock? "
+        f"The {len(artifacts.names()) - made} that you wrote or edited stay, and so do the inputs. "
+        "Removed files can be restored from the files screen."
+    )
+
+    def reset(answer: str | None) -> None:
+        if answer == "reset":
+            try:
+                artifacts.remove(artifacts.made_here(), "reset", "operator")
+            except (Problem, OSError) as error:
+                app.notify(str(as_problem(error)), severity="error", markup=False)
+            else:
+                then()
+
+    options = [Option("keep", "Keep everything"), Option("reset", "Reset")]
+    app.push_screen(Dialog("Reset", text, options), reset)

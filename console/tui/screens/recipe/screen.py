@@ -1,0 +1,352 @@
+"""The console on one recipe: steps, the current step, output and the checklist."""
+
+import asyncio
+import shlex
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
+
+from textual import on, work
+from textual.app import ComposeResult, SystemCommand
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import OptionList
+
+import assets
+from console.tui.app import ConsoleApp
+from console.tui.messages import (
+    BackgroundError,
+    EngineEvent,
+    QuestionAsked,
+    ScoreChanged,
+    StatusChanged,
+)
+from console.tui.panes.base import Pane, pane_for
+from console.tui.score_watcher import ScoreWatcher
+from console.tui.screens.recipe.layout import PanedScreen, console_key
+from recipes.core.engine.events import Ended, Interim, Output, Progress, Saved
+from recipes.core.engine.recipe import Job, Step
+from recipes.core.engine.services import ServiceState
+from recipes.core.engine.step_status import StepStatus
+from recipes.core.system.problems import Problem
+from recipes.core.workspace.clock import Clock
+from widgets.common.key_line import KeyLine
+from widgets.common.tab_line import TabLine
+from widgets.score.checklist import Checklist
+from widgets.steps.output_log import OutputLog
+from widgets.steps.progress_line import ProgressLine
+from widgets.steps.status_bar import StatusBar
+from widgets.steps.step_card import StepCard
+from widgets.steps.step_list import StepList
+
+if TYPE_CHECKING:
+    from console.tui.engine_thread import EngineThread
+
+OUTPUT_EVERY_S = 0.15
+CURSOR_RESTS_S = 0.3
+CHANGING = ("cancel", "copy", "files")  # the other keys come and go with one of these
+
+
+class RecipeScreen(PanedScreen):
+    DEFAULT_CSS = assets.text("styles/recipe.tcss")
+    AUTO_FOCUS = "StepCard"
+    STAYS = True
+    BINDINGS = [
+        console_key("escape", "cancel", "Cancel", "Stop the running step, in the database too"),
+        console_key("c", "copy", "Copy", "Copy the step's shell command"),
+        console_key("v", "files", "Files", "View, edit or restore the files in results/"),
+        console_key("S", "score", "Score", "How the score comes about, and what to fix first"),
+        console_key("j", "judge", "Judge", "Have the pictures judged, or judge them yourself"),
+        console_key("s", "shoot", "Screenshot", "Go to the screenshots", show=False),
+        console_key("o", "reach", "Reach", "Open a service in your own browser", show=False),
+        console_key("x", "reset", "Reset", "Remove what the console made here", show=False),
+    ]
+
+    def __init__(self, job: Job, cleanup: ExitStack) -> None:
+        """Takes the workspace, and leaves with `cleanup` all that must be stopped."""
+        super().__init__()
+        cleanup.enter_context(job.workspace.lock(job.recipe.address))
+        job.lay_out()
+        self.job = job
+        self.statuses = tuple(StepStatus(step, 0, 1) for step in job.recipe.steps)
+        self.running: Step | None = None
+        self.problems: dict[str, Problem] = {}
+        self._cleanup = cleanup
+        self._clock = Clock(job.workspace)
+        self._score_watcher = ScoreWatcher(job, self.post_message)
+        self._engine_thread: EngineThread | None = None
+        self._index = 0
+        self._placed = False
+        self._offered: list[bool] = []
+        self._shells: dict[str, str] = {}
+        cleanup.callback(self._clock.save)
+        cleanup.callback(self._score_watcher.stop)
+
+    def compose(self) -> ComposeResult:
+        yield StatusBar(self.job.recipe.title, self.job.recipe.time_limit_s)
+        yield TabLine(id="tabs")
+        with Horizontal():
+            yield StepList(id="steps")
+            with Vertical(id="work", classes="-front"):
+                with Vertical(id="step"):
+                    yield StepCard()
+                    yield ProgressLine()
+                yield OutputLog(id="output")
+            yield Checklist(id="checklist")
+        yield KeyLine()
+
+    def on_mount(self) -> None:
+        self.query_one(StepList).border_title = "Steps"
+        self.query_one(OutputLog).border_title = "Output"
+        self._show_tab("work")
+        self._draw()
+        self._tick()
+        self.set_interval(1, self._tick)
+        cast(ConsoleApp, self.app).after_next_frame(self._score_watcher.start)
+
+    def farewell(self) -> str:
+        """For the terminal, once the screen has gone."""
+        again = ["opsconsole", "open", self.job.recipe.address, "-w", str(self.job.workspace.root)]
+        return f"Results are in {self.job.workspace.results}\nTo go on: {shlex.join(again)}"
+
+    @property
+    def step(self) -> Step:
+        return self.job.recipe.steps[self._index]
+
+    @property
+    def engine_thread(self) -> "EngineThread":
+        """Started on first use, so that the first frame does not wait for it."""
+        if not self._engine_thread:
+            from console.tui.engine_thread import EngineThread
+
+            self._engine_thread = EngineThread(self.job, self.post_message)
+            self._cleanup.callback(self._engine_thread.close)
+        return self._engine_thread
+
+    def commands(self) -> Iterator[SystemCommand]:
+        for step in self.job.recipe.steps:
+            purpose = step.guide.partition(". ")[0]
+            yield SystemCommand(f"Run: {step.title}", purpose, partial(self._run, step), False)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "cancel":
+            return self.running is not None
+        rubric = self.job.recipe.rubric
+        if action == "judge" and rubric and not rubric.vision:
+            return False
+        return not (self.pane and action in ("copy", "files", "score", "judge", "shoot", "reset"))
+
+    # Moving about
+
+    def action_move(self, by: int) -> None:
+        self._select(max(0, min(len(self.statuses) - 1, self._index + by)))
+
+    @on(OptionList.OptionHighlighted, "#steps")
+    def _step_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        if event.option_index == event.option_list.highlighted != self._index:
+            self._select(event.option_index)
+
+    def on_checklist_chosen(self, event: Checklist.Chosen) -> None:
+        rubric = self.job.recipe.rubric
+        if rubric and rubric.judge_questions.keys() & set(event.criterion.keys):
+            self.action_judge()
+        elif event.criterion.step:
+            self._select(self.job.recipe.steps.index(self.job.recipe.step(event.criterion.step)))
+            self.action_tab("work")
+
+    def _select(self, index: int) -> None:
+        self._index, self._placed = index, True
+        self._draw()
+        self._draw_shell()
+        self._fetch_shell()
+
+    def _select_next_open(self) -> None:
+        order = [*range(self._index, len(self.statuses)), *range(self._index)]
+        self._select(next((n for n in order if not self.statuses[n].done), order[0]))
+
+    # Running steps
+
+    @on(OptionList.OptionSelected, "#steps")
+    def action_run(self) -> None:
+        self._run(self.step)
+
+    def action_cancel(self) -> None:
+        self.engine_thread.cancel()
+
+    def action_shoot(self) -> None:
+        def takes_pictures(standing: StepStatus) -> bool:
+            return any(n.endswith(".png") for n in standing.step.outputs(self.job.workspace))
+
+        if found := [each for each in self.statuses if takes_pictures(each)]:
+            here = (each for each in found if each.step is self.step)
+            self._run(next(here, next((e for e in found if not e.done), found[0])).step)
+
+    def _run(self, step: Step) -> None:
+        if self.running and self.running is not step:
+            self.notify(f"{self.running.title} is running. Esc cancels it.", markup=False)
+        elif not self.running:
+            self.running = step
+            self.problems.pop(step.id, None)
+            self.query_one(ProgressLine).show(Progress(step.title))
+            self.engine_thread.perform(step)
+            self._select(self.job.recipe.steps.index(step))
+        self.action_tab("work")
+
+    def on_output_ready(self) -> None:
+        self.set_timer(OUTPUT_EVERY_S, self._say)
+
+    def _say(self, *more: Output) -> None:
+        self.query_one(OutputLog).write([*self.engine_thread.collect(), *more])
+
+    async def on_engine_event(self, message: EngineEvent) -> None:
+        match message.event:
+            case Progress() as progress:
+                self.query_one(ProgressLine).show(progress)
+            case Saved(names):
+                self._say(Output(f"Saved in results/: {', '.join(names)}", "good"))
+            case Interim(question) if self.pane and type(self.pane) is pane_for(question):
+                self.pane.question = question
+                self.pane.draw()
+            case Ended() as ended:
+                await self._end(ended)
+
+    async def _end(self, ended: Ended) -> None:
+        self.running = None
+        self.query_one(ProgressLine).show(None)
+        await self._set_pane(None)
+        if ended.problem:
+            self.problems[ended.step.id] = ended.problem
+            self._say(Output(ended.problem.cause, "warning"))
+            self._select(self.job.recipe.steps.index(ended.step))
+        elif ended.outcome == "cancelled":
+            self._say(Output(f"{ended.step.title}: cancelled.", "warning"))
+        elif ended.step is self.step:
+            self._select_next_open()
+        self._draw()
+        self._tick()
+
+    async def on_question_asked(self, message: QuestionAsked) -> None:
+        self.query_one(ProgressLine).show(None)
+        try:
+            kind = pane_for(message.question)
+        except Problem as problem:
+            message.answer.set_exception(problem)
+            return
+        if self.pane and type(self.pane) is kind and kind.LASTING:
+            self.pane.ask_again(message.question, message.answer)
+        else:
+            await self._set_pane(kind(message.question, message.answer, self.job.workspace))
+
+    async def on_pane_answered(self) -> None:
+        if self.running and self.pane and not self.pane.waiting:
+            self.query_one(ProgressLine).show(Progress(self.running.title))
+            if not self.pane.LASTING:
+                await self._set_pane(None)
+
+    async def _set_pane(self, pane: Pane[Any] | None) -> None:
+        await super()._set_pane(pane)
+        self._draw()
+
+    # Following the workspace
+
+    def on_score_changed(self, message: ScoreChanged) -> None:
+        self.query_one(StatusBar).show_score(message.card)
+        self.query_one(Checklist).show(message.card)
+
+    def on_status_changed(self, message: StatusChanged) -> None:
+        was, self.statuses = self.statuses, message.statuses
+        ticked = [new for old, new in zip(was, self.statuses, strict=True) if new.done > old.done]
+        for standing in ticked:
+            self.problems.pop(standing.step.id, None)
+        if not self._placed or (not self.running and self.statuses[self._index] in ticked):
+            self._select_next_open()
+        self._draw()
+
+    def on_background_error(self, message: BackgroundError) -> None:
+        self.app.clear_notifications()
+        self.notify(str(message.problem), severity="error", markup=False)
+
+    def _tick(self) -> None:
+        names = self.job.recipe.services
+        state = self._engine_thread.engine.services.state if self._engine_thread else None
+        services = [state(name) if state else ServiceState(name, "off") for name in names]
+        counting = bool(self.running) or not all(each.done for each in self.statuses)
+        self.query_one(StatusBar).show_state(services, self._clock.tick(counting))
+
+    def _draw(self) -> None:
+        steps = self.query_one(StepList)
+        steps.show(self.statuses, self.running.id if self.running else "", self.problems)
+        steps.highlighted = self._index
+        shown = self.running if self.running and self.pane else self.step
+        number = self.job.recipe.steps.index(shown) + 1
+        title = f"Step {number} of {len(self.statuses)} · {shown.title}"
+        self.query_one("#step").border_title = Content(title)
+        self.query_one(StepCard).show(
+            self.statuses[self._index],
+            cast(ConsoleApp, self.app).key_for("step.run", "enter"),
+            running=self.running is self.step,
+            problem=self.problems.get(self.step.id),
+            last=all(each.done for each in self.statuses),
+        )
+        if (offered := [self.check_action(each, ()) for each in CHANGING]) != self._offered:
+            self._offered = offered
+            self.refresh_bindings()
+
+    @work(exclusive=True, group="shell")
+    async def _fetch_shell(self) -> None:
+        step = self.step
+        if step.id in self._shells:  # it seldom changes, so wait until the cursor rests
+            await asyncio.sleep(CURSOR_RESTS_S)
+        self._shells[step.id] = await asyncio.wrap_future(self.engine_thread.shell(step))
+        self._draw_shell()
+
+    def _draw_shell(self) -> None:
+        key = cast(ConsoleApp, self.app).key_for("console.copy", "c")
+        self.query_one(StepCard).show_shell(self._shells.get(self.step.id, ""), key)
+
+    # Beside the steps
+
+    @work
+    async def action_copy(self) -> None:
+        if commands := await asyncio.wrap_future(self.engine_thread.shell(self.step)):
+            self.app.copy_to_clipboard(commands + "\n")
+            self.notify("Copied. The step ticks by itself when its files appear.", timeout=3)
+        else:
+            self.notify("This step has no shell command.", timeout=3)
+
+    def action_files(self) -> None:
+        from console.tui.screens.recipe.files import FilesScreen
+
+        self.app.push_screen(FilesScreen(self.job, self.step))
+
+    def action_score(self) -> None:
+        from console.tui.screens.recipe.score import ScoreScreen
+
+        if card := self.query_one(Checklist).card:
+            self.app.push_screen(ScoreScreen(self.job.recipe, card))
+
+    def action_judge(self) -> None:
+        from console.tui.screens.recipe.judge import JudgeScreen
+
+        self.app.push_screen(JudgeScreen(self.job), lambda _: self._score_watcher.refresh())
+
+    def action_reach(self) -> None:
+        from console.tui.screens.recipe.service_links import show_service_links
+
+        show_service_links(self.app, self.engine_thread.engine.services.states())
+
+    def action_reset(self) -> None:
+        from console.tui.screens.recipe.reset import offer_reset
+
+        if self.running:
+            self.notify("A step is running. Esc cancels it.")
+        else:
+            offer_reset(self.app, self.job.workspace, self._start_over)
+
+    def _start_over(self) -> None:
+        self._clock.reset()
+        self.engine_thread.stop_services()
+        self._say(Output("Reset. v lists the files that were removed, and restores them.", "good"))
+        self.problems.clear()
+        self._select(0)

@@ -1,0 +1,219 @@
+"""The console on a task file."""
+
+import asyncio
+import time
+from contextlib import ExitStack
+from typing import Any
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.widgets import OptionList, Static
+
+import assets
+from console.tui.dialog import Dialog
+from console.tui.messages import StatusChanged
+from console.tui.panes.base import Pane
+from console.tui.panes.taskfile.command import CommandPane
+from console.tui.screens.recipe.screen import RecipeScreen
+from console.tui.screens.taskfile.pages import CodeScreen, GraderScreen, ReadingScreen
+from recipes.core.engine.events import Output
+from recipes.core.engine.questions import Option
+from recipes.core.engine.recipe import Job
+from recipes.core.system.problems import as_problem
+from recipes.core.workspace.workspace import TASK_WORKSPACE
+from recipes.taskfile.grading import consent
+from recipes.taskfile.grading.background import SURVEY_EVERY_S, survey
+from recipes.taskfile.reading.deliverables import Deliverable
+from recipes.taskfile.recipe import recipe_of, with_background_grading
+from widgets.common.document import Document
+from widgets.common.key_line import KeyLine
+from widgets.common.tab_line import TabLine
+from widgets.score.task_checklist import TaskChecklist
+from widgets.steps.deliverable_list import DeliverableList
+from widgets.steps.output_log import OutputLog
+from widgets.steps.progress_line import ProgressLine
+from widgets.steps.status_bar import StatusBar
+from widgets.steps.step_card import StepCard
+from widgets.steps.step_list import StepList
+
+SURVEY_SHARE = 0.01
+NO_DESKTOP = (
+    "With no desktop, a private display is captured. A command that ends with & can open a "
+    "window on it."
+)
+
+
+def task_screen(job: Job, cleanup: ExitStack) -> RecipeScreen:
+    return (TaskFileScreen if job.recipe.rubric else AnyTaskScreen)(job, cleanup)
+
+
+class TaskFileScreen(RecipeScreen):
+    """A recipe's screen, with the file's prompt, reference solution and grader at hand."""
+
+    BINDINGS = [
+        Binding("p,f5", "prompt", "Prompt", id="task.prompt", tooltip="Read the task's prompt"),
+        Binding("g", "grader", "Grader", id="task.grader",
+                tooltip="Read the task's grader, and allow it to run"),
+        Binding("R", "solution", "Solution", show=False, id="task.solution",
+                tooltip="Reveal the task's reference solution"),
+    ]  # fmt: skip
+
+    def __init__(self, job: Job, cleanup: ExitStack) -> None:
+        super().__init__(
+            with_background_grading(job, lambda: self._score_watcher.refresh()), cleanup
+        )
+        self.recipe = recipe_of(job)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "grader":
+            return not self.pane and bool(self.recipe.task.grader)
+        if action == "solution":
+            return bool(self.recipe.task.solution)
+        return super().check_action(action, parameters)
+
+    def prompt(self) -> str:
+        """As it is written, below what differs on this machine."""
+        notes = []
+        task, workspace = self.recipe.task, self.job.workspace
+        if str(TASK_WORKSPACE) in task.prompt and workspace.root != TASK_WORKSPACE:
+            notes.append(f"Here `{TASK_WORKSPACE}` is `` {workspace.root} ``.")
+        if missing := self.recipe.missing_inputs(workspace):
+            notes.append(f"Not in the workspace yet: {', '.join(f'`{n}`' for n in missing[:5])}.")
+        return f"> {' '.join(notes)}\n\n" * bool(notes) + (task.prompt or "The prompt is empty.")
+
+    def action_prompt(self) -> None:
+        self.app.push_screen(ReadingScreen("Prompt", self.prompt()))
+
+    def action_solution(self) -> None:
+        def reveal(answer: str | None) -> None:
+            if answer == "show":
+                self.app.push_screen(ReadingScreen("Reference solution", self.recipe.task.solution))
+
+        text = "This is how the task's author solved it. A solver is not meant to see it."
+        options = [Option("hide", "Keep it hidden"), Option("show", "Show it")]
+        self.app.push_screen(Dialog("Reference solution", text, options), reveal)
+
+    def action_grader(self) -> None:
+        task = self.recipe.task
+
+        def decided(agreed: bool | None) -> None:
+            try:
+                if agreed:
+                    consent.give(task)
+            except OSError as error:
+                self.notify(str(as_problem(error)), severity="error", markup=False)
+            self._score_watcher.refresh()
+            self.refresh_bindings()
+
+        if task.grader and consent.is_needed(task):
+            self.app.push_screen(GraderScreen(task, task.grader), decided)
+        elif task.grader:
+            self.app.push_screen(CodeScreen(task.grader))
+
+
+class AnyTaskScreen(TaskFileScreen):
+    """For a task that no built-in recipe knows: its prompt and deliverables stay in view."""
+
+    DEFAULT_CSS = assets.text("styles/task.tcss")
+    BINDINGS = [
+        Binding("S", "score", "Score", show=False, id="console.score",
+                tooltip="Show the scores by key"),
+        Binding("pagedown", "read(1)", "Read on", show=False, id="task.down",
+                tooltip="Show the prompt's next page"),
+        Binding("pageup", "read(-1)", "Read back", show=False, id="task.up",
+                tooltip="Show the prompt's previous page"),
+    ]  # fmt: skip
+
+    _made: list[Deliverable] | None = None
+
+    def compose(self) -> ComposeResult:
+        yield StatusBar(self.recipe.title, self.recipe.time_limit_s)
+        yield TabLine(id="tabs")
+        with Horizontal():
+            with Vertical(id="side"):
+                yield StepList(id="steps")
+                yield DeliverableList(id="deliverables")
+            with Vertical(id="work"):
+                yield Document(self.prompt(), id="prompt")
+                yield OutputLog(id="output")
+                with Vertical(id="step"):
+                    yield StepCard()
+                    yield ProgressLine()
+            yield TaskChecklist(id="checklist")
+        yield KeyLine()
+
+    def on_mount(self) -> None:
+        self.query_one("#prompt").border_title = "Prompt"
+        self.query_one(DeliverableList).show(self.recipe.deliverables, ())
+        self._survey()
+        if consent.is_needed(self.recipe.task):
+            self.call_after_refresh(self.action_grader)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "copy" and not self.step.outputs(self.job.workspace):
+            return False
+        return super().check_action(action, parameters)
+
+    def action_tab(self, name: str) -> None:
+        if name == "checklist":
+            self._show_tab(name)
+            self.query_one("TaskChecklist VerticalScroll").focus()
+        else:
+            super().action_tab(name)
+
+    def action_score(self) -> None:
+        self.action_tab("checklist")
+        self.notify("This task's weights and caps are code, which can't be drawn. g shows it.")
+
+    def action_read(self, pages: int) -> None:
+        shown = self.query_one("#prompt" if self.query_one("#prompt").display else "#output")
+        shown.scroll_relative(y=pages * max(1, shown.size.height - 1), animate=False)
+
+    def _show_tab(self, name: str) -> None:
+        super()._show_tab(name)
+        self.query_one("#side").set_class(name == "steps", "-front")
+
+    async def _set_pane(self, pane: Pane[Any] | None) -> None:
+        self.query_one("#work").set_class(isinstance(pane, CommandPane), "-typing")
+        await super()._set_pane(pane)
+        for note in self.query("ScreenshotsPane #where").results(Static):
+            note.update(NO_DESKTOP)
+
+    def _say(self, *more: Output) -> None:
+        super()._say(*more)
+        self.query_one("#work").add_class("-said")
+
+    @on(StatusChanged)
+    @work(exclusive=True, group="deliverables")
+    async def _tick_deliverables(self) -> None:
+        wanted, workspace = self.recipe.deliverables, self.job.workspace
+        made = await asyncio.to_thread(lambda: [each for each in wanted if each.is_in(workspace)])
+        if self._made is not None and (new := [each for each in made if each not in self._made]):
+            count = f"({len(made)} of {len(wanted)})"
+            self._say(Output(f"{', '.join(each.path for each in new)} {count}", "good"))
+        self._made = made
+        self.query_one(DeliverableList).show(wanted, made)
+        self.query_one(Document).show(self.prompt())
+
+    @on(OptionList.OptionSelected, "#deliverables")
+    def _open_deliverable(self, event: OptionList.OptionSelected) -> None:
+        from console.tui.viewers.files import FileScreen
+
+        for each in self.recipe.deliverables[event.option_index :][:1]:
+            if (path := self.job.workspace.root / each.path).is_file():
+                self.app.push_screen(FileScreen(path))
+            else:
+                self.notify(each.wish, title="The prompt says", markup=False)
+
+    @work(group="survey")
+    async def _survey(self) -> None:
+        """A task may use any folder, and only a few are watched. Its own file may change too."""
+        seen, own = None, self.recipe.task.path
+        while True:
+            began = time.monotonic()
+            if (found := await asyncio.to_thread(survey, self.job.workspace, own)) != seen:
+                seen = found
+                self._score_watcher.refresh()
+            await asyncio.sleep(max(SURVEY_EVERY_S, (time.monotonic() - began) / SURVEY_SHARE))

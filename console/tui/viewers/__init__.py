@@ -1,0 +1,1 @@
+"""Screens that show one file: a plan, a profile, a picture or text."""

@@ -1,0 +1,116 @@
+"""Showing any file in the terminal."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from rich.markdown import Markdown
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container, VerticalScroll
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Static, TextArea
+
+from recipes.core.grading.results import SIZE_LIMIT
+from recipes.core.system.files import decode, read_bytes
+from recipes.core.system.problems import Problem
+from recipes.core.system.text import printable
+from recipes.tools.capture.images import dimensions
+from widgets.common.image_view import Picture
+from widgets.common.key_line import KeyLine
+
+SHOWN_BYTES = 40_000
+
+
+class FilePreview(Container):
+    DEFAULT_CSS = """
+    FilePreview TextArea { height: 1fr; background: transparent; scrollbar-size: 1 1; }
+    FilePreview Picture { height: 1fr; display: none; }
+    """
+
+    def compose(self) -> ComposeResult:
+        yield TextArea(read_only=True, compact=True, show_cursor=False, highlight_cursor_line=False)
+        yield Picture()
+
+    @work(exclusive=True)
+    async def show(self, path: Path | None) -> None:
+        content = await asyncio.to_thread(_content, path)
+        self.border_title = Content(printable(path.name)) if path else ""
+        text, picture = self.query_one(TextArea), self.query_one(Picture)
+        text.display, picture.display = isinstance(content, str), isinstance(content, bytes)
+        if isinstance(content, str):
+            text.soft_wrap = "-+-" not in content  # the rule under the header of a psql table
+            text.load_text(content)
+            text.refresh()  # TextArea repaints by itself only if the text's size changed
+        else:
+            picture.show(content)
+
+
+class FileScreen(Screen[None]):
+    DEFAULT_CSS = """
+    FileScreen > FilePreview, FileScreen > VerticalScroll {
+        border: round $primary; padding: 0 1; scrollbar-size: 1 1;
+    }
+    """
+    BINDINGS = [Binding("escape", "dismiss", "Back", id="file.back", tooltip="Go back")]
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+
+    def compose(self) -> ComposeResult:
+        yield FilePreview()
+        yield KeyLine()
+
+    def on_mount(self) -> None:
+        for preview in self.query(FilePreview):
+            preview.show(self._path)
+
+
+class MarkdownScreen(FileScreen):
+    def __init__(self, path: Path, text: str) -> None:
+        super().__init__(path)
+        self._text = text
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll() as page:
+            page.border_title = Content(printable(self._path.name))
+            yield Static(Markdown(self._text, hyperlinks=False))
+        yield KeyLine()
+
+
+def viewer_for(path: Path) -> Callable[[], Screen[None]]:
+    """Reads the file, which may be slow, and gives what makes its screen."""
+    from console.tui.viewers.flame import FlameScreen
+    from console.tui.viewers.plan import PlanScreen
+    from recipes.postgres.plans.reader import read_plan
+    from recipes.pyspy.profiles.reader import read_profile
+
+    if path.suffix == ".md" and isinstance(text := _content(path), str):
+        return partial(MarkdownScreen, path, text)
+    if path.suffix == ".json":
+        with contextlib.suppress(Problem):
+            return partial(FlameScreen, read_profile(path), path.name)
+        with contextlib.suppress(Problem):
+            return partial(PlanScreen, read_plan(path), path.name)
+    return partial(FileScreen, path)
+
+
+def _content(path: Path | None) -> str | bytes:
+    """A picture's bytes, or text to show."""
+    if path is None:
+        return "There are no results yet. Go back and run a step."
+    if not path.exists():
+        return "This file was removed. r restores it."
+    try:
+        data = read_bytes(path, SIZE_LIMIT)
+    except Problem as problem:
+        return str(problem)
+    if dimensions(data):
+        return data
+    rest = f"\n… and {len(data) - SHOWN_BYTES:,} more bytes: e opens it whole."
+    return printable(decode(data[:SHOWN_BYTES])) + rest * (len(data) > SHOWN_BYTES)

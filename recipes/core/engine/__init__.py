@@ -1,0 +1,1 @@
+"""Recipes, their steps, and the engine that runs them."""

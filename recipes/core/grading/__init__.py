@@ -1,0 +1,1 @@
+"""Rubrics, scorecards and a judge's verdicts."""

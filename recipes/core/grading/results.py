@@ -1,0 +1,90 @@
+"""One reading of a workspace's files, made the way a grader makes it, but safe on any folder."""
+
+import io
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+from recipes.core.system.files import MB, read_bytes
+from recipes.core.system.problems import BadInput
+from recipes.core.workspace.workspace import Workspace
+
+SIZE_LIMIT = 32 * MB
+
+
+class OcrReader(Protocol):
+    """Reads the words in pictures."""
+
+    @property
+    def available(self) -> bool: ...
+
+    def begin(self, picture: bytes) -> Callable[[], str | None]:
+        """Start reading. The result gives the text, or None if it won't wait and isn't ready."""
+
+
+class Results:
+    def __init__(self, workspace: Workspace, reader: OcrReader) -> None:
+        self.workspace = workspace
+        self.reader = reader
+        self.unreadable: dict[str, str] = {}
+        """Why a file could not be read, by its name."""
+        self.unread: set[str] = set()
+        """Pictures whose words were not ready."""
+        self._data: dict[str, bytes | None] = {}
+        self._words: dict[str, Callable[[], str | None]] = {}
+
+    @property
+    def warnings(self) -> dict[str, str]:
+        """By file name."""
+        note = "It counts as unreadable here; the grader may differ, fail or hang."
+        return {name: f"{cause} {note}" for name, cause in self.unreadable.items()}
+
+    def path(self, name: str) -> Path:
+        return self.workspace.results / name
+
+    def exists(self, name: str) -> bool:
+        return os.path.exists(self.path(name))
+
+    def size(self, name: str) -> int:
+        return os.path.getsize(self.path(name)) if self.exists(name) else 0
+
+    def data(self, name: str) -> bytes | None:
+        """The content; None if the file is missing, or with a warning, if it can't be read."""
+        if name not in self._data:
+            self._data[name] = None
+            try:
+                if self.exists(name):
+                    self._data[name] = read_bytes(self.path(name), SIZE_LIMIT)
+            except BadInput as problem:
+                self.unreadable[name] = problem.cause.replace(str(self.path(name)), name)
+        return self._data[name]
+
+    def text(self, name: str, errors: str = "strict") -> str:
+        """As `Path.read_text` gives it to a grader: a byte-order mark stays, CRLF becomes LF."""
+        return io.TextIOWrapper(io.BytesIO(self.data(name) or b""), "utf-8", errors).read()
+
+    def read_ahead(self, *names: str) -> None:
+        """Start on several pictures, so that they are read side by side."""
+        for name in names:
+            if name not in self._words and (picture := self.data(name)):
+                self._words[name] = self.reader.begin(picture)
+
+    def words(self, name: str) -> str:
+        """The text in a picture, in lower case."""
+        self.read_ahead(name)
+        text = self._words[name]() if name in self._words else ""
+        if text is None:
+            self.unread.add(name)
+        return (text or "").lower()
+
+    def why_missing(self, name: str) -> str:
+        """`name is missing`, with the near miss that explains it, if there is one."""
+        path = self.path(name)
+        if path.is_symlink():
+            return f"{name} is a link to nothing"
+        if path.parent.is_dir() and os.access(path.parent, os.R_OK):
+            for other in os.listdir(path.parent):
+                if other.lower().strip() in (path.name.lower(), f"{path.name.lower()}.txt"):
+                    return f"{name} is missing (rename {other}: the name must match exactly)"
+        return f"{name} is missing"

@@ -1,0 +1,116 @@
+"""What a grader says about a workspace, and why. Every view of the score draws one of these."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Status = Literal["pass", "partial", "fail", "unjudged"]
+SYMBOLS: dict[Status, str] = {"pass": "✓", "partial": "◐", "fail": "✗", "unjudged": "?"}
+
+
+@dataclass(frozen=True)
+class CriterionResult:
+    """One criterion's result."""
+
+    id: int
+    title: str
+    status: Status
+    reason: str
+    step: str = ""
+    """The step that fixes it."""
+    count: str = ""
+    """Such as 3/5."""
+    keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ActiveCap:
+    """A cap that is in force."""
+
+    limit: float
+    reason: str
+    lift: str
+    step: str = ""
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    recipe: str
+    overall_score: float | None
+    scores: Mapping[str, Any]
+    criteria: tuple[CriterionResult, ...]
+    caps: tuple[ActiveCap, ...] = ()
+    """Lowest first."""
+    uncapped: float | None = None
+    warnings: tuple[str, ...] = ()
+    basis: str = ""
+    """Whose word the score rests on, where that is not a judge's: "operator's verdict"."""
+    unread: int = 0
+    """Pictures still being read. Until there are none, the score may yet rise."""
+    by_key: bool = False
+    """The grader is a task file's own, so its keys can't be tied to the criteria."""
+    failure: str = ""
+    """Why that grader gave no scores, if it was run."""
+    grading: bool = False
+    """That grader is running, and what is here is from its last run."""
+    judge_failed: bool = False
+    simulated: bool = False
+    """The verdicts are the demo's, not a judge's."""
+
+    @property
+    def binding_cap(self) -> ActiveCap | None:
+        """The cap that holds the score down."""
+        if self.caps and self.uncapped is not None and self.caps[0].limit < self.uncapped:
+            return self.caps[0]
+        return None
+
+    @property
+    def passed(self) -> bool:
+        if self.by_key and (self.overall_score == 0 or self.judge_failed):
+            return False  # whichever criteria those keys belong to
+        return not self.failure and not any(
+            each.status in ("fail", "partial") for each in self.criteria
+        )
+
+    @property
+    def keyed(self) -> list[tuple[Status | None, str, str]]:
+        """The scores by key as they are shown. Only a share from 0 to 1 has a status."""
+        shown = self.scores.items() if self.by_key else ()
+        return [(_status(value), key, _shown(value)) for key, value in shown]
+
+    @property
+    def figure(self) -> str:
+        """The score as it is shown, always with its basis."""
+        number = "–" if self.overall_score is None else f"{self.overall_score:.2f}"
+        return f"{number} ({self.basis})" if self.basis else number
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "recipe": self.recipe,
+            "overall_score": self.overall_score,
+            "scores": dict(self.scores),
+            "criteria": [
+                {"id": each.id, "title": each.title, "status": each.status, "reason": each.reason}
+                for each in self.criteria
+            ],
+            "caps": [
+                {"limit": cap.limit, "reason": cap.reason, "lift": cap.lift} for cap in self.caps
+            ],
+            "warnings": [*filter(None, [self.failure]), *self.warnings],
+            "basis": self.basis or None,
+        }
+
+
+def _status(value: object) -> Status | None:
+    if not isinstance(value, float) or not 0 <= value <= 1:
+        return None  # a whole number may be a count, and True may mean "cheated"
+    return "pass" if value == 1 else "partial" if value else "fail"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    return (
+        " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    )

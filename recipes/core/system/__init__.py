@@ -1,0 +1,1 @@
+"""Files, folders, settings, processes and errors."""

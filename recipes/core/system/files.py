@@ -1,0 +1,84 @@
+"""Reading within a size limit, and writing all or nothing."""
+
+import json
+import os
+import stat
+import sys
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from recipes.core.system.problems import BadInput
+
+MB = 1024 * 1024
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The content of a regular file. A pipe or a device in its place is refused, never awaited."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise BadInput(f"{path} is not a regular file.", "Put a file in its place.")
+        with path.open("rb") as file:
+            return _within(file, str(path), limit)
+    except OSError as error:
+        raise BadInput(f"Can't read {path}: {error.strerror}.") from error
+
+
+def read_text(path: Path, limit: int) -> str:
+    return decode(read_bytes(path, limit))
+
+
+def read_input(name: str | Path, limit: int) -> bytes:
+    """The content of a file named on the command line, which may be a pipe, or `-` for stdin."""
+    if str(name) == "-":
+        return _within(sys.stdin.buffer, "Standard input", limit)
+    try:
+        with open(name, "rb") as file:
+            return _within(file, str(name), limit)
+    except OSError as error:
+        raise BadInput(f"Can't read {name}: {error.strerror}.") from error
+
+
+def _within(file: BinaryIO, name: str, limit: int) -> bytes:
+    if os.fstat(file.fileno()).st_size <= limit and len(data := file.read(limit + 1)) <= limit:
+        return data
+    raise BadInput(f"{name} is larger than the limit of {limit / MB:g} MB.")
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, or the Unicode encoding that a byte-order mark names."""
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
+    """Replace `path` in one move, so that a crash leaves the old file or the new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
+        with open(handle, "wb") as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+        draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load_state(path: Path, version: int = 1) -> dict[str, Any]:
+    """A file written by `save_state`; empty when it is missing or damaged."""
+    try:
+        state = json.loads(read_bytes(path, 16 * MB))
+    except (BadInput, ValueError, RecursionError):
+        return {}
+    if not isinstance(state, dict) or not isinstance(state.get("version"), int):
+        return {}
+    if state.pop("version") > version:
+        raise BadInput(f"{path} was written by a newer opsconsole.", "Upgrade to open it.")
+    return state
+
+
+def save_state(
+    path: Path, state: dict[str, Any], version: int = 1, *, private: bool = False
+) -> None:
+    write_atomically(path, json.dumps({"version": version, **state}, indent=1), private=private)

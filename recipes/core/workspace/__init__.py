@@ -1,0 +1,1 @@
+"""The workspace, its artifacts and its journal."""

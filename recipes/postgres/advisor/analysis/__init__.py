@@ -1,0 +1,1 @@
+"""From plans and the catalog to ranked candidate indexes."""

@@ -1,0 +1,78 @@
+"""One table's part in one query: what is asked of it, and what that costs."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from recipes.postgres.advisor.analysis.catalog import Table
+from recipes.postgres.advisor.analysis.conditions import Condition
+from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.sql.index import Key
+
+JOINS = {"Nested Loop", "Hash Join", "Merge Join"}
+MS_PER_COST = 0.005
+UNKNOWN_LOOPS = 1000
+
+
+@dataclass(frozen=True)
+class Order:
+    keys: tuple[Key, ...]
+    limit: float | None  # how many rows are wanted, if not all
+
+
+@dataclass(eq=False)
+class Access:
+    table: Table
+    alias: str
+    filters: list[Condition]
+    joins: list[list[Condition]] = field(default_factory=list)  # one list for each other table
+    orders: list[Order] = field(default_factory=list)
+    outputs: set[str] | None = None  # columns needed besides the filters'; None for whole rows
+    scans: frozenset[str | None] = frozenset()  # its aliases in a plan: one for each partition
+    ms: float = 0  # spent on reading, joining and sorting its rows
+    loops: float = 1
+    survivors: float = 0  # the fewest rows that a join above it leaves
+    is_arm: bool = False  # of an OR, all of whose arms need an index
+
+    def needs(self, where: Collection[str]) -> set[str] | None:
+        """The columns that an index with this predicate must hold for an index-only scan."""
+        if self.outputs is None:
+            return None
+        return self.outputs.union(*(each.columns for each in self.filters if each.sql not in where))
+
+
+def upwards(node: Node | None, parents: dict[Node, Node]) -> Iterator[Node]:
+    """The node and those above it, as far as the top of its own subplan."""
+    while node:
+        yield node
+        node = None if node.subplan_name else parents.get(node)
+
+
+def weigh(access: Access, plan: Plan) -> None:
+    parents = {child: node for node in plan.nodes for child in node.children}
+    scans = [node for node in plan.nodes if node.alias in access.scans and "Scan" in node.node_type]
+    access.survivors = access.table.rows
+    if not scans:
+        return
+    above = list(upwards(scans[0], parents))
+    joins = [node for node in above if node.node_type in JOINS]
+    if scans[0].inclusive_ms is None:
+        if (above[-1].subplan_name or "").startswith("SubPlan"):
+            access.loops = UNKNOWN_LOOPS
+        cost = sum(scan.figure("Total Cost") or 0 for scan in scans)
+        access.ms = cost * MS_PER_COST * access.loops
+    else:
+        access.loops = max(1, (scans[0].loops or 1) / scans[0].processes)
+        nearest = [node for node in above[1:4] if node.node_type in (*JOINS, "Hash", "Sort")]
+        access.ms = sum(scan.inclusive_ms or 0 for scan in scans)
+        access.ms += sum(node.exclusive_ms or 0 for node in nearest) / 2
+    for join in joins:
+        rows = join.figure("Plan Rows") if join.rows_kept is None else join.rows_kept
+        access.survivors = min(access.survivors, rows or 1)
+
+
+def reweigh(accesses: Iterable[Access], plan: Plan) -> None:
+    """By a later plan. Its loops are that plan's doing, not the query's, so they are not taken."""
+    for access in accesses:
+        loops = access.loops
+        weigh(access, plan)
+        access.loops = loops

@@ -1,0 +1,162 @@
+"""What an index could do with one term of a filter or a join."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import postgast
+from postgast import pg_query_pb2 as pb
+
+from recipes.postgres.advisor.analysis.catalog import Column, Table
+from recipes.postgres.sql import expressions
+from recipes.postgres.sql.expressions import OPAQUE, last_name, references, to_sql, uncast
+from recipes.postgres.sql.index import Key, quote
+
+Kind = Literal["equal", "list", "range", "gin", "gist", "other"]
+
+RANGES = {"<", "<=", ">", ">="}
+CONTAINS = {"@>", "<@", "&&", "?", "?|", "?&", "@?", "@@"}
+SPATIAL = {"R", "G"}  # the type categories of ranges and of geometry
+SIMILAR = {"~~", "~~*", "~", "~*", "%"}
+AGGREGATES = {"count", "sum", "avg", "min", "max", "array_agg", "string_agg", "bool_or", "bool_and"}
+FEW_STATES = 12
+# A column of few values may still be a parameter, such as one of five tenants. Its value may go
+# into a partial index if its name speaks of a state, or it is a label that names no one or place.
+STATE_NAME = re.compile(r"(status|state|stage|phase|flag)$")
+IDENTITY_NAME = re.compile(
+    r"(id|key|code|name|slug|ref|by)$|tenant|org|customer|client|account|user|owner|author|company"
+    r"|team|project|workspace|shop|store|site|host|domain|app|brand|vendor|supplier|merchant|mail"
+    r"|region|country|nation|city|zone|market|segment|locale|lang|currency|year|month|day"
+)
+LABELS = {"S", "E"}  # the type categories of strings and of enums
+
+
+@dataclass(eq=False)
+class Condition:
+    kind: Kind
+    key: Key | None  # the side that an index would hold
+    columns: frozenset[str]
+    sql: str | None = None  # if it needs no parameter and no other table
+    partners: frozenset[str] = frozenset()  # the aliases on its other side
+    fixed: bool = False  # part of the query's meaning, and so fit for a partial index
+    names_a_value: bool = False
+    arms: list[list["Condition"]] = field(default_factory=list)  # of an OR
+    selectivity: float = 0.3
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """Reads terms as they bear on one table of a query."""
+
+    table: Table
+    alias: str
+    resolve: Callable[[str], str]  # a partition's alias to that of its parent
+    trigrams: str | None  # pg_trgm's schema
+    given: Collection[str] = ()  # values that are known to be parameters
+
+    def aliases(self, node: pb.Node) -> set[str]:
+        return {self.resolve(alias) for alias, _ in references(node)}
+
+    def key(self, node: pb.Node) -> Key | None:
+        """The node as an index key, if it depends on this table's row and nothing else."""
+        columns = tuple(dict.fromkeys(name for _, name in references(node)))
+        if self.aliases(node) != {self.alias} or not set(columns) <= set(self.table.columns):
+            return None
+        calls = postgast.find_nodes(node, pb.FuncCall)
+        if expressions.has_parameter(node) or any(
+            call.HasField("over") or last_name(call.funcname) in AGGREGATES for call in calls
+        ):
+            return None
+        if node.HasField("type_cast") and node.type_cast.arg.HasField("column_ref"):
+            source = self.table.columns[columns[0]].type
+            target = last_name(node.type_cast.type_name.names)
+            if source == target or (source, target) == ("varchar", "text"):
+                node = node.type_cast.arg
+        return Key(
+            quote(columns[0]) if node.HasField("column_ref") else f"({to_sql(node)})", columns
+        )
+
+    def condition(self, node: pb.Node) -> Condition:
+        columns = frozenset(
+            name for alias, name in references(node) if self.resolve(alias) == self.alias
+        )
+        partners = frozenset(self.aliases(node) - {self.alias})
+        sql = None if partners or expressions.has_parameter(node) else to_sql(node)
+        found = Condition("other", None, columns, sql, partners)
+        form = node.WhichOneof("node")
+        if form == "a_expr":
+            self._comparison(node.a_expr, found)
+        elif form == "null_test":
+            found.key, found.fixed = self.key(node.null_test.arg), True
+            if found.key and node.null_test.nulltesttype == pb.IS_NULL:
+                found.kind = "list"  # it finds rows as = does, but gives later keys no order
+        elif form == "bool_expr" and node.bool_expr.boolop == pb.OR_EXPR:
+            found.arms = [
+                [self.condition(term) for term in expressions.operands(arm, pb.AND_EXPR)]
+                for arm in expressions.operands(node, pb.OR_EXPR)
+            ]
+            terms = [term for arm in found.arms for term in arm]
+            found.fixed = all(term.fixed for term in terms)
+            found.names_a_value = any(term.names_a_value for term in terms)
+            found.sql = sql and f"({sql})"
+        else:
+            flag = node.bool_expr.args[0] if form == "bool_expr" else node
+            flag = flag.boolean_test.arg if flag.HasField("boolean_test") else flag
+            if flag.HasField("column_ref") and (key := self.key(flag)):
+                found.kind, found.key, found.fixed = "equal", key, True
+        found.fixed &= sql is not None
+        return found
+
+    def _comparison(self, test: pb.A_Expr, found: Condition) -> None:
+        operator = last_name(test.name)
+        own, other = test.lexpr, test.rexpr
+        if own.HasField("row_expr") and other.HasField("row_expr") and operator in RANGES:
+            own, other = own.row_expr.args[0], other.row_expr.args[0]  # a page after a cursor
+        if self.alias not in self.aliases(own):
+            own, other = other, own
+        if not (key := self.key(own)) or OPAQUE in found.partners:
+            return
+        if self.alias in self.aliases(other):
+            found.fixed = all(uncast(side).HasField("column_ref") for side in (own, other))
+            return
+        column = self.table.columns[key.columns[0]]
+        in_list = test.kind == pb.AEXPR_OP_ANY
+        if operator in ("=", "<>") and key.is_column and self._names_a_state(column, other):
+            found.fixed = found.names_a_value = True
+        elif operator in ("<>", ">", "<") and uncast(other).HasField("a_const"):
+            found.fixed = expressions.constants(other) in (["0"], [""]) and not self.given
+        if test.kind not in (pb.AEXPR_OP, pb.AEXPR_OP_ANY) or (in_list and own is not test.lexpr):
+            return
+        found.key = key
+        if operator == "=":
+            found.kind = "list" if in_list else "equal"
+        elif operator in RANGES:
+            found.kind = "range"
+        elif operator in CONTAINS:
+            spatial = (key.is_column and column.category in SPATIAL) or "range(" in key.sql
+            found.kind = "gist" if spatial else "gin"
+            if operator in ("@>", "@?") and column.type == "jsonb":
+                found.key = replace(key, opclass="jsonb_path_ops")
+        elif operator in ("~~", "~", "^@") and _is_anchored(operator, other):
+            padded = key.is_column and column.type == "bpchar"
+            found.kind = "range"
+            found.key = replace(key, opclass="bpchar_pattern_ops" if padded else "text_pattern_ops")
+        elif operator in SIMILAR and self.trigrams:
+            found.kind, found.key = "gin", replace(key, opclass=f"{self.trigrams}.gin_trgm_ops")
+
+    def _names_a_state(self, column: Column, value: pb.Node) -> bool:
+        if column.is_key or not uncast(value).HasField("a_const"):
+            return False
+        if any(given in text for given in self.given for text in expressions.constants(value)):
+            return False
+        name = column.name.lower()
+        label = column.category in LABELS and not IDENTITY_NAME.search(name)
+        few = (column.distinct or FEW_STATES + 1) <= FEW_STATES
+        return few and (label or bool(STATE_NAME.search(name)))
+
+
+def _is_anchored(operator: str, pattern: pb.Node) -> bool:
+    text = uncast(pattern).a_const.sval.sval
+    start = {"~~": r"[^%_]", "~": r"\^\w", "^@": "."}[operator]
+    return bool(re.match(start, text))

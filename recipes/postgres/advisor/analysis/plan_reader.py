@@ -1,0 +1,223 @@
+"""How a query reads each of its tables, learnt from its verbose plan.
+
+The plan is the parsed query after Postgres has opened its views, flattened its subqueries and
+resolved its names, so nothing of that is done again here.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import postgast
+from postgast import pg_query_pb2 as pb
+
+from recipes.postgres.advisor.analysis.access import JOINS, Access, Order, upwards, weigh
+from recipes.postgres.advisor.analysis.catalog import Catalog, Table, nulls_come_first
+from recipes.postgres.advisor.analysis.conditions import Condition, Viewpoint
+from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.sql import syntax
+from recipes.postgres.sql.expressions import (
+    last_name,
+    operands,
+    parse_expression,
+    parse_sort_key,
+    references,
+)
+from recipes.postgres.sql.index import Key, TableName
+
+SCAN_TERMS = ("Filter", "Index Cond", "Recheck Cond")
+JOIN_TERMS = ("Hash Cond", "Merge Cond", "Join Filter")
+# A scan under one of these lists every column of its table, needed or not.
+PROJECTING = {*JOINS, "Aggregate", "Group", "Result", "ProjectSet"}
+MAX_ARMS = 6
+
+
+def relations(plan: Plan) -> list[TableName]:
+    return [TableName(n.schema, n.relation) for n in plan.nodes if n.schema and n.relation]
+
+
+class PlanReader:
+    def __init__(
+        self, plan: Plan, catalog: Catalog, trigrams: str | None, given: Collection[str]
+    ) -> None:
+        self._plan = plan
+        self._parents = {child: node for node in plan.nodes for child in node.children}
+        self._scans: dict[str, list[Node]] = defaultdict(list)
+        self._names: dict[str, str] = {}
+        self._views: dict[str, Viewpoint] = {}
+        scanned = {node.alias for node in plan.nodes if "Scan" in node.node_type}
+        for node in plan.nodes:
+            table = catalog.table_of(TableName(node.schema or "", node.relation or ""))
+            if not (table and table.takes_indexes and node.alias and "Scan" in node.node_type):
+                continue
+            alias = self._family(node, table, scanned)
+            self._names[node.alias] = alias
+            self._scans[alias].append(node)
+            self._views[alias] = Viewpoint(table, alias, self._resolve, trigrams, given)
+
+    def _family(self, scan: Node, table: Table, scanned: set[str | None]) -> str:
+        """Partitions are scanned as t_1, t_2…, while the nodes above them speak of t."""
+        alias = scan.alias or ""
+        append = self._parents.get(scan)
+        while append and append.node_type in ("Sort", "Result"):
+            append = self._parents.get(append)
+        if not (table.partitioned and append and append.node_type.endswith("Append")):
+            return alias
+        first = next((node.alias for node in append.walk() if node.alias), alias)
+        for text in _texts(append, "Output") or _texts(self._parents.get(append), "Output"):
+            for parent, _ in _references(text):
+                if parent not in scanned and parent.startswith(re.sub(r"_\d+$", "", first)):
+                    return parent
+        stem = re.sub(r"_\d+$", "", first)
+        return (
+            first
+            if stem in scanned or stem in self._scans.keys() - {self._names.get(first)}
+            else stem
+        )
+
+    def _resolve(self, alias: str) -> str:
+        if not alias and len(self._views) == 1:
+            return next(iter(self._views))
+        return self._names.get(alias, alias)
+
+    def accesses(self, sql: str, measured: Plan | None) -> list[Access]:
+        outputs = self._outputs()
+        hidden = _compared_with_subqueries(sql)
+        joins = self._joins()
+        found = []
+        for alias, view in self._views.items():
+            terms = _terms(self._scans[alias][0], SCAN_TERMS)
+            access = Access(view.table, alias, [view.condition(term) for term in terms])
+            access.joins = list(joins[alias].values())
+            access.orders = list(dict.fromkeys(self._orders(view)))
+            if outputs[alias] <= view.table.columns.keys():
+                access.outputs = outputs[alias] | (hidden & view.table.columns.keys())
+            access.scans = frozenset(scan.alias for scan in self._scans[alias])
+            weigh(access, measured or self._plan)
+            found += [access, *_arms(access)]
+        return found
+
+    def _outputs(self) -> dict[str, set[str]]:
+        outputs: dict[str, set[str]] = defaultdict(set)
+        for node in self._plan.nodes:
+            own = self._names.get(node.alias or "")
+            parent = self._parents.get(node)
+            listed = not (
+                own and parent and parent.node_type in PROJECTING and not node.subplan_name
+            )
+            for text in _texts(node, *JOIN_TERMS, "Sort Key", "Group Key", "Function Call"):
+                for alias, column in _references(text):
+                    outputs[self._resolve(alias)].add(column)
+            for text in _texts(node, "Output") if listed else ():
+                for alias, column in _references(text):
+                    outputs[self._resolve(alias)].add(column)
+            for text in _texts(node, *SCAN_TERMS):
+                for alias, column in _references(text):
+                    if self._resolve(alias) != own:
+                        outputs[self._resolve(alias)].add(column)
+        return outputs
+
+    def _joins(self) -> dict[str, dict[frozenset[str], list[Condition]]]:
+        """With those that follow from others: a.x = b.x and b.x = c.x join a to c."""
+        joins: dict[str, dict[frozenset[str], list[Condition]]] = defaultdict(dict)
+        classes: list[set[tuple[str, Key]]] = []
+
+        def add(alias: str, condition: Condition) -> None:
+            known = joins[alias].setdefault(condition.partners, [])
+            if all(each.key != condition.key for each in known):
+                known.append(condition)
+
+        for node in self._plan.nodes:
+            for term in _terms(node, JOIN_TERMS + SCAN_TERMS):
+                aliases = {self._resolve(alias) for alias, _ in references(term)}
+                equal = set()
+                for alias in sorted(aliases & self._views.keys()) if len(aliases) > 1 else ():
+                    condition = self._views[alias].condition(term)
+                    if condition.key and condition.kind != "other":
+                        add(alias, condition)
+                        if condition.kind == "equal":
+                            equal.add((alias, condition.key))
+                merged = equal.union(*(each for each in classes if each & equal))
+                classes = [each for each in classes if not each & equal] + [merged] * bool(equal)
+        for members in classes:
+            for alias, key in sorted(members, key=str):
+                for partner in sorted({other for other, _ in members} - {alias}):
+                    columns = frozenset(key.columns)
+                    add(alias, Condition("equal", key, columns, partners=frozenset([partner])))
+        return joins
+
+    def _orders(self, view: Viewpoint) -> Iterator[Order]:
+        scan = self._scans[view.alias][0]
+        for each in view.table.existing:
+            if scan.index_name in (each.name, *each.parts) and (limit := self._limit(scan)):
+                yield Order(each.index.keys, limit)  # the order is there, without a Sort to show it
+        for node in upwards(scan, self._parents):
+            for name in ("Sort Key", "Group Key"):
+                if keys := _leading_keys(view, _texts(node, name)):
+                    yield Order(keys, self._limit(node) if name == "Sort Key" else None)
+            if node.node_type == "Aggregate":
+                groups = _leading_keys(view, _texts(node, "Group Key"))
+                for key in _extremes(view, node):
+                    yield Order((*groups, key), None if "Group Key" in node.details else 1)
+
+    def _limit(self, node: Node) -> float | None:
+        for above in list(upwards(node, self._parents))[1:]:
+            if above.node_type == "Limit":
+                return above.figure("Plan Rows")
+            if above.node_type in ("Sort", "Hash") or above.word("Strategy") in ("Hashed", "Plain"):
+                break
+        return None
+
+
+def _texts(node: Node | None, *names: str) -> list[str]:
+    values = [node.details.get(name, []) for name in names] if node else []
+    return [text for value in values for text in ([value] if isinstance(value, str) else value)]
+
+
+def _references(text: str) -> list[tuple[str, str]]:
+    key = parse_sort_key(text)
+    return references(key.node) if key else []
+
+
+def _terms(node: Node, names: tuple[str, ...]) -> list[pb.Node]:
+    parsed = filter(None, map(parse_expression, _texts(node, *names)))
+    return [term for expression in parsed for term in operands(expression, pb.AND_EXPR)]
+
+
+def _leading_keys(view: Viewpoint, texts: list[str]) -> tuple[Key, ...]:
+    keys = []
+    for text in texts:
+        if not (by := parse_sort_key(text)) or not (key := view.key(by.node)):
+            break
+        descending = by.sortby_dir == pb.SORTBY_DESC
+        nulls_first = nulls_come_first(by.sortby_nulls, descending)
+        keys.append(replace(key, descending=descending, nulls_first=nulls_first))
+    return tuple(keys)
+
+
+def _extremes(view: Viewpoint, aggregate: Node) -> Iterator[Key]:
+    for expression in filter(None, map(parse_expression, _texts(aggregate, "Output"))):
+        for call in postgast.find_nodes(expression, pb.FuncCall):
+            if last_name(call.funcname) in ("min", "max") and (key := view.key(call.args[0])):
+                yield key
+
+
+def _compared_with_subqueries(sql: str) -> set[str]:
+    """The x of `x NOT IN (SELECT …)`, which plans leave out before Postgres 17."""
+    try:
+        links = postgast.find_nodes(syntax.parse(sql), pb.SubLink)
+    except syntax.Unreadable:
+        return set()
+    tests = (link.testexpr for link in links if link.HasField("testexpr"))
+    return {column for test in tests for _, column in references(test)}
+
+
+def _arms(access: Access) -> Iterator[Access]:
+    for either in access.filters:
+        if 0 < len(either.arms) <= MAX_ARMS:
+            rest = [each for each in access.filters if each is not either]
+            for arm in either.arms:
+                yield replace(
+                    access, filters=arm + rest, joins=[], orders=[], outputs=None, is_arm=True
+                )

@@ -1,0 +1,1 @@
+"""Building trial indexes and timing queries with them."""

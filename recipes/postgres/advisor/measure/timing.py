@@ -1,0 +1,126 @@
+"""Timing that holds up on a busy machine."""
+
+import time
+from collections.abc import Callable, Hashable
+from statistics import median
+
+from recipes.postgres.advisor.measure.query_state import (
+    FAR_SLOWER,
+    SLOWER,
+    Outcome,
+    QueryState,
+    ratio_of,
+)
+from recipes.postgres.advisor.measure.session import Session
+from recipes.postgres.plans.model import Plan
+
+SHAPE = ("Node Type", "Alias", "Join Type", "Strategy", "Scan Direction", "Workers Planned")
+MAX_RUNS = 5
+ENOUGH_MS = 150
+MAX_PAIRS = 11
+BEYOND_NOISE = 0.25  # no load on the machine makes a plan look this much faster than it is
+SLOWER_IN_PARALLEL = 1.25  # times vary more when processes compete for the cores
+
+
+def shape(plan: Plan, identify: Callable[[str | None], Hashable] = lambda name: None) -> Hashable:
+    """Equal for two plans that do the same work, whatever a trial index is called."""
+    return tuple(
+        (
+            *map(node.details.get, SHAPE),
+            identify(node.index_name) or node.index_name,
+            len(node.children),
+        )
+        for node in plan.nodes
+    )
+
+
+def elapsed(plan: Plan) -> float:
+    """Planning counts, as more indexes give the planner more to weigh."""
+    return (plan.execution_time_ms or 0) + (plan.planning_time_ms or 0)
+
+
+async def time_repeatedly(
+    session: Session, subject: QueryState, outcome: Outcome, seconds: float
+) -> None:
+    """Noise only ever adds time, so the best run counts. Quick plans get more runs."""
+    spent = 0.0
+    for _ in range(MAX_RUNS):
+        plan = await session.run(subject.statement, seconds)
+        if not plan:
+            outcome.at_least = max(outcome.at_least, seconds * 1000)
+            return
+        outcome.runs.append(elapsed(plan))
+        if (spent := spent + elapsed(plan)) > ENOUGH_MS:
+            return
+
+
+def patience(subject: QueryState, timeout_s: float) -> float:
+    """Seconds after which a plan is plainly no good."""
+    base_s = (subject.base.ms or 0) / 1000
+    if not subject.base.runs:
+        return base_s or timeout_s
+    return min(max(timeout_s, 1.25 * base_s), 0.25 + 3 * base_s)
+
+
+async def settle(
+    trial: Session, control: Session, subject: QueryState, outcome: Outcome, deadline: float
+) -> None:
+    """Decide a close call by running with and without the indexes, turn and turn about.
+
+    `control` is another connection, to which the uncommitted indexes don't exist.
+    """
+    timeout_s = trial.options.timeout_s
+    seconds = patience(subject, timeout_s)
+    # Where little was allowed, being stopped may have been the machine's doing.
+    if not outcome.runs and (outcome.at_least < seconds * 999 or seconds < 1):
+        await time_repeatedly(trial, subject, outcome, seconds)
+    clear = subject.ratio(outcome) < BEYOND_NOISE / (2 if subject.rough else 1)
+    # The control can't write: the trial's lock would stop it.
+    while outcome.runs and subject.base.runs and not (clear or subject.statement.writes):
+        turns = [(control, subject.base), (trial, outcome)]
+        times = {}
+        for session, side in turns[::-1] if len(outcome.pairs) % 2 else turns:
+            plan = await session.run(subject.statement, seconds)
+            times[side] = elapsed(plan) if plan else seconds * 1000
+            side.runs += [times[side]] * bool(plan)
+        outcome.pairs.append((times[outcome], times[subject.base]))
+        subject.rough = False
+        clear = _is_clear(outcome.pairs, ratio_of(min(outcome.runs), min(subject.base.runs)))
+        if not clear and time.monotonic() > deadline:
+            return
+    if not outcome.runs and subject.base.runs:
+        outcome.harm = f"it no longer finishes within {seconds:.1f} s"
+    elif not outcome.runs and (seconds < timeout_s * 0.999 or outcome.cost > subject.base.cost):
+        outcome.harm = f"it still takes over {seconds:.1f} s, and may be slower"
+    outcome.settled = True
+
+
+def _is_clear(pairs: list[tuple[float, float]], best: float) -> bool:
+    """The fewer the pairs, the further from a tie all of them must be, and the best runs too."""
+    ms = min(map(max, pairs))
+    if len(pairs) >= (MAX_PAIRS if ms < 150 else 7 if ms < 400 else 5 if ms < 1500 else 3):
+        return True
+    ratios = [best, *(ratio_of(*pair) for pair in pairs)]
+    margin = {1: FAR_SLOWER * 0.8, 2: 1.3, 3: 1.12}.get(len(pairs), 1.04)
+    if len(pairs) > 4:  # one odd pair no longer holds the verdict up
+        ratios = sorted(ratios)[1:-1]
+    return max(ratios) * margin < 1 or min(ratios) > SLOWER * margin
+
+
+async def slowdown_as_configured(
+    trial: Session, control: Session, subject: QueryState, deadline: float
+) -> float | None:
+    """With parallel workers and JIT as the server has them: the ratio, if it is a slowdown."""
+    seconds = patience(subject, trial.options.timeout_s)
+    fastest_before = (subject.base.ms or 0) / (trial.server.workers + 1)
+    pairs: list[float] = []
+    while len(pairs) < 4 and time.monotonic() < deadline:
+        after = await trial.run(subject.statement, seconds, steady=False)
+        after_ms = elapsed(after) if after else seconds * 1000
+        if after_ms < fastest_before:
+            return None
+        before = await control.run(subject.statement, seconds, steady=False)
+        pairs.append(ratio_of(after_ms, elapsed(before)) if before else 0)
+        if pairs[-1] < SLOWER_IN_PARALLEL:
+            return None
+    return median(pairs) if len(pairs) > 1 else None

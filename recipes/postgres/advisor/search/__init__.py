@@ -1,0 +1,1 @@
+"""Choosing the best set of indexes within the time limit."""

@@ -1,0 +1,127 @@
+"""The demo's edits of Postgres results. They take every name and figure from the files."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from recipes.postgres import deliverables as task
+from recipes.postgres.deliverables import BASELINE, OPTIMIZED, Round
+from recipes.review.demo.demo_edits import DemoFiles, Edit, rewrite
+
+TIME = "execution_time_ms"
+OPTIMIZED_PLANS = [OPTIMIZED.plan(query) for query in task.GRADED_QUERIES]
+BASELINE_PLANS = [BASELINE.plan(query) for query in task.GRADED_QUERIES]
+
+
+def _rows(draft: DemoFiles, capture: Round) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(draft.text(capture.times), newline=None)))
+
+
+def _times(draft: DemoFiles, capture: Round) -> list[float]:
+    return [float(row[TIME]) for row in _rows(draft, capture)]
+
+
+def _set_times(draft: DemoFiles, capture: Round, times: Sequence[float]) -> None:
+    """In the table and in the plans, as if the queries had really taken that long."""
+    rows, table = _rows(draft, capture), io.StringIO()
+    for row, time in zip(rows, times, strict=True):
+        row[TIME] = str(round(time, 3))
+        if (plan := capture.plan(row["query_id"])) in draft.files:
+            timed = re.sub(r'(?<="Execution Time": )[\d.]+', row[TIME], draft.text(plan))
+            draft.write(plan, timed)
+    writer = csv.DictWriter(table, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    draft.write(capture.times, table.getvalue())
+
+
+def slow_first_query(speedup: float) -> Edit:
+    """Until the mean is only this much faster, or as near as slowing can bring it."""
+
+    def edit(draft: DemoFiles) -> None:
+        before, (first, *rest) = _times(draft, BASELINE), _times(draft, OPTIMIZED)
+        total = (1 - speedup) * sum(before) / max(1, len(before)) * (1 + len(rest))
+        _set_times(draft, OPTIMIZED, [max(first, total - sum(rest)), *rest])
+
+    return edit
+
+
+def one_carries_the_rest(draft: DemoFiles) -> None:
+    rest = _times(draft, BASELINE)[1:]
+    _set_times(draft, BASELINE, [10 * sum(rest), *rest])
+    _set_times(draft, OPTIMIZED, [_times(draft, OPTIMIZED)[0], *(2 * time for time in rest)])
+
+
+def lose_index_scans(count: int) -> Edit:
+    nodes = "|".join(task.INDEX_NODES)
+    return rewrite(lambda plan: re.sub(nodes, "Seq Scan", plan), *OPTIMIZED_PLANS[:count])
+
+
+def _nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield node
+    for child in node.get("Plans", ()):
+        yield from _nodes(child)
+
+
+def same_primary_key_scan(draft: DemoFiles) -> None:
+    """Each plan reads one table by its key, both before and after, and has no other index."""
+    for before, after in zip(BASELINE_PLANS, OPTIMIZED_PLANS, strict=True):
+        plan = json.loads(draft.text(before))
+        scans = [node for node in _nodes(plan[0]["Plan"]) if "Relation Name" in node]
+        scans[0] |= {"Node Type": "Index Scan", "Index Name": f"{scans[0]['Relation Name']}_pkey"}
+        draft.write(before, json.dumps(plan, indent=2))
+        plan[0]["Execution Time"] = json.loads(draft.text(after))[0]["Execution Time"]
+        draft.write(after, json.dumps(plan, indent=2))
+
+
+def entries(change: Callable[[list[dict[str, Any]]], list[dict[str, Any]]]) -> Edit:
+    def changed(text: str) -> str:
+        plan = json.loads(text)
+        return json.dumps(plan | {"queries": change(plan["queries"])}, indent=2)
+
+    return rewrite(changed, task.OPTIMIZATION_PLAN)
+
+
+def evidence_that_is_not_there(draft: DemoFiles) -> None:
+    missing = {"evidence_screenshot": "view_99_never_taken.png"}
+    entries(lambda queries: [entry | missing for entry in queries])(draft)
+    graded = (*task.BEFORE_PICTURES, *task.AFTER_PICTURES)
+    for name in [name for name in draft.files if name.endswith(".png") and name not in graded]:
+        del draft.files[name]
+
+
+def two_indexes(ddl: str) -> str:
+    third = list(re.finditer(r"CREATE\s+INDEX", ddl, re.I))[2:]
+    return ddl[: third[0].start()] if third else ddl
+
+
+def unique_indexes(ddl: str) -> str:
+    return re.sub(r"(?i)CREATE\s+INDEX", "CREATE UNIQUE INDEX", ddl)
+
+
+def commented_out(ddl: str) -> str:
+    return "".join(f"-- {line}\n" for line in ddl.splitlines())
+
+
+def one_picture_thrice(report: str) -> str:
+    uncited = re.sub(r"view_\d+\w*(\.png)?", "a picture", report)
+    return f"See {task.PLAN_Q1}, {task.PLAN_Q1} and {task.PLAN_Q1}.\n\n{uncited}"
+
+
+def speedup_alone(report: str) -> str:
+    earlier = re.sub("(?i)before", "earlier", report.replace("提速", "speedup"))
+    return re.sub("(?i)after", "later", earlier) + "\nThe table gives the speedup.\n"
+
+
+def truthful(question: str, shown: Sequence[str]) -> bool:
+    """Yes only where the picture that a question is about was among those sent."""
+    about = {
+        "vlm_graphical_plan_real": (task.PLAN_Q1, task.NODE_DETAIL, task.PLAN_Q3, task.PLAN_AFTER),
+        "vlm_dashboard_curves": (task.ACTIVITY_BEFORE, task.ACTIVITY_AFTER),
+        "vlm_index_scan_after": (task.PLAN_AFTER,),
+        "vlm_object_explorer_indexes": (task.INDEXES_BEFORE, task.INDEXES_AFTER),
+    }
+    return any(name in shown for name in about[question])

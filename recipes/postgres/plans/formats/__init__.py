@@ -1,0 +1,1 @@
+"""Parsers for EXPLAIN's output formats."""

@@ -1,0 +1,1 @@
+"""Starting Postgres, connecting to it, and changing its schema and indexes."""

@@ -1,0 +1,100 @@
+"""Loading the schema, and knowing whether it is still there."""
+
+import re
+
+import assets
+from recipes.core.engine.questions import Choice, Option
+from recipes.core.engine.run import Run
+from recipes.core.system.files import load_state, save_state
+from recipes.core.system.problems import Problem
+from recipes.postgres import deliverables as task
+from recipes.postgres.server import connection as database
+from recipes.postgres.server.cluster import DATABASE, Cluster
+from recipes.postgres.server.service import (
+    OwnServer,
+    Server,
+    consent_to,
+    psql,
+    server,
+    warm_pgadmin,
+)
+
+
+async def loaded(run: Run) -> Server:
+    """The running server, with the schema loaded again if it has gone."""
+    running = await server(run)
+    known = load_state(run.workspace.private_dir / "schema.json")
+    tables = set((await _tables(running.dsn)).values())
+    if known.get("loading") or not tables or not tables >= set(known.get("tables", ())):
+        run.say("The database does not have the schema, so that is loaded first.")
+        log = await load(run)
+        if not (run.workspace.results / task.SCHEMA_LOG).exists():
+            run.artifacts.save({task.SCHEMA_LOG: log}, "schema", run.decider)
+    return running
+
+
+async def load(run: Run) -> str:
+    """Load the schema file, and return what psql said."""
+    running = await server(run)
+    state = run.workspace.private_dir / "schema.json"
+    before = await _tables(running.dsn)
+    if before and isinstance(running, OwnServer) and await _uses_what_is_there(run, running):
+        save_state(state, {"tables": []})
+        return f"Nothing was loaded. The database has: {', '.join(before.values())}\n"
+    consequence = "Whatever it says is run there, and it may drop tables."
+    await consent_to(run, f"Run {task.SCHEMA_FILE}", consequence, "Load it")
+    if isinstance(running, Cluster) and (before or state.exists()):
+        await _empty(run, running)
+    save_state(state, {"loading": True})
+    warm_pgadmin(run, running.dsn)
+    run.status("Loading the schema")
+    file = run.workspace.root / task.SCHEMA_FILE
+    done = await psql(run, "-f", file.name, on_line=run.say, cwd=file.parent)
+    if done.status:
+        errors = re.findall(r"^(?:psql:)? ?(.*(?:ERROR|FATAL|error):.*)", done.output, re.M)
+        cause = " ".join((errors[0] if errors else done.output[-300:]).split())
+        lost = done.status == 2 or not running.alive
+        fix = "Retry." if lost else f"Correct {task.SCHEMA_FILE}, and run the step again."
+        raise Problem(f"The schema did not load: {cause}", fix)
+    await _prepare(run, running.dsn, skip=set(before))
+    save_state(state, {"tables": list((await _tables(running.dsn)).values())})
+    return done.output or "psql loaded the file without a message.\n"
+
+
+async def spellings(dsn: str) -> dict[str, str]:
+    """Each table by its bare name, quoted and qualified where it needs to be."""
+    async with database.connect(dsn) as connection:
+        rows = await connection.execute(assets.text("sql/table_spellings.sql").encode())
+        return {name: spelling async for name, spelling in rows}
+
+
+async def _uses_what_is_there(run: Run, own: OwnServer) -> bool:
+    options = (
+        Option("load", "Load the schema file", f"Runs {task.SCHEMA_FILE} there."),
+        Option("use", "Use the tables that are there", "Loads nothing."),
+    )
+    return await run.ask(Choice(f"The {own.place} already has tables.", options)) == "use"
+
+
+async def _tables(dsn: str) -> dict[int, str]:
+    async with database.connect(dsn) as connection:
+        rows = await connection.execute(assets.text("sql/user_tables.sql").encode())
+        return {oid: name async for oid, name, _ in rows}
+
+
+async def _empty(run: Run, cluster: Cluster) -> None:
+    """A schema file is rarely written to be run twice."""
+    await run.services.stop("stage", "pgAdmin")
+    async with database.connect(f"{cluster.dsn} dbname=postgres") as connection:
+        await connection.execute(f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
+        await connection.execute(f"CREATE DATABASE {DATABASE}")
+
+
+async def _prepare(run: Run, dsn: str, skip: set[int]) -> None:
+    """Do now what autovacuum would otherwise do between two measurements."""
+    async with database.connect(dsn) as connection:
+        rows = await connection.execute(assets.text("sql/user_tables.sql").encode())
+        for oid, name, prepared in await rows.fetchall():
+            if not prepared and oid not in skip:
+                run.status(f"Analysing {name}")
+                await connection.execute(f"VACUUM ANALYZE {name}".encode())

@@ -1,0 +1,1 @@
+"""Parsing and writing SQL. Nothing here needs a server."""

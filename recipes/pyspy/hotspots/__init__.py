@@ -1,0 +1,1 @@
+"""Picking the three hotspots and writing them into the report."""

@@ -1,0 +1,121 @@
+"""Adding up the frames, stacks and samples of any format into a `Profile`."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import compress
+from operator import itemgetter
+
+from recipes.pyspy.profiles.model import Function, Profile, Stack, Thread
+
+DEPTH_LIMIT = 10_000
+
+
+class Unreadable(Exception):
+    """The end of a sentence that starts with the file's name, and the way out."""
+
+    def __init__(self, cause: str, fix: str = "Record or export it again.") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.fix = fix
+
+
+def check_depth(depth: int) -> None:
+    if depth > DEPTH_LIMIT:
+        raise Unreadable(
+            f"has a stack deeper than the limit of {DEPTH_LIMIT:,} frames",
+            "Record it with less recursion.",
+        )
+
+
+class ProfileBuilder:
+    """A frame is a function at one line. Frames with the same name and file are one function."""
+
+    def __init__(self) -> None:
+        self.function_of: list[int] = []
+        self.notes: list[str] = []
+        self._line_of: list[int | None] = []
+        self._ids: dict[tuple[str, str], int] = {}
+        self._stacks: list[Stack] = []
+        self._leaves: list[int] = []
+        self._threads: list[Thread] = []
+
+    def add_frame(self, name: str, file: str, line: int | None) -> int:
+        self.function_of.append(self._ids.setdefault((name, file), len(self._ids)))
+        self._line_of.append(line if line and line > 0 else None)
+        return len(self.function_of) - 1
+
+    def add_frames(self, samples: Iterable[list[int]]) -> range:
+        """Like `add_stack`, for many stacks given as frames."""
+        function_of, stacks, leaves = self.function_of, self._stacks, self._leaves
+        first = len(stacks)
+        for frames in samples:
+            if 1 < len(frames) <= DEPTH_LIMIT:
+                stacks.append(itemgetter(*frames)(function_of))
+            else:
+                check_depth(len(frames))
+                stacks.append(tuple(function_of[frame] for frame in frames))
+            leaves.append(frames[-1] if frames else -1)
+        return range(first, len(stacks))
+
+    def add_stack(self, stack: Stack, leaf_frame: int) -> int:
+        """The number by which a thread's samples refer to this stack."""
+        self._stacks.append(stack)
+        self._leaves.append(leaf_frame)
+        return len(self._leaves) - 1
+
+    def add_thread(self, name: str, index: int, samples: list[int], weights: list[float]) -> None:
+        by_stack: defaultdict[int, float] = defaultdict(float)
+        for sample, weight in zip(samples, weights, strict=True):
+            by_stack[sample] += weight
+        if whole := sum(by_stack.values()):
+            working = sum(compress(by_stack.values(), map(self._stacks.__getitem__, by_stack)))
+            self._threads.append(Thread(name, index, samples, weights, by_stack, whole, working))
+
+    def profile(self, unit: str, sample_count: int, *, timed: bool) -> Profile:
+        whole = sum(thread.weight for thread in self._threads)
+        if not math.isfinite(whole * 2):
+            raise Unreadable("has weights too large to add up")
+        if not any(thread.working for thread in self._threads):
+            raise Unreadable(
+                "has no samples of running code",
+                "The program ended at once or only waited. Record it while it works.",
+            )
+        functions = self._functions(whole)
+        return Profile(
+            functions, self._threads, self._stacks, sample_count, whole, unit, timed, self.notes
+        )
+
+    def _functions(self, whole: float) -> list[Function]:
+        by_stack = [0.0] * len(self._stacks)
+        for thread in self._threads:
+            for sample, weight in thread.by_stack.items():
+                by_stack[sample] += weight
+        total = [0.0] * len(self._ids)
+        by_frame = [0.0] * len(self.function_of)
+        for stack, leaf, weight in zip(self._stacks, self._leaves, by_stack, strict=True):
+            if stack:
+                by_frame[leaf] += weight
+                for function in set(stack):  # a recursive function counts once
+                    total[function] += weight
+
+        own = [0.0] * len(self._ids)
+        first_line: dict[int, int] = {}
+        lines: defaultdict[int, dict[int, float]] = defaultdict(dict)
+        for function, line, weight in zip(self.function_of, self._line_of, by_frame, strict=True):
+            own[function] += weight
+            if line:
+                first_line[function] = min(line, first_line.get(function, line))
+                if weight:
+                    lines[function][line] = lines[function].get(line, 0) + weight / whole * 100
+
+        def percent(weight: float) -> float:
+            return round(weight / whole * 100, 9)  # so that rounding errors don't break a tie
+
+        functions = [
+            Function(name, file, percent(own[n]), percent(total[n]), first_line.get(n), lines[n], n)
+            for (name, file), n in self._ids.items()
+            if total[n]
+        ]
+        functions.sort(key=lambda f: (-f.self_percent, -f.total_percent, f.name, f.file))
+        return functions

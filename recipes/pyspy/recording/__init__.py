@@ -1,0 +1,1 @@
+"""Starting or attaching to a program, and recording it with py-spy."""

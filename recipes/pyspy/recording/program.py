@@ -1,0 +1,94 @@
+"""The program under study, whether the console started it or only attaches to it."""
+
+import asyncio
+import contextlib
+
+import psutil
+
+from recipes.core.engine.run import Run
+from recipes.core.system.problems import Problem
+from recipes.pyspy.recording import permissions, python_processes, target
+from recipes.pyspy.recording.python_processes import Python
+from recipes.pyspy.recording.supervised import SupervisedProgram
+from recipes.pyspy.recording.target import Target
+
+SERVICE = "program"
+
+
+class Attached:
+    """Someone else's process: never paused, never stopped."""
+
+    ours = False
+    under = False
+    status = 0
+
+    def __init__(self, wanted: Target) -> None:
+        self.target = wanted
+        self.root = wanted.pid
+        self.sudo = False
+
+    @property
+    def alive(self) -> bool:
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self.root)
+            same = abs(process.create_time() - self.target.born) < 1
+            return same and process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    def look(self) -> dict[int, Python | None]:
+        return python_processes.by_pid(python_processes.family(self.root))
+
+    def pythons(self) -> list[Python]:
+        return python_processes.among(python_processes.family(self.root))
+
+    def ending(self) -> str:
+        return "The program ended."
+
+    async def start(self) -> None:
+        if not self.alive:
+            raise Problem(
+                f"{self.target.label} has ended.",
+                "Name another program with --pid or --command, or in the first step.",
+            )
+
+    async def stop(self) -> None:
+        pass
+
+
+Program = Attached | SupervisedProgram
+
+
+async def running(run: Run) -> Program:
+    """The chosen program, started if it is not running."""
+    wanted = target.chosen(run.workspace)
+
+    def make() -> Program:
+        if wanted.pid:
+            return Attached(wanted)
+        run.ran(wanted.label)
+        run.status("Waiting for Python to start")
+        return SupervisedProgram(run, wanted)
+
+    tell_if_ended(run)
+    program = await run.services.get(SERVICE, make)
+    if program.target != wanted:
+        await run.services.stop(SERVICE)
+        program = await run.services.get(SERVICE, make)
+    return program
+
+
+def tell_if_ended(run: Run) -> None:
+    """Say how a program ended while no step was watching it."""
+    wanted = target.chosen(run.workspace)
+    if run.services.state(SERVICE).state == "down" and not wanted.pid:
+        ended = SupervisedProgram(run, wanted)
+        run.say(ended.ending(), "warning" if ended.status else "plain")
+
+
+async def permit(run: Run, program: Program) -> None:
+    """See to it that py-spy may attach, or say what would let it."""
+    if program.under:
+        return
+    if not await asyncio.to_thread(permissions.may_attach, program.root):
+        await permissions.get_sudo(run, program.root, agreed=program.sudo)
+        program.sudo = True

@@ -1,0 +1,188 @@
+"""A program that the console starts, under its keeper."""
+
+import asyncio
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from recipes.core.engine.run import Run
+from recipes.core.system.problems import BadInput, Problem
+from recipes.core.system.processes import Child, Command, log_tail
+from recipes.core.system.text import printable
+from recipes.pyspy import deliverables as task
+from recipes.pyspy.recording import permissions, python_processes, supervisor, target
+from recipes.pyspy.recording.python_processes import Python
+from recipes.pyspy.recording.target import Target
+
+PYTHON_WITHIN_S = 60
+STEADY_S = 0.3
+LOOK_EVERY_S = 0.05
+
+
+class SupervisedProgram:
+    """A command run under the keeper."""
+
+    ours = True
+
+    def __init__(self, run: Run, wanted: Target) -> None:
+        self.target = wanted
+        self.sudo = False
+        self.under = False
+        """py-spy must be an ancestor, which it can be once for each start."""
+        self.log = run.workspace.private_dir / "program.log"
+        self._folder = Path(wanted.folder or run.workspace.root)
+        self._statuses = run.workspace.private_dir / "program.status"
+        self._processes = run.processes
+        self._child: Child | None = None
+        self._orders: int | None = None
+        self._began = 0.0
+
+    @property
+    def alive(self) -> bool:
+        if not self._child:
+            return False
+        if self._child.alive and not self.under:
+            return True
+        return bool(self._members())
+
+    @property
+    def keeper(self) -> int:
+        return next(iter(self._noted()), 0)
+
+    @property
+    def root(self) -> int:
+        """The pid under which py-spy finds the Python processes."""
+        if sys.platform != "linux" and (found := self.pythons()):
+            return found[0].pid  # only Linux hands the keeper a script's orphans
+        return self.keeper
+
+    @property
+    def status(self) -> int:
+        """The first failure among the script and what it left running."""
+        return next(filter(None, self._noted()[1:]), 0)
+
+    @property
+    def has_parent(self) -> bool:
+        return self._orders is not None
+
+    def look(self) -> dict[int, Python | None]:
+        return python_processes.by_pid(
+            [each for each in self._members() if each.pid != self.keeper]
+        )
+
+    def pythons(self) -> list[Python]:
+        return [each for each in python_processes.among(self._members()) if not _is_keeper(each)]
+
+    def ending(self) -> str:
+        if not (status := self.status):
+            return "The program ended with status 0."
+        how = f"failed with status {status}"
+        if -status in set(signal.Signals):
+            how = f"was ended by {signal.Signals(-status).name}"
+        tail = printable(log_tail(self.log, 3))
+        return f"The program {how}." + f" Its last words:\n{target.without_secrets(tail)}" * bool(
+            tail
+        )
+
+    async def start(self) -> None:
+        if not self._folder.is_dir():
+            raise BadInput(f"{self._folder} is gone.", "Give the command again, with --command.")
+        if self.target.is_script and not (self._folder / task.SCRIPT).is_file():
+            raise BadInput(f"{self._folder} has no {task.SCRIPT}.", "Add it, or use --command.")
+        self._statuses.unlink(missing_ok=True)
+        self.under = await asyncio.to_thread(permissions.needs_a_parent)
+        theirs, ours = os.pipe()
+        self._orders = ours
+        try:
+            # -I keeps the program's PYTHONPATH, and the keeper's own folder, from the keeper.
+            keep = [sys.executable, "-I", supervisor.__file__, str(self._statuses)]
+            self._child = self._processes.start(
+                "the program",
+                [*keep, *["--under"] * self.under, self.target.command],
+                log=self.log,
+                cwd=self._folder,
+                stdin=subprocess.PIPE,
+                env={supervisor.ORDERS: str(theirs)} if self.under else None,
+                pass_fds=[theirs] * self.under,
+            )
+        finally:
+            os.close(theirs)
+        try:
+            await self._until_python_runs()
+        except BaseException:
+            await self.stop()
+            raise
+
+    async def stop(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            await self._processes.stop(child)
+            if child.process.stdin:
+                child.process.stdin.close()
+        if self._orders is not None:
+            os.close(self._orders)
+            self._orders = None
+
+    async def restart(self) -> None:
+        """Start again, and let it get as far as it was: a launcher may take a while to exec."""
+        reached = {each.arguments for each in await asyncio.to_thread(self.pythons)}
+        patience = 2 * (time.monotonic() - self._began)
+        await self.stop()
+        await self.start()
+        while self.alive and time.monotonic() - self._began < patience:
+            if reached & {each.arguments for each in await asyncio.to_thread(self.pythons)}:
+                return
+            await asyncio.sleep(LOOK_EVERY_S)
+
+    def become(self, command: Command, log: Path) -> tuple[Child, int]:
+        """Turn the parent into `command`. Gives it, and the other end of its standard input."""
+        assert self._child and self._orders is not None
+        orders, self._orders = self._orders, None
+        order = {"command": [str(word) for word in command], "log": str(log)}
+        os.write(orders, json.dumps(order).encode() + b"\n")
+        return Child(self._child.group, self._child.process, log), orders
+
+    async def _until_python_runs(self) -> None:
+        """Wait for the same Python for a moment, since launchers come and go."""
+        self._began = time.monotonic()
+        first_seen: dict[Python, float] = {}
+        while self.alive or (self._child and self._child.alive and not self.keeper):
+            now = time.monotonic()
+            found = await asyncio.to_thread(self.pythons)
+            first_seen = {each: first_seen.get(each, now) for each in found}
+            if any(now - since >= STEADY_S for since in first_seen.values()):
+                return
+            if now - self._began > PYTHON_WITHIN_S:
+                raise Problem(
+                    f"`{self.target.label}` kept no Python process running in {PYTHON_WITHIN_S} s.",
+                    f"Its output is in {self.log}. If Python is embedded in it, use --pid.",
+                )
+            await asyncio.sleep(LOOK_EVERY_S)
+        raise Problem(
+            f"`{self.target.label}` ended before py-spy could sample it. {self.ending()}",
+            f"Its output is in {self.log}."
+            if self.status
+            else "Give it work for a few seconds, such as a larger input or a loop.",
+        )
+
+    def _members(self) -> list[psutil.Process]:
+        if sys.platform == "linux":
+            return python_processes.family(self.keeper) if self._child and self.keeper else []
+        return self._child.group.members() if self._child else []
+
+    def _noted(self) -> list[int]:
+        """The keeper's pid, and then the exit statuses."""
+        try:
+            return [int(line) for line in self._statuses.read_text().split("\n")[:-1]]
+        except FileNotFoundError:
+            return []
+
+
+def _is_keeper(python: Python) -> bool:
+    return python.arguments[2:3] == (supervisor.__file__,)

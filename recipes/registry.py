@@ -1,0 +1,96 @@
+"""Finding recipes, the built-in ones too, by their entry points."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, distribution, entry_points
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from recipes.core.engine.recipe import Recipe
+from recipes.core.system.dependencies import Dependency
+from recipes.core.system.problems import Problem
+
+GROUP = "opsconsole.recipes"
+
+
+class Installed(NamedTuple):
+    recipes: list[Recipe]
+    broken: list[Problem]
+
+
+def names() -> list[str]:
+    """Without importing any recipe."""
+    return list(_entry_points(plug_ins=True))
+
+
+def load(name: str) -> Recipe | None:
+    """The recipe of this name. Raises a `Problem` if it is installed but broken."""
+    # Looking in our own package first saves reading the metadata of every other one.
+    for plug_ins in (False, True):
+        if entry := _entry_points(plug_ins=plug_ins).get(name.lower()):
+            return _load(entry)
+    return None
+
+
+def load_all(*, plug_ins: bool = True) -> Installed:
+    found = Installed([], [])
+    for entry in _entry_points(plug_ins=plug_ins).values():
+        try:
+            found.recipes.append(_load(entry))
+        except Problem as problem:
+            found.broken.append(problem)
+    return found
+
+
+def for_task_id(id: str) -> Recipe | None:
+    """The recipe that solves the task file with this id."""
+    for recipe in load_all().recipes:
+        if id.lower() in (each.lower() for each in (recipe.name, *recipe.task_ids)):
+            return recipe
+    return None
+
+
+def programs() -> tuple[list[Dependency], list[Problem]]:
+    """The outside programs of all recipes, each once, and the recipes that are broken."""
+    recipes, broken = load_all()
+    found: dict[str, Dependency] = {}
+    for recipe in recipes:
+        try:
+            for program in resolve_name(recipe.programs) if recipe.programs else ():
+                found.setdefault(program.name, program)
+        except Exception as error:
+            broken.append(_broken(_entry_points(plug_ins=True)[recipe.name.lower()], error))
+    return list(found.values()), broken
+
+
+@cache
+def _entry_points(*, plug_ins: bool) -> dict[str, EntryPoint]:
+    """The built-in recipes first. A plug-in can't replace one."""
+    entries = list(distribution("opsconsole").entry_points.select(group=GROUP))
+    if plug_ins:
+        entries += sorted(entry_points(group=GROUP), key=lambda entry: entry.name)
+    found: dict[str, EntryPoint] = {}
+    for entry in entries:
+        found.setdefault(entry.name.lower(), entry)
+    return found
+
+
+def _load(entry: EntryPoint) -> Recipe:
+    try:
+        recipe = entry.load()
+        if not isinstance(recipe, Recipe):
+            raise TypeError(f"{entry.value} is not a Recipe")
+        if recipe.name.lower() != entry.name.lower():
+            raise ValueError(f"its name, {recipe.name!r}, is not that of its entry point")
+        if not recipe.steps:
+            raise ValueError("it has no steps")
+    except (Exception, SystemExit) as error:
+        raise _broken(entry, error) from error
+    return recipe
+
+
+def _broken(entry: EntryPoint, error: BaseException) -> Problem:
+    package = entry.dist.name if entry.dist else entry.module
+    return Problem(
+        f"The recipe {entry.name} could not be loaded. {type(error).__name__}: {error}",
+        f"Upgrade or uninstall its package, {package}.",
+    )

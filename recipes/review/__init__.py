@@ -1,0 +1,1 @@
+"""What is done with anyone's results: score, verify, export and demo."""

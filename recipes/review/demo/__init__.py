@@ -1,0 +1,1 @@
+"""Editing a copy of some results to show how the score moves."""

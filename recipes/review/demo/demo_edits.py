@@ -1,0 +1,182 @@
+"""What a demo can do to a set of results, and to the grader's surroundings."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from recipes.core.engine.recipe import Recipe, guides
+from recipes.core.grading.rubric import Rubric
+from recipes.core.system.files import decode
+from recipes.core.system.problems import Problem
+
+Answers = Callable[[str, Sequence[str]], bool]
+"""A simulated judge's answer to a question's key, given the names of the pictures it is shown."""
+
+
+def _always_yes(question: str, shown: Sequence[str]) -> bool:
+    return True
+
+
+@dataclass
+class DemoFiles:
+    """Files by their names under results/, and what the grader has to hand."""
+
+    files: dict[str, bytes]
+    judge: Answers | None = _always_yes
+    judge_fails: bool = False
+    has_ocr: bool = True
+
+    def data(self, name: str) -> bytes:
+        if name not in self.files:
+            raise Problem(f"This needs {name}, which is not there.")
+        return self.files[name]
+
+    def text(self, name: str) -> str:
+        return decode(self.data(name))
+
+    def write(self, name: str, text: str) -> None:
+        """Replace a file. Nothing is made from nothing, so partial results stay partial."""
+        self.data(name)
+        self.files[name] = text.encode(errors="replace")
+
+
+Edit = Callable[[DemoFiles], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    id: str
+    title: str
+    text: str
+    edits: tuple[Edit, ...] = ()
+    against: tuple["Change", ...] | None = ()
+    """The changes that its score is compared with: none for the untouched work."""
+    criteria: tuple[int, ...] = ()
+    """Those that a stop of the tour is about."""
+
+
+@dataclass(frozen=True)
+class TourStop:
+    id: str
+    criteria: tuple[int, ...]
+    patterns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Demo:
+    recipe: Recipe
+    rubric: Rubric
+    tour: tuple[Change, ...]
+    sandbox: tuple[Change, ...]
+    scenarios: tuple[Change, ...]
+    deliverables: tuple[str, ...]
+    """As patterns."""
+    recording: Path | None = None
+    """A finished workspace to play on."""
+
+
+@dataclass
+class DemoTexts:
+    """Makes changes whose texts are sections of a guide, each `**Title** Sentences.`"""
+
+    source: str | Path
+    _words: Mapping[str, str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._words = guides(self.source)
+
+    def change(
+        self,
+        id: str,
+        *edits: Edit,
+        against: Change | None = None,
+        criteria: tuple[int, ...] = (),
+    ) -> Change:
+        title, _, text = self._words[id].removeprefix("**").partition("** ")
+        return Change(id, title, text, edits, (against,) if against else (), criteria)
+
+    def opening(self, id: str, *edits: Edit) -> Change:
+        """The first of a list, which is compared with nothing."""
+        return replace(self.change(id, *edits), against=None)
+
+    def tour(self, stops: Sequence[TourStop], judged: int) -> tuple[Change, ...]:
+        """From an empty folder, through each deliverable, to the judge's criterion."""
+        tour = [self.opening("empty", judge_off, _only([]))]
+        for count, stop in enumerate(stops, 1):
+            so_far = [pattern for each in stops[:count] for pattern in each.patterns]
+            edits = (judge_off, _only(so_far if count < len(stops) else ["*"]))
+            tour.append(self.change(stop.id, *edits, against=tour[-1], criteria=stop.criteria))
+        return (*tour, self.change("judged", against=tour[-1], criteria=(judged,)))
+
+
+def matches(name: str, patterns: Collection[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _only(patterns: Collection[str]) -> Edit:
+    def edit(draft: DemoFiles) -> None:
+        draft.files = {name: data for name, data in draft.files.items() if matches(name, patterns)}
+
+    return edit
+
+
+def judge_off(draft: DemoFiles) -> None:
+    draft.judge, draft.judge_fails = None, False
+
+
+def judge_fails(draft: DemoFiles) -> None:
+    draft.judge_fails = True
+
+
+def judge_answers(answers: Answers) -> Edit:
+    def edit(draft: DemoFiles) -> None:
+        draft.judge, draft.judge_fails = answers, False
+
+    return edit
+
+
+def judge_denies(question: str) -> Edit:
+    def edit(draft: DemoFiles) -> None:
+        earlier = draft.judge or _always_yes
+        judge_answers(lambda key, shown: key != question and earlier(key, shown))(draft)
+
+    return edit
+
+
+def no_ocr(draft: DemoFiles) -> None:
+    draft.has_ocr = False
+
+
+def remove(*names: str) -> Edit:
+    def edit(draft: DemoFiles) -> None:
+        for name in names:
+            draft.data(name)
+            del draft.files[name]
+
+    return edit
+
+
+def copy(source: str, *targets: str) -> Edit:
+    return lambda draft: draft.files.update(dict.fromkeys(targets, draft.data(source)))
+
+
+def overwrite(text: str, *names: str) -> Edit:
+    def edit(draft: DemoFiles) -> None:
+        for name in names:
+            draft.write(name, text)
+
+    return edit
+
+
+def rewrite(change: Callable[[str], str], *names: str) -> Edit:
+    def edit(draft: DemoFiles) -> None:
+        for name in names:
+            draft.write(name, change(draft.text(name)))
+
+    return edit
+
+
+def deletion(name: str) -> Change:
+    text = "The file is gone from the scratch copy."
+    return Change(f"delete:{name}", f"Delete {name}", text, (remove(name),))

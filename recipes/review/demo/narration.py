@@ -1,0 +1,53 @@
+"""What the demo says about a scene, on the screen and as text."""
+
+from recipes.core.grading.gains import binding_cap, criterion_weights, points
+from recipes.review.demo.demo_edits import Change, Demo
+from recipes.review.demo.sandbox import ScenarioResult
+
+SIGNS = {"added": "+", "changed": "~", "removed": "−"}
+
+
+def move(scene: ScenarioResult) -> str:
+    """Such as `1.000 → 0.350 (simulated verdict)`."""
+    card = scene.card
+    was = f"{points(scene.before.overall_score or 0)} → " if scene.compared else ""
+    basis = f" ({card.basis})" if card.basis else ""
+    return f"{was}{points(card.overall_score or 0)}{'…' * bool(card.unread)}{basis}"
+
+
+def verdict(scene: ScenarioResult) -> str:
+    """Why the score stands where it does."""
+    card, before = scene.card, scene.before
+    if card.unread:
+        return "Reading the pictures: it may yet rise."
+    altered = any(touch.how != "added" for touch in scene.touched)
+    checks = [key for key in card.scores if not key.endswith("_bytes")]
+    if altered and all(card.scores[key] == before.scores.get(key) for key in checks):
+        return "The grader notices nothing."
+    if cap := card.binding_cap:
+        return f"Held at {cap.limit:.2f}, down from {points(card.uncapped or 0)}: {cap.reason}."
+    if card.uncapped and card.uncapped > 1:
+        return f"That is {points(card.uncapped)}, cut to 1."
+    return ""
+
+
+def stakes(demo: Demo, stop: Change) -> str:
+    """What the criteria of a stop of the tour are worth."""
+    found = [each for each in criterion_weights(demo.rubric) if each.criterion.id in stop.criteria]
+    if not found:
+        return ""
+    numbers = ", ".join(str(each.criterion.id) for each in found)
+    share = sum(each.share for each in found)
+    subject = f"Criteria {numbers} are" if found[1:] else f"Criterion {numbers} is"
+    worth = points(share)
+    if demo.rubric.vision and stop is not demo.tour[-1]:
+        worth = f"{points(share / demo.rubric.vision.work_weight)}, or {worth} beside a judge"
+    limits = [cap.limit for each in found if (cap := binding_cap(each.lost))]
+    capped = f" Failing it caps the score at {min(limits):.2f}." if limits else ""
+    return f"{subject} worth {worth}.{capped}"
+
+
+def absence(demo: Demo, stop: Change, scene: ScenarioResult) -> str:
+    """For a stop of the tour whose deliverable the user's results lack."""
+    lacking = stop in demo.tour[1:-1] and not scene.touched
+    return "These results don't have it yet, so nothing moves." if lacking else ""

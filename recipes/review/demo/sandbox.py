@@ -1,0 +1,234 @@
+"""A scratch copy of a run, whose files really change and are scored again by the real rubric."""
+
+import csv
+import hashlib
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import assets
+from recipes.core.engine.recipe import Job
+from recipes.core.grading.results import OcrReader, Results
+from recipes.core.grading.scorecard import Scorecard
+from recipes.core.grading.verdicts import Verdicts
+from recipes.core.system.files import MB, load_state, read_bytes, write_atomically
+from recipes.core.system.problems import BadInput, Problem
+from recipes.core.workspace.workspace import Workspace
+from recipes.review.demo.demo_edits import Change, Demo, DemoFiles
+from recipes.review.scoring import score
+from recipes.tools.capture.ocr import Ocr
+
+SIZE_LIMIT = 256 * MB
+FILE_LIMIT = 2000
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error)
+
+Files = Mapping[str, bytes]
+
+
+@dataclass(frozen=True)
+class FileChange:
+    name: str
+    how: Literal["added", "changed", "removed"]
+    sample: str = ""
+    """The first new line of a changed text file."""
+
+
+@dataclass(frozen=True)
+class ScenarioResult:
+    """The results after some changes, beside those that they are compared with."""
+
+    card: Scorecard
+    before: Scorecard
+    touched: tuple[FileChange, ...]
+    compared: bool
+    """False where there is nothing to compare with, and `before` is `card`."""
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those that the changes brought about."""
+        return [each for each in self.card.warnings if each not in self.before.warnings]
+
+
+class _NoOcr:
+    """A machine without tesseract."""
+
+    available = False
+
+    def begin(self, picture: bytes) -> Callable[[], str | None]:
+        return lambda: ""
+
+
+class Sandbox:
+    """Every state is made afresh from the original, so any change can be undone in any order."""
+
+    def __init__(self, demo: Demo, folder: str | Path | None = None) -> None:
+        self.demo = demo
+        self.source = None if folder is None else Workspace.at(folder)
+        self.on_read: Callable[[], Any] | None = None
+        """With this, no score waits for tesseract, and it is called when a picture is read."""
+        recording = demo.recording or assets.path(f"demo/{demo.recipe.name}")
+        source = self.source or Workspace(recording)
+        if not source.results.is_dir():
+            raise BadInput(
+                f"There is no results folder in {source.root}.",
+                "Give -w the folder that holds results/, or leave it out for the recorded run.",
+            )
+        self._original: Files = _read(source.results)
+        self._written = self._original
+        surroundings = _surroundings(source, demo.recipe.inputs)
+        self._words: dict[str, str] = load_state(recording / "recording.json").get("ocr", {})
+        if self.source:
+            held = {hashlib.sha256(data).hexdigest() for data in self._original.values()}
+            self._words = {key: text for key, text in self._words.items() if key in held}
+        self._cards: dict[tuple[Change, ...], Scorecard] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+        self.workspace = Workspace.at(tempfile.mkdtemp(prefix="opsconsole-demo-"))
+        try:
+            self.workspace.results.mkdir()
+            for name, data in surroundings.items():
+                write_atomically(self.workspace.root / name, data)
+            self._write(self._original)
+        except BaseException:
+            self.close()
+            raise
+        self.job = Job(demo.recipe, self.workspace)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            shutil.rmtree(self.workspace.root, ignore_errors=True)
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(self._written)
+
+    def play(self, changes: Sequence[Change], against: Sequence[Change] | None) -> ScenarioResult:
+        """Put the scratch copy in the state that `changes` lead to, and score it."""
+        changes, against = tuple(changes), tuple(changes if against is None else against)
+        was, now = self.rehearse(against), self.rehearse(changes)
+        with self._lock:
+            if self._closed:
+                raise Problem("The demo has ended.")
+            before = self._cards.get(against) or self._score(against, was)
+            card = self._score(changes, now)
+        return ScenarioResult(
+            card, before, tuple(_touched(was.files, now.files)), against != changes
+        )
+
+    def without(self, changes: Sequence[Change], undone: Change) -> tuple[Change, ...]:
+        """The others, less any that can't stand without it."""
+        kept: list[Change] = []
+        for change in changes:
+            try:
+                self.rehearse([*kept, change])
+            except Problem:
+                continue
+            kept += [change] * (change is not undone)
+        return tuple(kept)
+
+    def edit_by_hand(self) -> Change | None:
+        """What was done to the scratch copy from outside since it was last played."""
+        with self._lock:
+            found = _read(self.workspace.results)
+            names = [touch.name for touch in _touched(self._written, found)]
+
+        def edit(draft: DemoFiles) -> None:
+            draft.files = {name: data for name, data in draft.files.items() if name not in names}
+            draft.files |= {name: found[name] for name in names if name in found}
+
+        title, text = f"Your edit of {', '.join(names)}", "It is undone like any other change."
+        return Change("by-hand", title, text, (edit,)) if names else None
+
+    def rehearse(self, changes: Sequence[Change]) -> DemoFiles:
+        """In memory alone. Raises a `Problem` where the results lack what a change needs."""
+        draft = DemoFiles(dict(self._original))
+        for change in changes:
+            try:
+                for edit in change.edits:
+                    edit(draft)
+            except MISSHAPEN as error:
+                raise Problem("The files that this changes are not in the task's form.") from error
+        return draft
+
+    def _score(self, changes: tuple[Change, ...], draft: DemoFiles) -> Scorecard:
+        self._write(draft.files)
+        reader: OcrReader = Ocr(self.on_read, self._words) if draft.has_ocr else _NoOcr()
+        rubric = self.demo.rubric
+        verdicts = None
+        if draft.judge_fails:
+            verdicts = Verdicts({}, "failed", "simulated", "simulated")
+        elif draft.judge:
+            shown = rubric.judged_pictures(Results(self.workspace, reader))
+            answers = {key: float(draft.judge(key, shown)) for key in rubric.judge_questions}
+            verdicts = Verdicts(answers, source="simulated")
+        self.job = Job(self.demo.recipe, self.workspace, verdicts=verdicts)
+        card = score(self.job, reader)
+        if not card.unread:
+            self._cards[changes] = card
+        return card
+
+    def _write(self, files: Files) -> None:
+        for touch in _touched(_read(self.workspace.results), files):
+            (self.workspace.results / touch.name).unlink(missing_ok=True)
+            if touch.how != "removed":
+                write_atomically(self.workspace.results / touch.name, files[touch.name])
+        self._written = dict(files)
+
+
+def _read(folder: Path) -> dict[str, bytes]:
+    """The regular files. Links are read through, so no change can reach what they point to."""
+    sizes: dict[Path, int] = {}
+    seen = 0
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        here = Path(parent)
+        folders[:] = [
+            name for name in folders if not here.resolve().is_relative_to((here / name).resolve())
+        ]
+        seen += len(names) + len(folders)
+        if seen > FILE_LIMIT:
+            raise BadInput(f"{folder} has more than the demo's limit of {FILE_LIMIT:,} files.")
+        sizes |= {path: path.stat().st_size for name in names if (path := here / name).is_file()}
+    if sum(sizes.values()) > SIZE_LIMIT:
+        raise BadInput(f"{folder} holds more than the demo's limit of {SIZE_LIMIT // MB} MB.")
+    return {path.relative_to(folder).as_posix(): read_bytes(path, SIZE_LIMIT) for path in sizes}
+
+
+def _surroundings(source: Workspace, inputs: Sequence[str]) -> dict[str, bytes]:
+    """What the checks read outside results/. A real verdict is left behind."""
+    paths = [source.root / name for name in inputs]
+    paths += [
+        *source.root.glob("gt/*"),
+        source.state_dir / "journal.jsonl",
+        *source.state_dir.glob("notes/*"),
+    ]
+    return {
+        path.relative_to(source.root).as_posix(): read_bytes(path, 32 * MB)
+        for path in paths
+        if path.is_file()
+    }
+
+
+def _touched(was: Files, now: Files) -> list[FileChange]:
+    found = []
+    for name in sorted(was.keys() | now.keys()):
+        if name not in now:
+            found.append(FileChange(name, "removed"))
+        elif name not in was:
+            found.append(FileChange(name, "added"))
+        elif was[name] != now[name]:
+            found.append(FileChange(name, "changed", _new_line(was[name], now[name])))
+    return found
+
+
+def _new_line(was: bytes, now: bytes) -> str:
+    if b"\0" in now[:1000]:
+        return ""
+    old = set(was[:MB].splitlines())
+    line = next((line for line in now[:MB].splitlines() if line not in old), b"")
+    return line[:200].decode(errors="replace").replace("\ufeff", "<BOM>").strip()

@@ -1,0 +1,134 @@
+"""A workspace as one HTML page that needs nothing beside it."""
+
+import base64
+import io
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+import jinja2
+from markupsafe import Markup
+
+import assets
+from recipes.core.engine.recipe import Job
+from recipes.core.grading.results import OcrReader, Results
+from recipes.core.grading.scorecard import SYMBOLS
+from recipes.core.system.problems import BadInput
+from recipes.core.system.redaction import redact
+from recipes.core.system.text import printable
+from recipes.core.workspace.journal import Journal
+from recipes.core.workspace.timeline import timeline
+from recipes.review.export.markdown import rendered
+from recipes.review.export.template import ExportTemplate
+from recipes.review.verify.evidence import Evidence
+from recipes.review.verify.runner import listed, verify
+from recipes.tools.capture import images as pictures
+from recipes.tools.capture.ocr import Ocr
+
+PICTURE_TYPES = (".png", ".jpg", ".jpeg", ".webp")
+MAX_PICTURES = 60
+MAX_REPORTS = 5
+MAX_STEP_RUNS = 500
+LONGEST_REPORT = 200_000
+LONGEST_SIDE = 2560
+
+
+PLAIN_PAGE = ExportTemplate(assets.path("templates/page.html"), lambda evidence: {})
+
+
+class Picture(NamedTuple):
+    name: str
+    anchor: str
+    size: tuple[int, int]
+    address: Markup
+
+
+class ContainedResults(Results):
+    """A link to a file elsewhere is not followed: the page would carry that file away."""
+
+    def holds(self, name: str) -> bool:
+        try:
+            return self.path(name).resolve().is_relative_to(self.workspace.results.resolve())
+        except (OSError, RuntimeError):
+            return False
+
+    def data(self, name: str) -> bytes | None:
+        return super().data(name) if self.holds(name) else None
+
+
+def page(job: Job, reader: OcrReader | None = None) -> str:
+    reader = reader or Ocr()
+    audit = verify(job, reader)
+    card = job.recipe.grade(Results(job.workspace, reader), job.verdicts)
+    evidence = Evidence(ContainedResults(job.workspace, reader))
+    images = [name for name in audit.origins if name.lower().endswith(PICTURE_TYPES)]
+    documents = [name for name in audit.origins if name.lower().endswith(".md")]
+    shots = _pictures(evidence, images[:MAX_PICTURES])
+    anchors = {Path(each.name).name: each.anchor for each in shots}
+    texts = {name: text for name in documents[:MAX_REPORTS] if (text := evidence.text(name))}
+    shown = {*texts, *(each.name for each in shots)}
+    left_out = [name for name in (*images, *documents) if name not in shown]
+    left_out += [f"the end of {name}" for name in texts if len(texts[name]) > LONGEST_REPORT]
+    entries = Journal(job.workspace).entries()
+    step_runs = timeline(entries)
+    template = resolve_name(job.recipe.export) if job.recipe.export else PLAIN_PAGE
+    return _template(template.file).render(
+        template.facts(evidence),
+        recipe=job.recipe,
+        folder=job.workspace.root.name,
+        card=card,
+        audit=audit,
+        pictures=shots,
+        reports={name: rendered(text[:LONGEST_REPORT], anchors) for name, text in texts.items()},
+        left_out=listed(left_out, 10),
+        step_runs=step_runs[-MAX_STEP_RUNS:],
+        earlier=max(0, len(step_runs) - MAX_STEP_RUNS),
+        titles={step.id: step.title for step in job.recipe.steps},
+        tools={name: each for entry in entries for name, each in entry.tools.items()},
+        symbols=SYMBOLS,
+        made=datetime.now(UTC),
+        version=version("opsconsole"),
+        style=Markup(assets.text("templates/page.css")),
+    )
+
+
+def _template(file: Path) -> jinja2.Template:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader([assets.path("templates"), file.parent]),
+        autoescape=True,
+        finalize=_fit_to_share,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    ).get_template(file.name)
+
+
+def _fit_to_share(value: object) -> object:
+    """Every value passes through here on its way into the page."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return redact(printable(value))
+    return value
+
+
+def _pictures(evidence: Evidence, names: list[str]) -> list[Picture]:
+    files = [evidence.data(name) or b"" for name in names]
+    with ThreadPoolExecutor(2) as pool:
+        embedded = zip(names, pool.map(_embedded, files), strict=True)
+        return [Picture(name, f"picture-{n}", *e) for n, (name, e) in enumerate(embedded, 1) if e]
+
+
+def _embedded(picture: bytes) -> tuple[tuple[int, int], Markup] | None:
+    """The pixels alone, without loss: a file's other parts can hold anything."""
+    try:
+        image = pictures.pixels(picture)
+    except BadInput:
+        return None
+    image.info.clear()
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    image.save(file := io.BytesIO(), "WEBP", lossless=True, method=1, quality=20)
+    return image.size, Markup(
+        f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
+    )

@@ -1,0 +1,39 @@
+"""Scoring a workspace as it is now."""
+
+from dataclasses import replace
+
+from recipes.core.engine.recipe import Job
+from recipes.core.grading.results import OcrReader, Results
+from recipes.core.grading.scorecard import Scorecard
+from recipes.core.system.problems import as_problem
+from recipes.review.verify.evidence import Evidence
+from recipes.review.verify.runner import flaws
+from recipes.tools.capture.ocr import Ocr
+
+MAX_WARNINGS = 20
+
+
+class Provisional(Scorecard):
+    """More warnings may follow, which the reader's `on_ready` announces. It is not for keeping."""
+
+
+def score(job: Job, reader: OcrReader | None = None) -> Scorecard:
+    """The grader's word, with the findings of `verify` among its warnings.
+
+    A reader that does not wait for its pictures is not kept waiting for those findings either.
+    """
+    results = Results(job.workspace, reader or Ocr())
+    card = job.recipe.grade(results, job.verdicts)
+    evidence = Evidence(results, reader.on_ready if isinstance(reader, Ocr) else None)
+    card = replace(card, warnings=(*card.warnings, *_findings(job, evidence)))
+    return Provisional(**vars(card)) if evidence.pending else card
+
+
+def _findings(job: Job, evidence: Evidence) -> list[str]:
+    try:
+        found = [str(flaw) for flaw in flaws(job.recipe, evidence)]
+    except Exception as error:  # the score must not depend on these checks
+        return [f"The evidence could not be verified. {as_problem(error)}"]
+    if len(found) > MAX_WARNINGS:
+        found[MAX_WARNINGS:] = [f"`opsconsole verify` lists {len(found) - MAX_WARNINGS} more."]
+    return found

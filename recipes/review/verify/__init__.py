@@ -1,0 +1,1 @@
+"""Checking that the evidence in a workspace is consistent."""

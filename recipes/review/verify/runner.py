@@ -1,0 +1,73 @@
+"""Running a recipe's checks of the evidence."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pkgutil import resolve_name
+
+from recipes.core.engine.recipe import Job, Recipe
+from recipes.core.grading.results import OcrReader, Results
+from recipes.core.system.problems import BadInput
+from recipes.core.system.text import printable
+from recipes.core.workspace.artifacts import Artifacts
+from recipes.review.verify.evidence import Evidence, NotReady
+from recipes.review.verify.findings import Flaw, Verification
+from recipes.tools.capture.ocr import Ocr
+
+Check = Callable[[Evidence], Iterable[Flaw]]
+MAX_OF_A_CHECK = 100
+LONGEST_PROBLEM = 500
+
+
+@dataclass(frozen=True)
+class Verifier:
+    checks: Sequence[Check] = ()
+    files: Sequence[str] = ()
+    """The files under results/ that finished work has."""
+
+
+def _verifier(recipe: Recipe) -> Verifier:
+    return resolve_name(recipe.verifier) if recipe.verifier else Verifier()
+
+
+def flaws(recipe: Recipe, evidence: Evidence) -> list[Flaw]:
+    found: dict[Flaw, None] = {}
+    for check in _verifier(recipe).checks:
+        try:
+            for file, problem in islice(check(evidence), MAX_OF_A_CHECK):
+                line = " ".join(printable(problem[:LONGEST_PROBLEM]).split())
+                found[Flaw(printable(file), line)] = None
+        except NotReady:
+            evidence.pending = True
+    return list(found)
+
+
+def has_any_file(job: Job) -> bool:
+    files = _verifier(job.recipe).files
+    return any(os.path.lexists(job.workspace.results / name) for name in files)
+
+
+def verify(job: Job, reader: OcrReader | None = None) -> Verification:
+    if not job.workspace.results.is_dir():
+        raise BadInput(
+            f"There is no results folder in {job.workspace.root}.",
+            "Give -w the folder that holds results/.",
+        )
+    evidence = Evidence(Results(job.workspace, reader or Ocr()))
+    found = flaws(job.recipe, evidence)
+    found += [Flaw(printable(name), cause) for name, cause in evidence.results.unreadable.items()]
+    if job.recipe.verifier:
+        files = _verifier(job.recipe).files
+        if missing := [name for name in files if not evidence.results.exists(name)]:
+            evidence.unchecked.append(f"Not there yet: {listed(missing)}.")
+    else:
+        evidence.unchecked.append("There are no checks for this task's files, only their origins.")
+    origins = Artifacts(job.workspace).origins()
+    return Verification(job.recipe.name, tuple(found), origins, tuple(evidence.unchecked))
+
+
+def listed(names: Iterable[str], most: int = 4) -> str:
+    distinct = [name[:80] for name in dict.fromkeys(names)]
+    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + more

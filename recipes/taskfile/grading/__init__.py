@@ -1,0 +1,1 @@
+"""Running a task file's grader and presenting its scores."""

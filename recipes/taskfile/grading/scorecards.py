@@ -1,0 +1,120 @@
+"""What a task file's own grader says, as a scorecard."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from recipes.core.grading import verdicts as kept_verdicts
+from recipes.core.grading.scorecard import CriterionResult, Scorecard
+from recipes.core.grading.verdicts import JudgeRequest, Verdicts
+from recipes.core.workspace.workspace import Workspace
+from recipes.taskfile.grading.grader import Graded, run_grader
+from recipes.taskfile.reading.reader import Task
+
+ASK = "Ask a judge (j in the console, or --judge), or pass --verdicts."
+ALLOW = "Allow it with g in the console, or with `opsconsole check --yes`."
+NOTHING_TO_SEE = Verdicts({}, "failed", "judge", "the grader had nothing to show it")
+MAX_DIFFERENCES = 5
+
+
+def is_empty(request: JudgeRequest) -> bool:
+    return not (request.questions and (request.pictures or request.text.strip()))
+
+
+def graded(task: Task, workspace: Workspace, verdicts: Verdicts | None) -> Graded:
+    """With these verdicts, else with those kept if they all still hold, else with no judge."""
+    used: list[Verdicts | None] = []
+
+    def judge(request: JudgeRequest) -> Verdicts:
+        if is_empty(request) and not verdicts:
+            return NOTHING_TO_SEE
+        used.append(verdicts or kept_verdicts.saved_for(workspace, request))
+        return used[-1] or NOTHING_TO_SEE
+
+    if verdicts or kept_verdicts.any_saved_for_task_file(workspace):
+        result = run_grader(task, workspace, judge)
+        if all(used):
+            return _resting_on(result, [each for each in used if each])
+        note = f"The verdict lapsed when what the judge is shown changed. {ASK}"
+    else:
+        note = f"grade() ran without its judge, which may lower the score. {ASK}"
+    result = run_grader(task, workspace, None)
+    if result.failure or not (task.grader and "_judge_helper" in task.grader.text):
+        return result
+    return replace(result, warnings=(*result.warnings, note))
+
+
+def _resting_on(result: Graded, used: list[Verdicts]) -> Graded:
+    if failed := next((each for each in used if each.failed), None):
+        cause = f" ({failed.note})" if failed.note else ""
+        warning = f"The judge failed{cause}, and grade() was told so. Ask again."
+        return replace(
+            result, warnings=(*result.warnings, warning), basis=failed.basis, judge_failed=True
+        )
+    return replace(result, basis=next((each.basis for each in used if each.basis), ""))
+
+
+def own_card(task: Task, result: Graded | None, *, allowed: bool) -> Scorecard:
+    """`result` is None when the grader has not run."""
+    warnings = list(result.warnings) if result else []
+    overall = _overall(result)
+    reason = "grade() does not say which of its keys belong to which criterion."
+    if not task.grader:
+        reason = (
+            "This task has no automated checks (Python under `## Automated Checks`), so its "
+            "criteria are for a person to judge."
+        )
+    elif not allowed:
+        reason = "The task's grader has not run."
+        warnings.append(f"The grader in {task.path.name} was not run. {ALLOW}")
+    elif result and result.failure:
+        reason = "The task's grader failed."
+    elif result and overall is None:
+        warnings.append("grade() gives no overall_score, so there are only the scores by key.")
+    return Scorecard(
+        task.id,
+        overall,
+        result.scores if result else {},
+        tuple(CriterionResult(id, text, "unjudged", reason) for id, text in task.criteria),
+        warnings=tuple(warnings),
+        basis=result.basis if result else "",
+        judge_failed=bool(result and result.judge_failed),
+        by_key=True,
+        failure=result.failure if result else "",
+    )
+
+
+def _overall(result: Graded | None) -> float | None:
+    value = result.scores.get("overall_score") if result else None
+    return float(value) if isinstance(value, int | float) and abs(value) < 1e300 else None
+
+
+def compared(task: Task, card: Scorecard, result: Graded | None, *, allowed: bool) -> Scorecard:
+    """A built-in recipe's card, with a warning if the file's own grader says something else."""
+    own = f"The grader in {task.path.name}"
+    warnings: tuple[str, ...] = ()
+    if not allowed:
+        warnings = (f"{own} was not compared with this checklist. {ALLOW}",)
+    elif result and result.failure:
+        warnings = (f"{own} could not be compared with this checklist: {result.failure}",)
+    elif result and (differences := _differences(card, result)):
+        more = len(differences) - MAX_DIFFERENCES
+        listed = "; ".join(differences[:MAX_DIFFERENCES]) + f"; and {more} more" * (more > 0)
+        advice = "Change the file's id to be scored by its grader alone."
+        warnings = (f"{own} differs from this checklist: {listed}. {advice}", *result.warnings)
+    return replace(card, warnings=(*warnings, *card.warnings))
+
+
+def _differences(card: Scorecard, result: Graded) -> list[str]:
+    def shown(value: Any) -> str:
+        return "missing" if value is None else f"{value:g}" if type(value) is float else f"{value}"
+
+    found = []
+    for key in dict.fromkeys(["overall_score", *result.scores, *card.scores]):
+        if key.startswith("audit_"):  # about a solver's chat log, which an operator does not have
+            continue
+        theirs, ours = result.scores.get(key), card.scores.get(key)
+        floats = isinstance(theirs, float) and isinstance(ours, float)
+        if not (math.isclose(theirs, ours) if floats else theirs == ours):  # type: ignore[arg-type]
+            found.append(f"{key} is {shown(theirs)} there and {shown(ours)} here")
+    return found

@@ -1,0 +1,1 @@
+"""Reading a task file. Nothing here runs its code."""

@@ -1,0 +1,1 @@
+"""Taking screenshots and reading them: the desktop, the browser and OCR."""

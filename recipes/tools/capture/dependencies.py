@@ -1,0 +1,148 @@
+"""The programs that take and read screenshots, as `doctor` knows them."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from recipes.core.system import paths, settings
+from recipes.core.system.dependencies import Commands, Dependency, on_path
+
+BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome-stable", "google-chrome", "chrome")
+MAC_BROWSERS = (
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+)
+PLAYWRIGHT_PROGRAMS = ("chrome-linux*/chrome", "chrome-mac*/*.app/Contents/MacOS/*")
+# mss loads these at run time, and a minimal system has neither them nor a font.
+APT_SCREEN = "fonts-dejavu-core libxcb-randr0 libxcb-render0 libxcb-shm0 libxcb-xfixes0"
+
+
+def has_desktop() -> bool:
+    """Whether there is a desktop that mss can see and that the user lets us use."""
+    if sys.platform == "darwin":
+        return True
+    if settings.switch("OPSCONSOLE_PRIVATE_DISPLAY", "desktop", "private", default=False):
+        return False
+    wayland = os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland"
+    return bool(os.environ.get("DISPLAY")) and not wayland
+
+
+def _find_browser() -> Path | None:
+    if named := os.environ.get("OPSCONSOLE_BROWSER") or settings.section("browser").get("path"):
+        return on_path(os.path.expanduser(str(named)))
+    system = filter(None, map(on_path, (*BROWSER_NAMES, *MAC_BROWSERS)))
+    usable = (program for program in system if not _is_snap(program))
+    return next(usable, None) or next(_playwright_browsers(), None)
+
+
+def _is_snap(program: Path) -> bool:
+    """A snap can't read a profile in a hidden folder, and Ubuntu's stub may have none behind it."""
+    if program.resolve().name == "snap":
+        return True
+    try:
+        with program.open("rb") as file:
+            start = file.read(4096)
+    except OSError:
+        return False
+    return start.startswith(b"#!") and b"/snap/" in start
+
+
+def _playwright_browsers() -> Iterator[Path]:
+    finished = (paths.tools() / "browsers").glob("chromium-*/INSTALLATION_COMPLETE")
+    for marker in sorted(finished, reverse=True):
+        for pattern in PLAYWRIGHT_PROGRAMS:
+            yield from marker.parent.glob(pattern)
+
+
+def _install_playwright_browser() -> Commands:
+    playwright = [sys.executable, "-P", "-m", "playwright"]
+    folder = f"PLAYWRIGHT_BROWSERS_PATH={paths.tools() / 'browsers'}"
+    download = ["env", folder, *playwright, "install", "--no-shell", "chromium"]
+    if not shutil.which("apt-get"):
+        return [download]
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    return [[*sudo, *playwright, "install-deps", "chromium"], download]
+
+
+def _apt_browser() -> dict[str, str]:
+    """Ubuntu's package installs only the snap."""
+    import platform
+
+    try:
+        if platform.freedesktop_os_release().get("ID") == "ubuntu":
+            return {}
+    except OSError:
+        pass
+    return {"apt": f"chromium chromium-sandbox fonts-noto-color-emoji {APT_SCREEN}"}
+
+
+def _xvfb_version(program: Path) -> str:
+    """Xvfb has no option that prints its version, so the package manager is asked."""
+    import subprocess
+
+    for question in (
+        ["dpkg-query", "--show", "--showformat=${Version}", "xvfb"],
+        ["rpm", "--query", "--queryformat=%{VERSION}", "--file", str(program)],
+    ):
+        if shutil.which(question[0]):
+            said = subprocess.run(question, capture_output=True, text=True, timeout=30)
+            if said.returncode == 0 and said.stdout:
+                return "Xvfb " + said.stdout.rpartition(":")[2]
+    return "Xvfb, version unknown"
+
+
+def _find_driver() -> Path | None:
+    """Playwright brings its own Node.js, which needs a library that a minimal system lacks."""
+    import subprocess
+    from importlib.util import find_spec
+
+    if not ((spec := find_spec("playwright")) and spec.origin):
+        return None
+    node = Path(
+        os.environ.get("PLAYWRIGHT_NODEJS_PATH") or Path(spec.origin).parent / "driver/node"
+    )
+    try:
+        subprocess.run([node, "--version"], capture_output=True, timeout=30, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return node
+
+
+DRIVER = Dependency(
+    "Playwright's Node.js",
+    "drives the browser, and needs libatomic",
+    find=_find_driver,
+    packages={"apt": "libatomic1", "dnf": "libatomic"},
+)
+CHROMIUM = Dependency(
+    "Chromium or Chrome",
+    "shows the programs that are photographed",
+    find=_find_browser,
+    packages={
+        **_apt_browser(),
+        "dnf": "chromium dejavu-sans-fonts",
+        "brew": "--cask google-chrome",
+    },
+    own_install=_install_playwright_browser,
+)
+XVFB = Dependency(
+    "Xvfb",
+    "gives the browser a screen where there is no X11 or macOS desktop",
+    find=lambda: on_path("Xvfb"),
+    packages={"apt": f"xvfb {APT_SCREEN}", "dnf": "xorg-x11-server-Xvfb"},
+    read_version=_xvfb_version,
+    not_needed=lambda: "this desktop is used" if has_desktop() else "",
+)
+TESSERACT = Dependency(
+    "tesseract",
+    "reads the words in screenshots",
+    find=lambda: on_path("tesseract"),
+    packages={
+        "apt": "tesseract-ocr tesseract-ocr-eng",
+        "dnf": "tesseract tesseract-langpack-eng",
+        "brew": "tesseract",
+    },
+)
+SCREENSHOT_PROGRAMS = (CHROMIUM, DRIVER, XVFB, TESSERACT)

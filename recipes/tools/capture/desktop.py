@@ -1,0 +1,202 @@
+"""The screen that is photographed: the operator's desktop, or a private Xvfb."""
+
+import asyncio
+import contextlib
+import ctypes
+import os
+import secrets
+import struct
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from recipes.core.system.files import write_atomically
+from recipes.core.system.problems import Problem
+from recipes.core.system.processes import POLL_S, Child, Processes
+from recipes.tools.capture.dependencies import XVFB, has_desktop
+
+if TYPE_CHECKING:
+    from mss import MSS
+    from mss.screenshot import ScreenShot
+
+PRIVATE_SCREEN = "1920x1200x24"
+START_S = 30
+ANY_HOST = 0xFFFF
+USE_PRIVATE = "Set OPSCONSOLE_PRIVATE_DISPLAY=1 to use a private display instead."
+
+
+@dataclass(frozen=True)
+class Region:
+    left: int
+    top: int
+    width: int
+    height: int
+
+    def within(self, other: "Region") -> "Region":
+        """The part that lies in `other`, which may have no area."""
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        right = min(self.left + self.width, other.left + other.width)
+        bottom = min(self.top + self.height, other.top + other.height)
+        return Region(left, top, max(0, right - left), max(0, bottom - top))
+
+
+class Desktop:
+    """`home` is a folder that only this user can read; it holds the cookie and the log."""
+
+    def __init__(self, home: Path, processes: Processes) -> None:
+        self._home = home
+        self._processes = processes
+        self._xvfb: Child | None = None
+        self._screen: MSS | None = None
+        self._lock = threading.Lock()
+        self.private = not has_desktop()
+        self.environment: dict[str, str] = {}
+
+    @property
+    def alive(self) -> bool:
+        return self._screen is not None and (self._xvfb is None or self._xvfb.alive)
+
+    async def start(self) -> None:
+        if self.alive:
+            return
+        await self.stop()
+        _require_permission()
+        self.private = not has_desktop()
+        if not self.private:
+            try:
+                self._connect()
+                return
+            except Problem:
+                if not XVFB.find():  # otherwise a DISPLAY left over in tmux is no obstacle
+                    raise
+                self.private = True
+        try:
+            await self._start_xvfb()
+            self._connect()
+        except BaseException:
+            await self.stop()
+            raise
+
+    async def stop(self) -> None:
+        self._disconnect()
+        if self._xvfb:
+            await self._processes.stop(self._xvfb)
+        self._xvfb, self.environment = None, {}
+
+    def monitors(self) -> list[Region]:
+        """Each monitor, the primary one first."""
+        with self._looking() as screen:
+            found = sorted(screen.monitors[1:], key=lambda each: not each.get("is_primary"))
+            return [
+                Region(each["left"], each["top"], each["width"], each["height"])
+                for each in found or screen.monitors
+            ]
+
+    def grab(self, region: Region | None = None) -> bytes:
+        """A PNG of the region, or of the primary monitor."""
+        from PIL import Image
+
+        shot = self._shoot(region)
+        png = BytesIO()
+        Image.frombytes("RGB", shot.size, bytes(shot.raw), "raw", "BGRX").save(png, "PNG")
+        return png.getvalue()
+
+    def pixels(self, region: Region | None = None) -> bytes:
+        """The same unencoded, which is quick enough to watch for change."""
+        return bytes(self._shoot(region).raw)
+
+    def _shoot(self, region: Region | None) -> "ScreenShot":
+        wanted = region or self.monitors()[0]
+        with self._looking() as screen:
+            whole = screen.monitors[0]
+            seen = wanted.within(Region(*(whole[key] for key in asdict(wanted))))
+            if not (seen.width and seen.height):
+                raise Problem(
+                    f"The region at {wanted.left},{wanted.top} has nothing of the screen in it.",
+                    f"Choose one within {whole['width']}×{whole['height']}.",
+                )
+            return screen.grab(asdict(seen))
+
+    @contextlib.contextmanager
+    def _looking(self) -> Iterator["MSS"]:
+        from mss.exception import ScreenShotError
+
+        try:
+            with self._lock:
+                if self._screen is None or not self.alive:
+                    raise Problem("The display is not running.", "Retry: it will be started again.")
+                yield self._screen
+        except (ScreenShotError, OSError, AssertionError) as error:
+            self._disconnect()
+            raise Problem(
+                f"The display stopped answering: {error}", "Retry: it will be started again."
+            ) from error
+
+    def _connect(self) -> None:
+        import mss
+
+        # libxcb takes the cookie's place only from the environment, and only while it connects.
+        before = {name: os.environ.get(name) for name in self.environment}
+        os.environ.update(self.environment)
+        try:
+            self._screen = mss.MSS()
+        except (mss.ScreenShotError, OSError) as error:
+            fix = "Run `opsconsole doctor` to check Xvfb." if self.private else USE_PRIVATE
+            raise Problem(f"Can't open the display: {error}", fix) from error
+        finally:
+            for name, value in before.items():
+                if value is None:
+                    del os.environ[name]
+                else:
+                    os.environ[name] = value
+
+    def _disconnect(self) -> None:
+        with self._lock:
+            screen, self._screen = self._screen, None
+            if screen:
+                with contextlib.suppress(Exception):  # closing talks to a server that may be dead
+                    screen.close()
+
+    async def _start_xvfb(self) -> None:
+        cookie, number = self._home / "Xauthority", self._home / "display"
+        write_atomically(cookie, _new_cookie(), private=True)
+        options = ["-screen", "0", PRIVATE_SCREEN, "-nolisten", "tcp", "-noreset", "-s", "0"]
+        with number.open("wb") as told:
+            self._xvfb = self._processes.start(
+                "Xvfb",
+                [XVFB.require(), "-displayfd", str(told.fileno()), "-auth", cookie, *options],
+                log=self._home / "xvfb.log",
+                pass_fds=[told.fileno()],
+            )
+        deadline = time.monotonic() + START_S
+        while not (said := number.read_text()).endswith("\n"):
+            if not self._xvfb.alive or time.monotonic() > deadline:
+                raise Problem(
+                    f"Xvfb did not start: {self._xvfb.tail(3) or 'it gave no reason.'}",
+                    f"Its log is {self._xvfb.log}. `opsconsole doctor` checks the installation.",
+                )
+            await asyncio.sleep(POLL_S)
+        self.environment = {"DISPLAY": f":{said.strip()}", "XAUTHORITY": str(cookie)}
+
+
+def _new_cookie() -> bytes:
+    """An Xauthority entry for any display, since Xvfb chooses its number only after reading it."""
+    fields = (b"", b"", b"MIT-MAGIC-COOKIE-1", secrets.token_bytes(16))
+    return struct.pack(">H", ANY_HOST) + b"".join(struct.pack(">H", len(f)) + f for f in fields)
+
+
+def _require_permission() -> None:
+    """Without it, macOS hands out pictures of the wallpaper and reports no error."""
+    if sys.platform == "darwin":
+        graphics = ctypes.CDLL("/System/Library/Frameworks/CoreGraphics.framework/CoreGraphics")
+        graphics.CGRequestScreenCaptureAccess.restype = ctypes.c_bool
+        if not graphics.CGRequestScreenCaptureAccess():
+            raise Problem(
+                "macOS does not let this terminal record the screen.",
+                "Allow it in System Settings > Privacy & Security, then restart the terminal.",
+            )

@@ -1,0 +1,163 @@
+"""Whether one screenshot is another one again: re-saved, rescaled, cropped, toned or touched up.
+
+Two honest views of one window share most of their pixels, so no measure of overall similarity
+can tell them from a copy. One picture is laid over the other instead, its tones are matched, and
+what is left must be more than one small patch.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import accumulate, product
+
+from PIL import Image, ImageChops, ImageFilter, ImageStat
+
+SIZE = (640, 400)
+MAX_CROPPED = 0.125  # of the width or height, at each side
+MARGIN = 8  # left out all round: frames, and what resampling makes of an edge
+CELL = 8
+PATCH = 5  # cells each way that may be painted over
+# In pixels of a sketch, where one new row in a tree changes about 250.
+FEWEST_CHANGES = 80
+FEWEST_AFTER_RESAMPLING = 200
+DETAIL = 12  # shades between neighbours
+
+Span = tuple[float, float]
+
+
+def sketch(image: Image.Image) -> Image.Image:
+    """Small and grey, but with each line of text still a mark."""
+    return image.convert("L").resize(SIZE, Image.Resampling.HAMMING)
+
+
+def steps(image: Image.Image, across: int, down: int) -> Image.Image:
+    """How much each pixel differs from its neighbour."""
+    width, height = image.size
+    first = image.crop((0, 0, width - across, height - down))
+    return ImageChops.difference(first, image.crop((across, down, width, height)))
+
+
+def above(image: Image.Image, shade: float) -> Image.Image:
+    return image.point([255 * (each > shade) for each in range(256)])
+
+
+class ImageSimilarity:
+    def __init__(self, sketch: Image.Image) -> None:
+        self._sharp = sketch
+        self._soft = sketch.filter(ImageFilter.GaussianBlur(0.8))
+
+    @cached_property
+    def _detail(self) -> Image.Image:
+        return above(steps(self._soft, 0, 1), DETAIL).crop((0, 0, *SIZE))
+
+    @cached_property
+    def _outlines(self) -> tuple[Image.Image, Image.Image]:
+        """How much changes at each column, and at each row, as two strips."""
+        sideways = self._soft.transpose(Image.Transpose.TRANSPOSE)
+        return _outline(self._soft), _outline(sideways)
+
+    def is_copy_of(self, other: "ImageSimilarity") -> bool:
+        difference = ImageChops.difference(self._soft, other._soft)
+        shades = difference.histogram(self._detail)
+        if sum(shades[:2]) > 0.2 * sum(shades) and shades[0] > 2 * shades[1]:
+            # Much of the detail is the very same, so they already lie over each other.
+            return _changes(difference, self._detail) < FEWEST_CHANGES
+        if _alike(self._soft, other._soft, self._detail):
+            return True
+        (left, right), (top, bottom) = map(_fit, self._outlines, other._outlines)
+        box = (left, top, right, bottom)
+        moved = other._soft.transform(SIZE, Image.Transform.EXTENT, box, Image.Resampling.BICUBIC)
+        (x0, x1), (y0, y1) = _shared((left, right), SIZE[0]), _shared((top, bottom), SIZE[1])
+        return _alike(*(each.crop((x0, y0, x1, y1)) for each in (self._soft, moved, self._detail)))
+
+
+def _alike(one: Image.Image, other: Image.Image, detail: Image.Image) -> bool:
+    # Brightening loses the lightest shades, so only one of the two can be toned into the other.
+    return any(
+        _changes(ImageChops.difference(_toned(source, target), target), detail)
+        < FEWEST_AFTER_RESAMPLING
+        for source, target in ((one, other), (other, one))
+    )
+
+
+def _toned(source: Image.Image, target: Image.Image) -> Image.Image:
+    """`source` with the shades of `target`, in the same order from dark to light."""
+    wanted = list(accumulate(target.histogram()))
+    counts = source.histogram()
+    table, shade = [], 0
+    for count, darker in zip(counts, accumulate(counts), strict=True):
+        while wanted[shade] < darker - count / 2:
+            shade += 1
+        table.append(shade)
+    return source.point(table)
+
+
+def _changes(difference: Image.Image, detail: Image.Image) -> float:
+    """How many pixels clearly differ, outside the patch that has most of them."""
+    noise = ImageStat.Stat(difference, detail).median[0]
+    inner = (MARGIN, MARGIN, difference.width - MARGIN, difference.height - MARGIN)
+    changed = above(difference.crop(inner), min(18 + 3 * noise, 36))
+    total = changed.histogram()[255]
+    if not FEWEST_CHANGES <= total <= (CELL * PATCH) ** 2 + FEWEST_AFTER_RESAMPLING:
+        return total
+    cells = changed.reduce(CELL)
+    shares = cells.tobytes()
+    rows = [shares[at : at + cells.width] for at in range(0, len(shares), cells.width)]
+    patch = max(
+        sum(sum(row[x : x + PATCH]) for row in rows[y : y + PATCH])
+        for y in range(cells.height)
+        if any(rows[y])
+        for x in range(cells.width)
+    )
+    return total - patch / 255 * CELL**2
+
+
+def _outline(image: Image.Image) -> Image.Image:
+    """Roots keep one strong line from outweighing all the text."""
+    change = steps(image, 1, 0).point([round(16 * max(0, each - 2) ** 0.5) for each in range(256)])
+    strip = change.convert("F").resize((change.width, 1), Image.Resampling.BOX)
+    scale = 50 / (ImageStat.Stat(change).mean[0] or 1)
+    return strip.point(lambda value: value * scale).convert("L").resize((image.width, 1))
+
+
+def _fit(mine: Image.Image, theirs: Image.Image) -> Span:
+    """Where the two ends of one strip fall on the other."""
+    length = mine.width
+
+    def misfit(coarseness: int) -> Callable[[Span], float]:
+        fixed, loose = mine.reduce((coarseness, 1)), theirs.reduce((coarseness, 1))
+
+        def cost(span: Span) -> float:
+            box = (span[0] / coarseness, 0, span[1] / coarseness, 1)
+            moved = loose.transform(
+                fixed.size, Image.Transform.EXTENT, box, Image.Resampling.BILINEAR
+            )
+            start, end = (each // coarseness for each in _shared(span, length))
+            gaps = ImageChops.difference(fixed, moved).tobytes()[start + 1 : end - 1]
+            return sum(gaps) / len(gaps)
+
+        return cost
+
+    reach = round(length * MAX_CROPPED / (1 - 2 * MAX_CROPPED) / CELL) * CELL
+    shifts = range(-reach, reach + 1, CELL)
+    spans: list[Span] = [(start, length + end) for start, end in product(shifts, shifts)]
+    rough, fine = misfit(CELL), misfit(1)
+    starts = sorted(spans, key=rough)[:4]
+    near = min((_descend(start, misfit(2), (4, 2, 1)) for start in starts), key=fine)
+    return _descend(near, fine, (1, 0.5, 0.25, 0.125))
+
+
+def _descend(span: Span, cost: Callable[[Span], float], strides: tuple[float, ...]) -> Span:
+    for stride in strides:
+        for _ in range(3):
+            moves = product((0, -stride, stride), repeat=2)
+            best = min(((span[0] + start, span[1] + end) for start, end in moves), key=cost)
+            if best == span:
+                break
+            span = best
+    return span
+
+
+def _shared(span: Span, length: int) -> tuple[int, int]:
+    """The part of one picture's side that the other covers, when `span` is stretched over it."""
+    scale = length / (span[1] - span[0])
+    return max(0, round(-span[0] * scale)), min(length, round((length - span[0]) * scale))

@@ -1,0 +1,1 @@
+"""Installing outside programs."""

@@ -1,0 +1,60 @@
+"""Installing a missing part."""
+
+import asyncio
+import shutil
+import subprocess
+from collections.abc import Callable
+
+from recipes.core.system.dependencies import Commands, Dependency, as_shell
+from recipes.core.system.problems import Problem
+from recipes.core.system.processes import Processes
+
+STDERR = 2
+
+
+async def install(
+    part: Dependency,
+    processes: Processes,
+    on_line: Callable[[str], None],
+    *,
+    may_prompt: bool = False,
+) -> None:
+    """Try each way in turn. `may_prompt` lets sudo ask for a password on the terminal."""
+    failures = []
+    for way in part.installs():
+        if part.find():
+            return
+        failures.append(await _attempt(way, processes, on_line, may_prompt))
+    if part.find():
+        return
+    if not failures:
+        raise Problem(
+            f"{part.name} is not installed, and there is no known package for this system.",
+            "Install it yourself, so that it is on PATH.",
+        )
+    raise Problem(
+        f"{part.name} could not be installed: {failures[0]}",
+        f"Run `opsconsole doctor --fix` in a terminal, or `{as_shell(part.installs()[0])}`.",
+    )
+
+
+async def _attempt(
+    way: Commands, processes: Processes, on_line: Callable[[str], None], may_prompt: bool
+) -> str:
+    """Run the commands, and say what went wrong, supposing that the part is still missing."""
+    for command in way:
+        on_line(f"$ {as_shell([command])}")
+        if command[0] == "sudo" and may_prompt and shutil.which("sudo"):
+            # sudo asks on this terminal, from which `processes` would detach it.
+            if status := await asyncio.to_thread(subprocess.call, command, stdout=STDERR):
+                return f"`{as_shell([command])}` ended with status {status}."
+            continue
+        unprompted = ["sudo", "-n", *command[1:]] if command[0] == "sudo" else command
+        try:
+            finished = await processes.run(unprompted, on_line=on_line)
+        except Problem as problem:
+            return problem.cause
+        if finished.status:
+            last_words = " ".join(finished.output.strip().splitlines()[-2:])
+            return last_words or f"{command[0]} ended with status {finished.status}."
+    return "it is still not found. A path in the settings or the environment may be wrong."

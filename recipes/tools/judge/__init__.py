@@ -1,0 +1,1 @@
+"""Asking a judge at an OpenAI-compatible endpoint."""

@@ -1,0 +1,207 @@
+"""A vision judge behind an OpenAI-compatible chat endpoint."""
+
+import base64
+import io
+import json
+import os
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from urllib.parse import SplitResult, urlsplit
+
+from recipes.core.grading.verdicts import JudgeRequest, Verdicts
+from recipes.core.system import paths, settings
+from recipes.core.system.files import MB, decode
+from recipes.core.system.problems import BadInput, Problem
+from recipes.core.system.text import printable
+from recipes.tools.capture import images
+from recipes.tools.judge.replies import Malformed, answers_in, error_in
+
+if TYPE_CHECKING:
+    import httpx
+
+VARIABLES = {"url": "OPENROUTER_BASE_URL", "key": "OPENROUTER_API_KEY", "model": "JUDGE_MODEL"}
+TIMEOUT_S = 120
+TRIES = 3
+FIRST_WAIT_S = 1.0
+LONGEST_WAIT_S = 20
+REPLY_LIMIT = MB
+NOTE_LENGTH = 300
+ADVICE = {401: "check the key", 403: "check the key", 404: "check the address and the model"}
+
+
+def how_to_configure() -> str:
+    return (
+        "Set OPENROUTER_BASE_URL, OPENROUTER_API_KEY and JUDGE_MODEL, "
+        f"or url, key and model under [judge] in {paths.settings_file()}."
+    )
+
+
+def configured() -> "Endpoint | None":
+    """The graders' variables, then the settings file. There is no default."""
+    table = settings.section("judge")
+    where = f"In {paths.settings_file()}, judge."
+    if unknown := sorted(table.keys() - {*VARIABLES, "timeout"}):
+        raise BadInput(f"{where}{unknown[0]} is not a setting.", "Use url, key, model or timeout.")
+    timeout = table.get("timeout", TIMEOUT_S)
+    if not isinstance(timeout, int | float) or not 0 < timeout <= 86_400:
+        raise BadInput(f"{where}timeout is not a number of seconds.", "Write timeout = 120.")
+    saved = {name: str(table.get(name, "")).strip() for name in VARIABLES}
+    given = {name: os.environ.get(variable, "").strip() for name, variable in VARIABLES.items()}
+    if saved["url"] and given["url"] not in ("", saved["url"]):
+        saved["key"] = ""  # it belongs to another endpoint
+    url, key, model = (given[name] or saved[name] for name in VARIABLES)
+    if not (key.isascii() and key.isprintable()):
+        raise BadInput("The judge's key has characters that no key has.", "Paste it again.")
+    return Endpoint(_address(url), key, model, timeout) if url else None
+
+
+def _address(url: str) -> SplitResult:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            path = parts.path.rstrip("/").removesuffix("/chat/completions")
+            return parts._replace(path=f"{path}/chat/completions")
+    except ValueError:
+        pass
+    raise BadInput(
+        "The judge's address is not an http or https URL.",
+        "OPENROUTER_BASE_URL, or judge.url in the settings, looks like http://127.0.0.1:8080/v1.",
+    )
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: SplitResult = field(repr=False)
+    key: str = field(repr=False)
+    model: str
+    timeout_s: float = TIMEOUT_S
+
+    @property
+    def host(self) -> str:
+        return self.url.netloc.rpartition("@")[2]
+
+    @property
+    def name(self) -> str:
+        return f"{self.model or 'the model'} at {self.host}"
+
+    def ask(self, request: JudgeRequest) -> Verdicts:
+        """Any failure is a failed verdict that names its cause, as the graders expect."""
+        try:
+            return Verdicts(self._answers(request), "vlm", "judge", self.model or self.host)
+        except Problem as problem:
+            note = " ".join(printable(self._without_secrets(problem.cause)).split())
+            return Verdicts({}, "failed", "judge", note[:NOTE_LENGTH].rstrip("."))
+
+    def _without_secrets(self, text: str) -> str:
+        """Servers quote the key in their complaints."""
+        for secret in filter(None, (self.key, self.url.password, self.url.query)):
+            text = text.replace(secret, "***")
+        return text
+
+    def _answers(self, request: JudgeRequest) -> dict[str, float]:
+        fields: dict[str, Any] = {"messages": [{"role": "user", "content": _content(request)}]}
+        fields |= {"model": self.model} if self.model else {}
+        wishes = {"temperature": 0, "response_format": _answer_format(request)}
+        tries = 0
+        while True:
+            reply, body = self._post(fields | wishes)
+            status = reply.status_code
+            if status in (400, 422) and wishes:  # not every model takes them
+                wishes = {}
+                continue
+            tries += 1
+            if reply.is_success:
+                try:
+                    return answers_in(body, list(request.questions))
+                except Malformed:
+                    if tries > 1:
+                        raise
+                    continue
+            wait = _wait_s(reply, tries)
+            if not (status == 429 or status >= 500) or tries == TRIES or wait > LONGEST_WAIT_S:
+                raise Problem(_refusal(status, wait, error_in(body)))
+            time.sleep(wait)
+
+    def _post(self, request: dict[str, Any]) -> tuple["httpx.Response", str]:
+        import httpx
+
+        late = Problem(f"timeout: no answer from {self.host} within {self.timeout_s:g} s")
+        deadline = time.monotonic() + self.timeout_s
+        headers = {"Content-Type": "application/json"}
+        headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        body = bytearray()
+        try:
+            with httpx.stream(
+                "POST",
+                self.url.geturl(),
+                content=json.dumps(request),
+                headers=headers,
+                timeout=self.timeout_s,
+                # Pictures for a server on this machine must not go through a proxy.
+                trust_env=self.url.hostname not in ("localhost", "127.0.0.1", "::1"),
+            ) as reply:
+                # Gateways send blanks while they wait, so httpx's own timeout would never come.
+                for piece in reply.iter_bytes():
+                    body += piece
+                    if time.monotonic() > deadline:
+                        raise late
+                    if len(body) > REPLY_LIMIT:
+                        raise Malformed(f"it is longer than {REPLY_LIMIT // MB} MB")
+        except httpx.TimeoutException:
+            raise late from None
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise Problem(f"can't reach {self.host}: {error}") from None
+        return reply, decode(bytes(body))
+
+
+def _wait_s(reply: "httpx.Response", tries: int) -> float:
+    asked = reply.headers.get("Retry-After", "")
+    return float(asked) if asked.isdecimal() else FIRST_WAIT_S * tries
+
+
+def _refusal(status: int, wait_s: float, complaint: str) -> str:
+    if status == 429:
+        return f"rate limit, HTTP 429: ask again in {wait_s:g} s or more; {complaint}".rstrip("; ")
+    advice = "it redirects; set the final address" if status < 400 else ADVICE.get(status, "")
+    return f"HTTP {status}: " + ("; ".join(filter(None, (advice, complaint))) or "no reason given")
+
+
+def _content(request: JudgeRequest) -> list[dict[str, Any]]:
+    parts: list[dict[str, Any]] = []
+    for name, picture in request.pictures:
+        parts.append({"type": "text", "text": f"Picture {name}:"})
+        parts.append({"type": "image_url", "image_url": {"url": _data_url(name, picture)}})
+    paragraphs = [
+        request.text and f"The text to judge:\n<text>\n{request.text}\n</text>",
+        request.instruction,
+        "Decide each item from what is above alone. Give 1 if it clearly holds, and 0 otherwise.",
+        "\n".join(f"{key}: {question}" for key, question in request.questions.items()),
+        "Reply with one JSON object that has each item's key and its 0 or 1, and nothing else.",
+    ]
+    return [*parts, {"type": "text", "text": "\n\n".join(filter(None, paragraphs))}]
+
+
+def _data_url(name: str, picture: bytes) -> str:
+    try:
+        image = images.pixels(picture)
+    except BadInput:
+        raise Problem(f"{name} is not a picture that can be sent; capture it again") from None
+    kind = "jpeg" if picture.startswith(b"\xff\xd8") else "png"
+    if kind == "png" and not picture.startswith(b"\x89PNG"):
+        image.save(converted := io.BytesIO(), "PNG")
+        picture = converted.getvalue()
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+
+
+def _answer_format(request: JudgeRequest) -> dict[str, Any]:
+    schema = {
+        "type": "object",
+        "properties": {key: {"type": "integer", "enum": [0, 1]} for key in request.questions},
+        "required": list(request.questions),
+        "additionalProperties": False,
+    }
+    return {
+        "type": "json_schema",
+        "json_schema": {"name": "verdicts", "strict": True, "schema": schema},
+    }

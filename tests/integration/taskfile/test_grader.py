@@ -1,0 +1,233 @@
+import contextlib
+import json
+import queue
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from console.cli import options
+from recipes.core.system.problems import BadInput
+from recipes.review.scoring import score
+from recipes.taskfile.grading import consent
+from recipes.taskfile.recipe import with_background_grading
+from tests.support.taskfile.task_files import CHART, ESSAY, LETTERS, rain, set_up, task_file, write
+
+MARKS = "open('ran', 'w').close()\ndef grade(**_): return {'overall_score': 1}"
+HANGS = """
+def grade(**_):
+    import os, subprocess, re
+    child = subprocess.Popen(["sleep", "600"], start_new_session=%s)
+    open("pids.tmp", "w").write(f"{os.getpid()} {child.pid}")
+    os.rename("pids.tmp", "pids")
+    re.match("(a*)*b", "a" * 99)
+"""
+
+
+@pytest.fixture
+def check(tmp_path, command):
+    def run(code):
+        return command("check", task_file(tmp_path, code), "-w", tmp_path, "--yes")[:2]
+
+    return run
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def any_alive(folder):
+    for pid in (folder / "pids").read_text().split():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE:
+                return True
+    return False
+
+
+def test_nothing_runs_without_consent_which_lasts_until_the_code_changes(tmp_path, command):
+    task = task_file(tmp_path, MARKS)
+    with pytest.raises(BadInput, match=r"not sandboxed(.|\n)*--yes"):
+        command("check", task, "-w", tmp_path)
+    card = score(options.job(str(task), str(tmp_path)))
+    assert card.overall_score is None and "was not run" in card.warnings[0]
+    assert not (tmp_path / "ran").exists()
+    command("check", task, "-w", tmp_path, "--yes")
+    assert (tmp_path / "ran").exists()
+    task = task_file(tmp_path, MARKS, id="renamed")
+    assert command("check", task, "-w", tmp_path)[1]["overall_score"] == 1
+    with pytest.raises(BadInput):
+        command("check", task_file(tmp_path, MARKS + " # changed"), "-w", tmp_path)
+
+
+@pytest.mark.parametrize("folder", ["plain", 'it\'s a "工作" {x} \\n $HOME', "tmp_workspace"])
+def test_a_grader_that_hard_codes_its_folder(tmp_path, command, folder):
+    workspace = rain(tmp_path / folder)
+    before = sorted(workspace.rglob("*"))
+    status, report, _ = command("check", CHART, "-w", workspace, "--yes")
+    assert report["scores"] == {"rows": 12, "table": 1, "雨季": 1, "overall_score": 0.5}
+    assert [each["status"] for each in report["criteria"]] == ["unjudged"] * 3
+    assert (status, report["recipe"]) == (0, "DATA_task_7_rain_chart")
+    assert sorted(workspace.rglob("*")) == before
+
+
+def test_the_transcript_signature_with_no_overall_score(tmp_path, command):
+    write(tmp_path, {"outbox/reply_1.txt": "Sorry.", "v.json": '{"polite": 1}'})
+    report = command("check", LETTERS, "-w", tmp_path, "--yes")[1]
+    assert (report["overall_score"], report["scores"]) == (None, {"replies": 0.5, "turns": 0})
+    assert "no overall_score" in report["warnings"][-1]
+    report = command("check", LETTERS, "-w", tmp_path, "--verdicts", tmp_path / "v.json")[1]
+    assert report["scores"] == {"replies": 0.5, "turns": 0, "polite_1": 1, "banned": False}
+
+
+@pytest.mark.parametrize(
+    ("signature", "seen"),
+    [
+        ("transcript, workspace_path, /", "transcript, workspace_path"),
+        ("**given", "given['transcript'], given['workspace_path']"),
+        ("folder, strict=[]", "strict, folder"),
+    ],
+)
+def test_other_signatures(tmp_path, check, signature, seen):
+    report = check(f"def grade({signature}): return {{'seen': [{seen}]}}")[1]
+    assert report["scores"]["seen"] == [[], str(tmp_path)]
+
+
+def test_a_task_with_no_checks_needs_no_consent(tmp_path, command):
+    status, report, _ = command("check", ESSAY, "-w", tmp_path)
+    assert (status, report["overall_score"], report["scores"]) == (0, None, {})
+    assert [(each["id"], each["status"]) for each in report["criteria"]] == [
+        (10, "unjudged"),
+        (20, "unjudged"),
+    ]
+
+
+def test_the_environment_has_no_secrets(check, monkeypatch):
+    for name in ("OPENROUTER_API_KEY", "PGPASSWORD", "ANYTHING"):
+        monkeypatch.setenv(name, "hunter2")
+    seen = check("import os\ndef grade(): return dict(os.environ)")[1]["scores"]
+    assert "PATH" in seen and "hunter2" not in json.dumps(seen)
+
+
+def test_noise_odd_values_and_a_hidden_import_failure(check):
+    status, report = check("""
+        import dataclasses, fractions, pathlib
+        try:
+            import no_such_library
+        except ImportError:
+            pass
+        @dataclasses.dataclass
+        class Note:
+            text: "str"
+        def grade():
+            print("{ noise\\n" * 100_000)
+            odd = {1: pathlib.Path("a"), "nan": float("nan"), "set": {2}, "text": "\\ud800"}
+            return {**odd, "overall_score": fractions.Fraction(1, 4)}
+    """)
+    assert (status, report["overall_score"]) == (0, 0.25)
+    assert report["scores"].items() >= {"1": "a", "nan": None, "set": [2]}.items()
+    assert "without the module no_such_library" in report["warnings"][0]
+
+
+FAILURES = {
+    "raised ZeroDivisionError on line 11 of task.md": "def grade():\n  1 / 0",
+    "raised SyntaxError on line 10": "def grade(:",
+    "No module named 'no_such_library'": "import no_such_library",
+    "needs a judge": "import _judge_helper",
+    "define no grade()": "x = 1",
+    "returned [1] in place of a dict": "def grade(): return [1]",
+    "raised SystemExit": "def grade(): raise SystemExit(0)",
+    "without a result (exit status 3)": "import os; os._exit(3)",
+    "without a result (signal 6)": "import os; os.abort()",
+    "raised EOFError": "input()",
+    "more than the limit of 1 MB": "def grade(): return {'x': 'y' * 2**21}",
+    "ran out of memory: the limit is 100 MB": "import time; x = b'x' * 2**28; time.sleep(50)",
+}
+
+
+@pytest.mark.parametrize("cause", FAILURES)
+def test_a_failing_grader_is_reported(check, cause):
+    set_up("[grader]\nmemory_mb = 100")
+    status, report = check(FAILURES[cause])
+    assert (status, report["overall_score"]) == (1, None)
+    assert cause in report["warnings"][0]
+
+
+def test_a_hung_grader_is_stopped_with_what_it_started(tmp_path, check):
+    for seconds in (1, 8):  # a busy machine may not get as far as the hang in one
+        set_up(f"[grader]\ntimeout = {seconds}")
+        status, report = check(HANGS % True)
+        if (tmp_path / "pids").exists():
+            break
+    assert status == 1 and "timed out" in report["warnings"][0]
+    wait_for(lambda: not any_alive(tmp_path))
+
+
+def test_a_killed_console_leaves_no_grader(tmp_path):
+    arguments = ["check", task_file(tmp_path, HANGS % False), "-w", tmp_path, "--yes"]
+    with subprocess.Popen([sys.executable, "-P", "-m", "console", *arguments]) as console:
+        try:
+            wait_for((tmp_path / "pids").exists)
+            assert any_alive(tmp_path)
+        finally:
+            console.kill()
+    wait_for(lambda: not any_alive(tmp_path))
+
+
+def test_a_wrong_setting_is_named(check):
+    set_up("[grader]\ntimeout = 'long'")
+    with pytest.raises(BadInput, match=r"grader\.timeout"):
+        check(MARKS)
+
+
+def test_a_grader_that_writes_in_the_workspace_still_settles_and_follows(tmp_path):
+    code = """
+        import os
+        def grade():
+            open("log", "a").write("x")
+            return {"overall_score": float(os.path.exists("deep/done"))}
+    """
+    ready = queue.Queue()
+    workspace = write(tmp_path / "work", {"deep/other": ""})
+    job = with_background_grading(
+        options.job(str(task_file(tmp_path, code)), workspace), lambda: ready.put(1)
+    )
+    consent.give(job.recipe.task)
+
+    def settled():
+        while (card := score(job)).grading:
+            ready.get(timeout=120)
+        return card.overall_score
+
+    assert score(job).grading
+    assert settled() == 0
+    write(workspace, {"deep/done": ""})
+    wait_for(lambda: settled() == 1)
+    (workspace / "log").unlink()
+    (workspace / "log").mkdir()  # so that it stops writing, and its thread ends
+    wait_for(lambda: settled() is None)
+
+
+def test_run_does_not_warm_up_and_says_what_is_left(tmp_path, command):
+    status, report, said = command("run", CHART, "-w", tmp_path / "new", "--yes")
+    assert (status, report["overall_score"]) == (1, 0)
+    assert "Still to make: results/monthly.csv" in said
+    assert not (tmp_path / "new/exec").exists()
+
+
+def test_watch_follows_a_folder_of_the_tasks_own(tmp_path):
+    workspace = write(tmp_path / "work", {"outbox/reply_1.txt": "Sorry."})
+    arguments = ["check", LETTERS, "-w", workspace, "--yes", "--watch"]
+    program = [sys.executable, "-P", "-m", "console", *arguments]
+    with subprocess.Popen(program, stdout=subprocess.PIPE, text=True) as watch:
+        try:
+            shares = (line.split() for line in watch.stdout if line[2:].startswith("replies"))
+            assert next(shares) == ["◐", "replies", "0.50"]
+            write(workspace, {"outbox/reply_2.txt": "Sorry."})
+            assert next(shares) == ["✓", "replies", "1.00"]
+        finally:
+            watch.terminate()

@@ -1,3 +1,0 @@
-from tests.recipes.taskfile.making import command, new_user, server
-
-__all__ = ["command", "new_user", "server"]

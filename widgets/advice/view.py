@@ -1,0 +1,152 @@
+"""Advice in three panes: the queries, the plan of one, and the indexes that were tried on it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container, VerticalScroll
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import OptionList, Static
+
+from recipes.postgres.advisor import report
+from recipes.postgres.advisor.advice import Advice, Candidate, QueryAdvice
+from recipes.postgres.plans.units import printable
+from widgets.advice.lists import CandidateList, QueryList, effect_on
+from widgets.plan.tree import PlanTree
+
+
+class AdviceView(Container):
+    BINDINGS = [
+        Binding("p", "flip_plan", "Before/after", id="advise.plan",
+                tooltip="Show the plan without the advised indexes, or with them"),
+        Binding("w", "widen", "All indexes", show=False, id="advise.all",
+                tooltip="List the indexes of the whole workload, or those of the selected query"),
+    ]  # fmt: skip
+    DEFAULT_CSS = """
+    AdviceView {
+        layout: grid; grid-size: 1 4; grid-rows: 6fr 7fr 5fr 3;
+        & > QueryList, & > CandidateList, & > PlanTree {
+            height: 100%; max-height: 100%; padding: 0;
+            border: round $foreground 25% !important; border-title-color: $text-muted;
+        }
+        & > QueryList:focus, & > CandidateList:focus, & > PlanTree:focus {
+            border: round $primary !important;
+            border-title-color: $text-primary; border-title-style: bold;
+        }
+        & > VerticalScroll { padding: 0 1; scrollbar-size-vertical: 1; }
+    }
+    .-wide AdviceView {
+        grid-size: 2 3; grid-columns: 4fr 5fr; grid-rows: 3fr 2fr 5;
+        & > CandidateList, & > VerticalScroll { column-span: 2; }
+    }
+    """
+
+    @dataclass
+    class Picked(Message):
+        candidate: Candidate
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._advice = Advice((), ())
+        self._own: Sequence[Candidate] = ()
+        self._picked: Collection[Candidate] = ()
+        self._created: Collection[Candidate] = ()
+        self._after = self._whole = False
+        self._queries, self._tree, self._candidates = QueryList(), PlanTree(), CandidateList()
+        self._words = Static()
+
+    def compose(self) -> ComposeResult:
+        self._queries.border_title = "Queries, slowest first"
+        yield from (self._queries, self._tree, self._candidates)
+        yield VerticalScroll(self._words, can_focus=False)
+
+    @property
+    def selected_query(self) -> QueryAdvice | None:
+        return self._queries.selected
+
+    @property
+    def selected_candidate(self) -> Candidate | None:
+        return self._candidates.selected if self._candidates.has_focus else None
+
+    def show(
+        self,
+        advice: Advice,
+        own: Sequence[Candidate] = (),
+        picked: Collection[Candidate] = (),
+        created: Collection[Candidate] = (),
+    ) -> None:
+        self._advice, self._own, self._picked, self._created = advice, own, picked, created
+        self._queries.show(report.ranked(advice))
+        self._follow()
+
+    def point_at_own(self) -> None:
+        """The operator's latest index, which heads the list."""
+        self._candidates.highlighted = 0
+        self._candidates.focus()
+        self._describe()
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        event.stop()
+        if event.option_list is self._queries:
+            self._follow()
+        else:
+            self._describe()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        if event.option_list is self._queries:
+            self._tree.focus()
+        else:  # the cursor may have moved on since
+            for candidate in self._candidates.listed[event.option_index :][:1]:
+                self.post_message(self.Picked(candidate))
+
+    def on_descendant_focus(self) -> None:
+        self._describe()
+
+    def action_flip_plan(self) -> None:
+        self._after = not self._after
+        self._follow()
+
+    def action_widen(self) -> None:
+        self._whole = not self._whole
+        self._follow()
+
+    def _follow(self) -> None:
+        if not (query := self.selected_query):
+            return
+        after = query.plan_after if self._after else None
+        if (plan := after or query.plan_before) is not self._tree.plan:
+            self._tree.show(plan, select=None if after else query.fault)
+        self._tree.visible = plan is not None
+        self._tree.border_title = f"Plan of {query.id}, {'after' if after else 'before'}"
+        id = None if self._whole else query.id
+        advised = [each for each in self._advice.indexes if not id or effect_on(each, id)]
+        others = [each for each in self._advice.rejected if not id or effect_on(each, id)]
+        others.sort(key=lambda each: -effect.speedup if (effect := effect_on(each, id)) else 0)
+        tags = dict.fromkeys(advised, "advised") | dict.fromkeys(self._own, "yours")
+        tags |= dict.fromkeys(self._created, "created")
+        shown = [*self._own, *advised, *others]
+        self._candidates.show(shown, [*self._picked, *self._created], tags, id)
+        title = f"Indexes that change {id}" if id else "All indexes, each with its best effect"
+        self._candidates.border_title = title if shown else f"{title}: none"
+        self._describe()
+
+    def _describe(self) -> None:
+        lines: list[tuple[str, str]] = []
+        if candidate := self.selected_candidate:
+            effects = "; ".join(map(report.change, candidate.effects))
+            said = filter(None, (candidate.verdict, effects))
+            lines = [(" ".join(said), ""), (candidate.ddl, "$text-muted")]
+        elif query := self.selected_query:
+            failed = query.basis == "failed"
+            lines = [
+                (report.fault(query), ""),
+                (report.cure(query), "$text-success"),
+                (query.note, "$text-error" if failed else ""),
+                *((f"! {warning}", "$text-warning") for warning in self._advice.warnings),
+            ]
+        self._words.update(
+            Content("\n").join(Content.styled(printable(text), s) for text, s in lines if text)
+        )

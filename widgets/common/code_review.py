@@ -1,0 +1,55 @@
+"""Someone else's code, to read before agreeing to run it."""
+
+from dataclasses import dataclass
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.message import Message
+from textual.widgets import OptionList, Static
+
+from recipes.core.engine.questions import Option
+from recipes.core.system.text import printable
+from widgets.common.choices import Choices
+from widgets.common.document import CodeView
+
+
+class CodeReview(Vertical):
+    DEFAULT_CSS = """
+    CodeReview { height: 1fr; }
+    CodeReview CodeView { margin: 1 0; background: $boost; }
+    """
+    BINDINGS = [
+        Binding("y", "decide(True)", "Yes", id="review.yes", tooltip="Run this code"),
+        Binding("n", "decide(False)", "No", id="review.no", tooltip="Don't run it"),
+        Binding("pagedown,space", "turn(1)", "Read on", priority=True, id="review.down",
+                tooltip="Show the next page of the code"),
+        Binding("pageup", "turn(-1)", "Read back", show=False, priority=True, id="review.up",
+                tooltip="Show the previous page of the code"),
+    ]  # fmt: skip
+
+    @dataclass
+    class Decided(Message):
+        agreed: bool
+
+    def __init__(self, warning: str, code: str, agree: str, first_line: int = 1) -> None:
+        super().__init__()
+        self._warning, self._agree = warning, agree
+        self._code = CodeView(code, first_line)
+        self._code.can_focus = False
+
+    def compose(self) -> ComposeResult:
+        yield Static(printable(self._warning), markup=False)
+        yield self._code
+        # No comes first: the enter that led here must not agree by bouncing.
+        yield Choices([Option("no", "Not now", "n"), Option("yes", self._agree, "y")])
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        self.action_decide(event.option.id == "yes")
+
+    def action_decide(self, agreed: bool) -> None:
+        self.post_message(self.Decided(agreed))
+
+    def action_turn(self, pages: int) -> None:
+        self._code.scroll_relative(y=pages * max(1, self._code.size.height - 1), animate=False)

@@ -1,0 +1,35 @@
+"""The demo's list: the stops of the tour, the sandbox's changes, or the scenarios."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from textual.binding import Binding
+from textual.content import Content
+
+from recipes.core.system.text import printable
+from recipes.review.demo.demo_edits import Change
+from widgets.common.rows import Rows
+
+
+class ChangeList(Rows):
+    BINDINGS = [
+        Binding("enter,space", "select", "Go", id="demo.go",
+                tooltip="Go on to the next, or make or undo a sandbox change"),
+    ]  # fmt: skip
+
+    def show_sequence(
+        self, changes: Sequence[Change], figures: Mapping[Change, str], at: int, key: str
+    ) -> None:
+        """With the score of each one that has been played."""
+        self.show_rows([(Content(each.title), figures.get(each, "")) for each in changes])
+        following = "next" if at + 1 < len(changes) else "sandbox"
+        self.border_title = Content(f"{at + 1} of {len(changes)} · {key} for the {following}")
+
+    def show_switches(self, changes: Sequence[Change], made: Collection[Change], key: str) -> None:
+        def row(change: Change) -> tuple[Content, str]:
+            box = ("■ ", "$text-warning") if change in made else ("□ ", "dim")
+            title = " ".join(printable(change.title).split())
+            return Content.assemble(box if change.edits else "  ", title), ""
+
+        self.show_rows([row(change) for change in changes])
+        count = f"{len(made) or 'No'} change{'s' * (len(made) != 1)}"
+        self.border_title = Content(f"{count} · {key} makes or undoes one")

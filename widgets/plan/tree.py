@@ -1,0 +1,268 @@
+"""A plan as a tree, with a bar for each node's own time."""
+
+from dataclasses import dataclass
+
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.binding import Binding
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.plans.rows import PALETTE, Layout, Row, facts, tree_rows
+from recipes.postgres.plans.warnings import PlanWarning, node_warnings
+
+EMPTY = "No plan yet. Capture one to see it here."
+PINNED_FROM = 5  # rows of height; below that, the nodes need every line
+
+
+def _key(keys: str, action: str, label: str, tooltip: str, show: bool = False) -> Binding:
+    return Binding(keys, action, label, show=show, id=f"plan.{action}", tooltip=tooltip)
+
+
+class PlanTree(ScrollView, can_focus=True):
+    """Figures that have no room for a column are given for the selected node, on the last line."""
+
+    BINDINGS = [
+        _key("up,k", "previous", "Up", "Go to the node above"),
+        _key("down,j", "next", "Down", "Go to the node below"),
+        _key("pageup", "previous_page", "Page up", "Go up a page of nodes"),
+        _key("pagedown", "next_page", "Page down", "Go down a page of nodes"),
+        _key("home,g", "first", "Top", "Go to the top node"),
+        _key("end,G", "last", "End", "Go to the last node"),
+        _key("left", "close", "Fold or parent", "Fold the node, or go to its parent"),
+        _key("right", "open", "Unfold or child", "Unfold the node, or go to its first child"),
+        _key("space", "fold", "Fold", "Fold or unfold the node", show=True),
+        _key("b", "slowest", "Slowest", "Go to the slowest node, then the next slowest", show=True),
+        _key("n", "remark", "Next remark", "Go to the next node that has a remark"),
+        _key("enter", "choose", "Choose", "Choose the node"),
+    ]
+    COMPONENT_CLASSES = {f"plan-tree--{role}" for role in (*PALETTE, "cursor")}
+    DEFAULT_CSS = """
+    PlanTree {
+        height: 1fr;
+        overflow-x: hidden;
+        scrollbar-size-vertical: 1;
+        & > .plan-tree--guide { color: $foreground 40%; }
+        & > .plan-tree--muted { color: $foreground 65%; }
+        & > .plan-tree--cool { color: $text-primary; }
+        & > .plan-tree--warm { color: $text-warning; }
+        & > .plan-tree--hot { color: $text-error; }
+        & > .plan-tree--cursor { background: $foreground 10%; }
+        &:focus > .plan-tree--cursor { background: $primary 35%; }
+    }
+    """
+
+    @dataclass
+    class NodeMessage(Message):
+        node: Node
+
+        @property
+        def control(self) -> "PlanTree":
+            assert isinstance(self._sender, PlanTree)
+            return self._sender
+
+    class Highlighted(NodeMessage):
+        """The cursor is on this node."""
+
+    class Selected(NodeMessage):
+        """The operator chose this node, with enter or a double click."""
+
+    def __init__(
+        self, plan: Plan | None = None, *, id: str | None = None, classes: str | None = None
+    ) -> None:
+        super().__init__(id=id, classes=classes)
+        self._cursor: Node | None = None
+        self._take(plan, None, None)
+
+    @property
+    def selected(self) -> Node | None:
+        return self._cursor
+
+    def show(
+        self, plan: Plan | None, *, select: Node | None = None, scale_ms: float | None = None
+    ) -> None:
+        """`scale_ms` is the time of a full bar, for trees that are seen side by side."""
+        self._take(plan, select, scale_ms)
+        if self.is_attached:
+            self.scroll_to(y=0, animate=False, immediate=True)
+            self._announce()
+
+    def select(self, node: Node) -> None:
+        """Put the cursor on a node, unfolding whatever hides it."""
+        if node not in self._line_of:
+            above = node
+            while above in self._parents:
+                above = self._parents[above]
+                self._folded.discard(above)
+            self._list_rows()
+        if node is not self._cursor and node in self._line_of:
+            self._cursor = node
+            self._announce()
+
+    def _take(self, plan: Plan | None, select: Node | None, scale_ms: float | None) -> None:
+        self.plan = plan
+        self.remarks: dict[Node, list[PlanWarning]] = node_warnings(plan) if plan else {}
+        nodes = plan.nodes if plan else []
+        self._parents = {child: node for node in nodes for child in node.children}
+        self._cursor = select if select in self._parents else plan.root if plan else None
+        self._folded: set[Node] = set()
+        self._last_ranked: Node | None = None
+        self._scale_ms = scale_ms
+        self._layouts: dict[int, Layout] = {}
+        self._list_rows()
+
+    def _list_rows(self) -> None:
+        plan = self.plan
+        self._rows: list[Row] = list(tree_rows(plan, self.remarks, self._folded)) if plan else []
+        self._line_of = {row.node: at for at, row in enumerate(self._rows) if not row.remark}
+        if self.is_attached:
+            self._measure()
+
+    def _measure(self) -> None:
+        self.virtual_size = Size(0, len(self._rows) + sum(self._pinned()))
+        self.refresh()
+
+    def _columns(self) -> Layout | None:
+        # Always a cell for the cursor and one for the scrollbar, so that columns never shift.
+        width = max(1, self.content_size.width - 2)
+        if self.plan and width not in self._layouts:
+            self._layouts = {width: Layout(self.plan, width, self._scale_ms)}
+        return self._layouts.get(width)
+
+    def _pinned(self) -> tuple[int, int]:
+        """How many lines stay at the top, and how many at the bottom."""
+        layout, height = self._columns(), self.content_size.height
+        if layout is None or height < PINNED_FROM:
+            return 0, 0
+        return int(bool(layout.columns)), int(not layout.complete)
+
+    def _page(self) -> int:
+        return max(1, self.content_size.height - sum(self._pinned()))
+
+    def _announce(self) -> None:
+        self.refresh()
+        if self._cursor:
+            self._reveal()
+            self.post_message(self.Highlighted(self._cursor).set_sender(self))
+
+    def _reveal(self) -> None:
+        if self._cursor and self.content_size.height:
+            first = self._line_of[self._cursor]
+            last = first + len(self.remarks.get(self._cursor, ()))
+            top = min(first, max(self.scroll_offset.y, last - self._page() + 1))
+            self.scroll_to(y=top, animate=False, immediate=True, force=True)
+
+    def on_mount(self) -> None:
+        self._announce()
+
+    def on_resize(self) -> None:
+        self._measure()
+        self.call_after_refresh(self._reveal)
+
+    def _row_at(self, y: int) -> Row | None:
+        y -= self._pinned()[0]
+        at = y + self.scroll_offset.y
+        return self._rows[at] if 0 <= y < self._page() and at < len(self._rows) else None
+
+    def render_line(self, y: int) -> Strip:
+        base = self.rich_style
+        palette = {
+            role: Style(color=self.get_component_rich_style(f"plan-tree--{role}").color)
+            for role in PALETTE
+        }
+        layout, (heading, footing) = self._columns(), self._pinned()
+        mark, line = " ", Text()
+        if layout is None:
+            line = Text(EMPTY if y == 0 else "", palette["muted"])
+        elif heading and y == 0:
+            line = layout.heading(palette)
+        elif footing and y == self.content_size.height - 1 and self._cursor:
+            line = Text(facts(self._cursor, self.content_size.width - 2), palette["muted"])
+            line.truncate(self.content_size.width - 2, overflow="ellipsis")
+        elif row := self._row_at(y):
+            line = layout.line(row, palette)
+            if row.node is self._cursor and not row.remark:
+                mark = "›"
+                base += Style(bgcolor=self.get_component_rich_style("plan-tree--cursor").bgcolor)
+        strip = Strip(Text.assemble(mark, line).render(self.app.console)).apply_style(base)
+        return strip.adjust_cell_length(self.content_size.width, base)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is None or (row := self._row_at(offset.y)) is None:
+            return
+        again = row.node is self._cursor
+        self.select(row.node)
+        if event.chain == 2:
+            self.action_choose()
+        elif not row.remark and (row.hidden or (again and offset.x <= len(row.guides))):
+            self.action_fold()
+
+    def _move(self, lines: int) -> None:
+        if self._cursor:
+            at = self._line_of[self._cursor] + lines
+            at += len(self.remarks.get(self._cursor, ())) if lines > 0 else 0
+            self.select(self._rows[max(0, min(at, len(self._rows) - 1))].node)
+
+    def action_previous(self) -> None:
+        self._move(-1)
+
+    def action_next(self) -> None:
+        self._move(1)
+
+    def action_previous_page(self) -> None:
+        self._move(-self._page())
+
+    def action_next_page(self) -> None:
+        self._move(self._page())
+
+    def action_first(self) -> None:
+        self._move(-len(self._rows))
+
+    def action_last(self) -> None:
+        self._move(len(self._rows))
+
+    def action_fold(self) -> None:
+        if self._cursor and self._cursor.children:
+            self._folded ^= {self._cursor}
+            self._list_rows()
+
+    def action_close(self) -> None:
+        if (node := self._cursor) and node.children and node not in self._folded:
+            self.action_fold()
+        elif node in self._parents:
+            self.select(self._parents[node])
+
+    def action_open(self) -> None:
+        if self._cursor in self._folded:
+            self.action_fold()
+        elif self._cursor and self._cursor.children:
+            self.select(self._cursor.children[0])
+
+    def action_slowest(self) -> None:
+        if self.plan and self.plan.bottleneck:
+            ranked = sorted(self.plan.nodes, key=lambda node: -(node.exclusive_ms or 0))
+            # Pressed again without moving, it goes on down the ranking.
+            going_on = self._cursor in (self._last_ranked, ranked[0]) and self._cursor
+            self._last_ranked = ranked[
+                (ranked.index(going_on) + 1) % len(ranked) if going_on else 0
+            ]
+            self.select(self._last_ranked)
+        elif self.plan:
+            self.notify("This plan has no times. Capture it with EXPLAIN ANALYZE.")
+
+    def action_remark(self) -> None:
+        if self.plan and self._cursor and self.remarks:
+            at = self.plan.nodes.index(self._cursor) + 1
+            onward = self.plan.nodes[at:] + self.plan.nodes[:at]
+            self.select(next(node for node in onward if node in self.remarks))
+        elif self.plan:
+            self.notify("No node has a remark.")
+
+    def action_choose(self) -> None:
+        if self._cursor:
+            self.post_message(self.Selected(self._cursor).set_sender(self))

@@ -1,0 +1,1 @@
+"""The checklist and the views of a score."""

@@ -1,0 +1,1 @@
+"""The step list, the current step and its output."""

@@ -1,0 +1,42 @@
+"""The steps of a recipe, with how far each has come."""
+
+from collections.abc import Collection, Sequence
+
+from textual.binding import Binding
+from textual.content import Content
+from textual.geometry import Region
+from textual.reactive import reactive
+
+from recipes.core.engine.step_status import StepStatus
+from recipes.core.system.text import printable
+from widgets.common.marks import mark
+from widgets.common.rows import Rows
+
+
+class StepList(Rows):
+    BINDINGS = [Binding("enter", "select", "Run", id="steps.run", tooltip="Run or redo the step")]
+
+    highlighted: reactive[int | None] = reactive(None, repaint=False)
+
+    def watch_highlighted(self, highlighted: int | None) -> None:
+        """Most of the pane is empty, and would take longer to draw again than the rows."""
+        super().watch_highlighted(highlighted)
+        self.refresh(Region(0, 0, self.size.width, self.option_count))
+
+    def show(self, statuses: Sequence[StepStatus], running: str, failed: Collection[str]) -> None:
+        self.show_rows([_row(each, running, failed) for each in statuses])
+
+
+def _row(standing: StepStatus, running: str, failed: Collection[str]) -> tuple[Content, str]:
+    if standing.step.id == running:
+        symbol = Content.styled("▶", "$text-accent")
+    elif standing.step.id in failed:
+        symbol = mark("fail")
+    elif standing.stale_after:
+        symbol = Content.styled("↻", "$text-warning")
+    elif standing.have:
+        symbol = mark("pass" if standing.done else "partial")
+    else:
+        symbol = Content.styled("·", "dim")
+    count = f"{standing.have}/{standing.need}" if 0 < standing.have < standing.need else ""
+    return Content.assemble(symbol, " ", printable(standing.step.title)), count
