@@ -1,0 +1,1 @@
+"""Why each short key of a task file's grader is short."""
