@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 def offer_grader(job: Job, yes: bool) -> None:
     if catalog.is_task_file(job.recipe):
-        from recipes.taskfile.grading import consent as graders
         from recipes.taskfile.recipe import recipe_of
+        from recipes.taskfile.runner import consent as graders
 
         task = recipe_of(job).task
         if graders.is_needed(task) and consent(printable(f"{graders.risk(task)} Run it?"), yes):

@@ -18,11 +18,12 @@ from recipes.core.grading.scorecard import Scorecard
 from recipes.core.grading.verdicts import Judge, Verdicts
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.workspace.workspace import TASK_WORKSPACE, Workspace
-from recipes.taskfile.grading import consent, scorecards
+from recipes.taskfile.grading import scorecards
 from recipes.taskfile.grading.background import BackgroundGrader
-from recipes.taskfile.grading.grader import Graded, run_grader
 from recipes.taskfile.reading.deliverables import Deliverable, files_of
 from recipes.taskfile.reading.reader import Task, as_it_is_now
+from recipes.taskfile.runner import consent
+from recipes.taskfile.runner.grader import Failure, Graded, run_grader
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +82,7 @@ class TaskRecipe(Recipe):
                 ),
             )
             if result.failure:
-                raise Problem(result.failure)
+                raise Problem(result.failure.text)
 
 
 def recipe_for(task: Task, built_in: Recipe | None = None) -> TaskRecipe:
@@ -140,7 +141,9 @@ class Grading:
                 self._take(task)
         except BadInput as problem:
             if not self._rubric:
-                return scorecards.own_card(self._task, Graded(failure=str(problem)), allowed=True)
+                return scorecards.own_card(
+                    self._task, Graded(failure=Failure(str(problem))), allowed=True
+                )
         allowed = not consent.is_needed(self._task)
         if not self._rubric:
             result, fresh = self._result(results.workspace, verdicts, allowed)

@@ -12,7 +12,7 @@ from recipes.core.grading.verdicts import Verdicts
 from recipes.core.system.problems import as_problem
 from recipes.core.workspace.journal import Journal
 from recipes.core.workspace.workspace import Workspace
-from recipes.taskfile.grading.grader import Graded
+from recipes.taskfile.runner.grader import Failure, Graded
 
 MAX_FILES = 5000
 SURVEY_EVERY_S = 2
@@ -56,7 +56,7 @@ class BackgroundGrader:
             try:
                 result = self._grade(*asked)
             except Exception as error:
-                result = Graded(failure=as_problem(error).cause)
+                result = Graded(failure=Failure(as_problem(error).cause))
             with self._lock:
                 self._wake.clear()
                 self._state = self._look(*self._asked)

@@ -8,8 +8,8 @@ from recipes.core.grading import verdicts as kept_verdicts
 from recipes.core.grading.scorecard import CriterionResult, Scorecard
 from recipes.core.grading.verdicts import JudgeRequest, Verdicts
 from recipes.core.workspace.workspace import Workspace
-from recipes.taskfile.grading.grader import Graded, run_grader
 from recipes.taskfile.reading.reader import Task
+from recipes.taskfile.runner.grader import Graded, run_grader
 
 ASK = "Ask a judge (j in the console, or --judge), or pass --verdicts."
 ALLOW = "Allow it with g in the console, or with `opsconsole check --yes`."
@@ -80,7 +80,7 @@ def own_card(task: Task, result: Graded | None, *, allowed: bool) -> Scorecard:
         basis=result.basis if result else "",
         judge_failed=bool(result and result.judge_failed),
         by_key=True,
-        failure=result.failure if result else "",
+        failure=str(result.failure or "") if result else "",
     )
 
 

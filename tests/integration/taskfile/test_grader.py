@@ -11,8 +11,8 @@ import pytest
 from console.cli import options
 from recipes.core.system.problems import BadInput
 from recipes.review.scoring import score
-from recipes.taskfile.grading import consent
 from recipes.taskfile.recipe import with_background_grading
+from recipes.taskfile.runner import consent
 from tests.support.taskfile.task_files import CHART, ESSAY, LETTERS, rain, set_up, task_file, write
 
 MARKS = "open('ran', 'w').close()\ndef grade(**_): return {'overall_score': 1}"

@@ -6,8 +6,8 @@ from textual.screen import Screen
 from textual.widgets import TextArea
 
 from recipes.core.system.text import printable
-from recipes.taskfile.grading import consent
 from recipes.taskfile.reading.reader import Code, Task
+from recipes.taskfile.runner import consent
 from widgets.common.code_review import CodeReview
 from widgets.common.document import Document
 from widgets.common.key_line import KeyLine

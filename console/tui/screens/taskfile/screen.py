@@ -23,10 +23,10 @@ from recipes.core.engine.questions import Option
 from recipes.core.engine.recipe import Job
 from recipes.core.system.problems import as_problem
 from recipes.core.workspace.workspace import TASK_WORKSPACE
-from recipes.taskfile.grading import consent
 from recipes.taskfile.grading.background import SURVEY_EVERY_S, survey
 from recipes.taskfile.reading.deliverables import Deliverable
 from recipes.taskfile.recipe import recipe_of, with_background_grading
+from recipes.taskfile.runner import consent
 from widgets.common.document import Document
 from widgets.common.key_line import KeyLine
 from widgets.common.tab_line import TabLine

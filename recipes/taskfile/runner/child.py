@@ -7,6 +7,7 @@ closes when the console ends, however it ends.
 import base64
 import builtins
 import contextlib
+import importlib.util
 import inspect
 import json
 import math
@@ -43,7 +44,8 @@ def main() -> None:
     sys.modules[HELPER] = judge_helper(console) if order["judged"] else None  # type: ignore[assignment]
     lacking: list[str] = []
     try:
-        ending = {"returned": plain(grade(order["code"], order["workspace"], lacking))}
+        value, report = grade(order, lacking)
+        ending = {"returned": plain(value), "trace": report}
     except BaseException as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == FILE]
@@ -57,7 +59,7 @@ def main() -> None:
     os._exit(0)
 
 
-def grade(code: str, workspace: str, lacking: list[str]) -> Any:
+def grade(order: dict[str, Any], lacking: list[str]) -> Any:
     def importing(name: str, *arguments: Any, **named: Any) -> Any:
         """Graders hide a missing module behind a lower score."""
         try:
@@ -68,13 +70,31 @@ def grade(code: str, workspace: str, lacking: list[str]) -> Any:
 
     module = sys.modules["grader"] = types.ModuleType("grader")
     vars(module)["__builtins__"] = {**vars(builtins), "__import__": importing}
-    exec(compile(code, FILE, "exec"), vars(module))
+    if order["trace"] is None:
+        exec(compile(order["code"], FILE, "exec"), vars(module))
+        return call(module, order["transcript"], order["workspace"]), None
+    path = os.path.join(os.path.dirname(os.path.dirname(__file__)), "explain/tracer/__init__.py")
+    spec = importlib.util.spec_from_file_location("opsconsole_tracer", path)
+    assert spec and spec.loader
+    tracer = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(tracer)
+    return tracer.run(
+        order["code"],
+        FILE,
+        vars(module),
+        lambda: call(module, order["transcript"], order["workspace"]),
+        order["workspace"],
+        order["trace"],
+    )
+
+
+def call(module: types.ModuleType, transcript: list[Any], workspace: str) -> Any:
     if not callable(function := getattr(module, "grade", None)):
         raise NameError("the Automated Checks define no grade()")
-    known: dict[str, Any] = {"transcript": [], "workspace_path": workspace}
+    known: dict[str, Any] = {"transcript": transcript, "workspace_path": workspace}
     ordered, named = [], {}
     for name, parameter in inspect.signature(function).parameters.items():
-        value = known.pop(name, [] if "transcript" in name else workspace)
+        value = known.pop(name, transcript if "transcript" in name else workspace)
         wanted = parameter.default is parameter.empty or "workspace" in name or name == "transcript"
         if parameter.kind is parameter.VAR_KEYWORD:
             named.update(known)

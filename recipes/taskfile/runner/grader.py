@@ -11,8 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any
@@ -25,9 +25,12 @@ from recipes.core.system.files import MB
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.system.processes import ProcessGroup
 from recipes.core.workspace.workspace import Workspace
-from recipes.taskfile.grading import consent
 from recipes.taskfile.reading.location import plain_path, relocated
 from recipes.taskfile.reading.reader import Task
+from recipes.taskfile.runner import consent
+from recipes.taskfile.runner.result import Failure, Graded
+
+__all__ = ["Failure", "Graded", "run_grader"]
 
 PASSED_ON = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TESSDATA_PREFIX")
 MESSAGE_LIMIT = 256 * MB
@@ -57,26 +60,35 @@ class Limits:
         return cls(**table)
 
 
-@dataclass(frozen=True)
-class Graded:
-    scores: Mapping[str, Any] = field(default_factory=dict)
-    failure: str = ""
-    warnings: tuple[str, ...] = ()
-    basis: str = ""
-    judge_failed: bool = False
+class Failed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
 
 
-def run_grader(task: Task, workspace: Workspace, judge: Judge | None, niceness: int = 0) -> Graded:
+def run_grader(
+    task: Task,
+    workspace: Workspace,
+    judge: Judge | None,
+    *,
+    transcript: Sequence[Any] = (),
+    trace: Mapping[str, Any] | None = None,
+    timeout: float | None = None,
+    consented: bool = False,
+    niceness: int = 0,
+) -> Graded:
     """Without a judge, `_judge_helper` can't be imported."""
-    if task.grader is None or consent.is_needed(task):
+    if task.grader is None or (not consented and consent.is_needed(task)):
         raise Problem(f"The grader in {task.path.name} has not been allowed to run.")
     limits = Limits.chosen()
+    limits = replace(limits, timeout=timeout or limits.timeout)
     try:
         with plain_path(workspace) as place, _child(workspace, limits) as (child, line):
             order = {
                 "code": "\n" * (task.grader.line - 1) + relocated(task.grader.text, place),
                 "workspace": place,
                 "niceness": niceness,
+                "transcript": list(transcript),
+                "trace": trace,
                 "judged": judge is not None,
                 "memory": int(limits.memory_mb * MB),
             }
@@ -95,7 +107,9 @@ def run_grader(task: Task, workspace: Workspace, judge: Judge | None, niceness: 
                 raise Problem(f"grade() ended without a result ({_how_it_ended(child)}).") from None
             raise Problem(f"grade() called the judge more than {MAX_INQUIRIES} times.")
     except Problem as problem:
-        return Graded(failure=" ".join(str(problem).split("\n")))
+        return Graded(failure=Failure(" ".join(str(problem).split("\n"))))
+    except Failed as failed:
+        return Graded(failure=failed.failure)
 
 
 @contextlib.contextmanager
@@ -149,10 +163,8 @@ def _wait(
         if child.poll() is not None and not line.poll():
             raise EOFError
         if time.monotonic() > deadline:
-            raise Problem(
-                f"grade() timed out: it was stopped after {limits.timeout:g} s.",
-                _setting("timeout"),
-            )
+            cause = f"grade() timed out: it was stopped after {limits.timeout:g} s."
+            raise Failed(Failure(f"{cause} {_setting('timeout')}", timed_out=True))
         if _memory(child) > limits.memory_mb * MB:
             raise _out_of_memory(limits)
     return deadline - time.monotonic()
@@ -202,7 +214,8 @@ def _ending(message: dict[str, Any], size: int, task: Task, limits: Limits) -> G
         if callers := ", ".join(map(str, message["callers"])):
             where += f" (called from line {callers})"
         if kind != "ModuleNotFoundError":
-            raise Problem(f"grade() raised {kind}{where}: {message['message']}".rstrip(": .") + ".")
+            text = f"grade() raised {kind}{where}: {message['message']}".rstrip(": .") + "."
+            raise Failed(Failure(text, kind, message["message"], message["line"]))
         if "_judge_helper" in message["message"]:
             raise Problem(
                 f"grade() needs a judge: it imports _judge_helper{where}.",
@@ -214,4 +227,4 @@ def _ending(message: dict[str, Any], size: int, task: Task, limits: Limits) -> G
     if not isinstance(scores := message["returned"], dict):
         raise Problem(f"grade() returned {scores!r:.60} in place of a dict of scores.")
     warning = f"grade() went on without the module {lacking}, so its score may differ. {install}"
-    return Graded(scores, warnings=(warning,) * bool(lacking))
+    return Graded(scores, warnings=(warning,) * bool(lacking), trace=message["trace"])
