@@ -7,12 +7,12 @@ import yaml
 
 from recipes.core.system.problems import BadInput
 
-SIZE_LIMIT = 64 * 1024
+SIZE_LIMIT = 256 * 1024
 NESTING_LIMIT = 40
 
 
-def front_matter(lines: Sequence[str], path: Path) -> tuple[dict[str, str], int] | None:
-    """Its plain fields by lower-case name, and the index of the first line after it."""
+def front_matter(lines: Sequence[str], path: Path) -> tuple[dict[str, yaml.Node], int] | None:
+    """Its fields by lower-case name, and the index of the first line after it."""
     marks = (at for at, line in enumerate(lines) if line.rstrip() in ("---", "..."))
     first = next((at for at in marks if lines[at].startswith("-")), None)
     last = next(marks, None)
@@ -37,12 +37,27 @@ def front_matter(lines: Sequence[str], path: Path) -> tuple[dict[str, str], int]
         ) from error
     if top is not None and not isinstance(top, yaml.MappingNode):
         raise BadInput(f"The front matter of {path} has no fields.", "Write them as `id: my_task`.")
-    fields = {
-        key.value.lower(): " ".join(value.value.encode(errors="replace").decode().split())
-        for key, value in (top.value if top else ())
-        if isinstance(key, yaml.ScalarNode) and isinstance(value, yaml.ScalarNode)
-    }
-    return fields, last + 1
+    return fields_of(top), last + 1
+
+
+def fields_of(node: yaml.Node | None) -> dict[str, yaml.Node]:
+    """A mapping's values by lower-case name."""
+    pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+    return {key.value.lower(): value for key, value in pairs if isinstance(key, yaml.ScalarNode)}
+
+
+def items_of(node: yaml.Node | None) -> list[yaml.Node]:
+    """A list's items. A single value counts as a list of one."""
+    if isinstance(node, yaml.SequenceNode):
+        return list(node.value)
+    return [node] if node and (fields_of(node) or text_of(node)) else []
+
+
+def text_of(node: yaml.Node | None) -> str:
+    """A plain value as text. Empty for null, a list or a mapping."""
+    if not isinstance(node, yaml.ScalarNode) or (not node.style and node.value in ("null", "~")):
+        return ""
+    return str(node.value).encode(errors="replace").decode()
 
 
 def _refuse_deep(text: str, path: Path) -> None:

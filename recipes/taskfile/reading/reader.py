@@ -7,13 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
+import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from recipes.core.system.files import MB, decode, read_bytes
 from recipes.core.system.problems import BadInput
-from recipes.taskfile.reading.front_matter import front_matter
+from recipes.taskfile.reading.front_matter import fields_of, front_matter, items_of, text_of
+from recipes.taskfile.reading.inputs import Input, grading_files, parse_inputs
+from recipes.taskfile.reading.judge_rubric import RubricCriterion, parse_rubric, with_shares
 
 SIZE_LIMIT = MB // 2
 LINE_LIMIT = 20_000
@@ -26,8 +30,13 @@ SECTIONS = {
     "criteria": r"grading criteria",
     "checks": r"automated checks?",
     "warmup": r"warm[- ]?up",
-    "other": r"source|workspace path|skills|env|llm judge rubric|additional notes",
+    "workspace": r"workspace path",
+    "rubric": r"llm[ -]judge rubric",
+    "other": r"source|skills|env|additional notes",
 }
+
+GradingType = Literal["automated", "llm_judge", "hybrid"]
+GRADING_TYPES: tuple[GradingType, ...] = ("automated", "llm_judge", "hybrid")
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,15 @@ class Code:
     text: str
     line: int
     """Where it starts in the file."""
+
+
+@dataclass(frozen=True)
+class Session:
+    """One of a task's prompts."""
+
+    prompt: str
+    is_new: bool = False
+    """The solver is meant to start it with no memory of the earlier ones."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +68,24 @@ class Task:
     warmup: str
     stamp: tuple[int, int] | None = field(default=None, compare=False)
     """It differs once the file has been saved again."""
+    category: str = ""
+    grading_type: GradingType = "automated"
+    weights: tuple[float, float] = (0.5, 0.5)
+    """Of the automated part and of the judge's, in a hybrid score."""
+    rubric_text: str = ""
+    rubric: tuple[RubricCriterion, ...] = ()
+    """What a judge scores. Empty if the task is graded by its code alone."""
+    sessions: tuple[Session, ...] = ()
+    """The prompts in turn. There is always at least one."""
+    inputs: tuple[Input, ...] = ()
+    workspace_path: str = ""
+    grading_files: tuple[tuple[Path, str], ...] = ()
+    """Each source, and the path in the workspace where only the grader finds it."""
+
+    @property
+    def all_prompts(self) -> str:
+        """Everything that the solver is told."""
+        return "\n\n".join(each.prompt for each in self.sessions) or self.prompt
 
 
 @dataclass
@@ -93,11 +129,13 @@ def parse_task(text: str, path: Path) -> Task:
         raise BadInput(f"{path} has more than the limit of {LINE_LIMIT:,} lines.")
     if not (found := front_matter(lines, path)):
         raise BadInput(f"{path} has no front matter.", FORM)
-    fields, body_start = found
+    nodes, body_start = found
+    fields = {name: " ".join(text_of(node).split()) for name, node in nodes.items()}
     lines[:body_start] = [""] * body_start
     sections = _sections(blocks("\n".join(lines), path), len(lines))
     _refuse_swallowed(sections, lines, path)
-    if "prompt" not in sections:
+    sessions = _sessions(nodes.get("sessions"))
+    if "prompt" not in sections and not sessions:
         raise BadInput(f"{path} has no Prompt section.", FORM)
 
     def written(name: str) -> str:
@@ -109,17 +147,71 @@ def parse_task(text: str, path: Path) -> Task:
 
     id = fields.get("id") or path.stem
     warmup = "".join(code.text for _, code in _code(tokens("warmup")))
+    prompt, rubric_text = written("prompt").rstrip(), written("rubric").strip()
+    criteria, grader = _criteria(tokens("criteria")), _grader(tokens("checks"))
+    grading_type = _grading_type(fields.get("grading_type", ""), grader, rubric_text)
+    # Without a rubric, the runners give their judge the criteria.
+    rubric = parse_rubric(rubric_text) or with_shares([RubricCriterion(c, 1) for _, c in criteria])
+    workspace_path = _first_line(tokens("workspace"))
     return Task(
         path,
         id,
         fields.get("name") or id,
         _seconds(fields.get("timeout_seconds", ""), path),
-        written("prompt").rstrip(),
+        prompt or (sessions[0].prompt if sessions else ""),
         written("solution").rstrip(),
-        _criteria(tokens("criteria")),
-        _grader(tokens("checks")),
+        criteria,
+        grader,
         warmup.strip() if _does_something(warmup) else "",
+        category=fields.get("category", ""),
+        grading_type=grading_type,
+        weights=_weights(nodes.get("grading_weights"), path),
+        rubric_text=rubric_text,
+        rubric=() if grading_type == "automated" else rubric,
+        sessions=sessions or (Session(prompt),),
+        inputs=parse_inputs(nodes.get("workspace_files"), path),
+        workspace_path=workspace_path,
+        grading_files=tuple(grading_files(path, workspace_path)),
     )
+
+
+def _sessions(node: yaml.Node | None) -> tuple[Session, ...]:
+    found = []
+    for entry in items_of(node if isinstance(node, yaml.SequenceNode) else None):
+        fields = {name: text_of(value) for name, value in fields_of(entry).items()}
+        if prompt := text_of(entry) or fields.get("prompt") or fields.get("message"):
+            is_new = fields.get("new_session", "").lower() in ("true", "yes", "on")
+            found.append(Session(prompt.strip(), is_new))
+    return tuple(found)
+
+
+def _grading_type(written: str, grader: Code | None, rubric: str) -> GradingType:
+    """As it is written, or else by the sections that the file has."""
+    for known in GRADING_TYPES:
+        if re.sub("[ -]", "_", written.lower()) == known:
+            return known
+    if rubric:
+        return "hybrid" if grader else "llm_judge"
+    return "automated"
+
+
+def _weights(node: yaml.Node | None, path: Path) -> tuple[float, float]:
+    fields = fields_of(node)
+    try:
+        automated, judge = (float(text_of(fields.get(n)) or 0.5) for n in GRADING_TYPES[:2])
+    except ValueError:
+        automated = judge = math.nan
+    if not math.isfinite(automated + judge):
+        raise BadInput(
+            f"In {path}, grading_weights are not numbers.",
+            "Write them as {automated: 0.6, llm_judge: 0.4}.",
+        )
+    return (automated, judge) if automated + judge > 0 else (0.5, 0.5)
+
+
+def _first_line(tokens: list[Token]) -> str:
+    lines = (line.strip(" `") for token in tokens for line in token.content.splitlines())
+    return next(filter(None, lines), "")
 
 
 def blocks(text: str, path: Path) -> list[Token]:

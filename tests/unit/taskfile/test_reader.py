@@ -110,7 +110,7 @@ REFUSED = {
     "Line 5 .* is not UTF-8": (HEAD + "雨季").encode("gbk"),
     "limit of 0.5 MB": HEAD + "x" * reader.SIZE_LIMIT,
     "limit of 20,000 lines": HEAD + "\n" * reader.LINE_LIMIT,
-    "limit of 64 KB": "---\nid: " + "x" * 70_000 + "\n---\n",
+    "limit of 256 KB": "---\nid: " + "x" * 270_000 + "\n---\n",
     "front matter .* 40 levels": "---\nid: " + "[" * 30_000 + "\n---\n",
     "quotes past the limit of 40": HEAD + ">" * 100_000,
     "lists or quotes past": HEAD + "- " * 100 + "x",
