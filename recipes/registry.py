@@ -50,7 +50,9 @@ def for_task_id(id: str) -> Recipe | None:
 
 
 def programs() -> tuple[list[Dependency], list[Problem]]:
-    """The outside programs of all recipes, each once, and the recipes that are broken."""
+    """The outside programs of all recipes and task files, each once, and the broken recipes."""
+    from recipes.tools.bubblewrap import BUBBLEWRAP
+
     recipes, broken = load_all()
     found: dict[str, Dependency] = {}
     for recipe in recipes:
@@ -59,6 +61,7 @@ def programs() -> tuple[list[Dependency], list[Problem]]:
                 found.setdefault(program.name, program)
         except Exception as error:
             broken.append(_broken(_entry_points(plug_ins=True)[recipe.name.lower()], error))
+    found.setdefault(BUBBLEWRAP.name, BUBBLEWRAP)
     return list(found.values()), broken
 
 

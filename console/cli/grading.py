@@ -73,7 +73,9 @@ class Judging:
                 return answer
         about = ", ".join(name for name, _ in request.pictures) or "a text"
         _say(f"Asking {self._endpoint.name} about {about}…")
-        return self._endpoint.ask(request)
+        from recipes.taskfile.runner import relay
+
+        return relay.ask(self._endpoint, request)
 
 
 def _say(text: str) -> None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from pathlib import Path
 
 from textual.message import Message
 
@@ -39,7 +40,7 @@ class ScoreWatcher:
     def _watch(self) -> None:
         from recipes.core.workspace.watch import changes
 
-        for _ in changes(self._job.workspace, self._stopped):
+        for _ in changes(self._job.workspace, self._stopped, [Path(self._job.recipe.address)]):
             self.refresh()
 
     def _follow(self) -> None:

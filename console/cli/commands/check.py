@@ -57,13 +57,14 @@ def command(
 
 def _watch(job: Job, judging: Judging | None, as_json: bool) -> NoReturn:
     from concurrent.futures import ThreadPoolExecutor
+    from pathlib import Path
 
     from recipes.core.workspace.watch import changes
 
     news, changed, stop = threading.Event(), threading.Event(), threading.Event()
 
     def follow() -> None:
-        for _ in changes(job.workspace, stop):
+        for _ in changes(job.workspace, stop, [Path(job.recipe.address)]):
             changed.set()
             news.set()
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from recipes.taskfile.explain.analysis import Analysis
-from recipes.taskfile.grading.grader import Graded
 from recipes.taskfile.reading.reader import Task
+from recipes.taskfile.runner.result import Graded
 
 
 def explain(task: Task, graded: Graded, rerun: Callable[[dict[str, Any]], Graded]) -> Analysis:

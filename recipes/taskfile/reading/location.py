@@ -8,11 +8,13 @@ from pathlib import Path
 
 from recipes.core.workspace.workspace import TASK_WORKSPACE, Workspace
 
+PLAIN_PATH = r"[\w./-]+"
+
 
 @contextlib.contextmanager
 def plain_path(workspace: Workspace) -> Iterator[str]:
     """A path to the workspace that is only a path in any Python string or shell word."""
-    if re.fullmatch(r"[\w./-]+", str(workspace.root)):
+    if re.fullmatch(PLAIN_PATH, str(workspace.root)):
         yield str(workspace.root)
         return
     with tempfile.TemporaryDirectory(prefix="opsconsole-", dir="/tmp") as folder:

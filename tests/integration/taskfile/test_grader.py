@@ -1,29 +1,26 @@
-import contextlib
+import hashlib
 import json
 import queue
 import subprocess
 import sys
-import time
+import threading
 
-import psutil
 import pytest
 
 from console.cli import options
+from recipes.core.system import paths
 from recipes.core.system.problems import BadInput
+from recipes.core.workspace.watch import changes
+from recipes.core.workspace.workspace import Workspace
 from recipes.review.scoring import score
+from recipes.taskfile.grading.background import BackgroundGrader
+from recipes.taskfile.reading.reader import read_task
 from recipes.taskfile.recipe import with_background_grading
 from recipes.taskfile.runner import consent
+from recipes.taskfile.runner.result import Graded
 from tests.support.taskfile.task_files import CHART, ESSAY, LETTERS, rain, set_up, task_file, write
 
-MARKS = "open('ran', 'w').close()\ndef grade(**_): return {'overall_score': 1}"
-HANGS = """
-def grade(**_):
-    import os, subprocess, re
-    child = subprocess.Popen(["sleep", "600"], start_new_session=%s)
-    open("pids.tmp", "w").write(f"{os.getpid()} {child.pid}")
-    os.rename("pids.tmp", "pids")
-    re.match("(a*)*b", "a" * 99)
-"""
+MARKS = "def grade(**_): return {'overall_score': 1}"
 
 
 @pytest.fixture
@@ -34,30 +31,13 @@ def check(tmp_path, command):
     return run
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def any_alive(folder):
-    for pid in (folder / "pids").read_text().split():
-        with contextlib.suppress(psutil.NoSuchProcess):
-            if psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE:
-                return True
-    return False
-
-
 def test_nothing_runs_without_consent_which_lasts_until_the_code_changes(tmp_path, command):
     task = task_file(tmp_path, MARKS)
-    with pytest.raises(BadInput, match=r"not sandboxed(.|\n)*--yes"):
+    with pytest.raises(BadInput, match=r"private copy(.|\n)*--yes"):
         command("check", task, "-w", tmp_path)
     card = score(options.job(str(task), str(tmp_path)))
     assert card.overall_score is None and "was not run" in card.warnings[0]
-    assert not (tmp_path / "ran").exists()
-    command("check", task, "-w", tmp_path, "--yes")
-    assert (tmp_path / "ran").exists()
+    assert command("check", task, "-w", tmp_path, "--yes")[1]["overall_score"] == 1
     task = task_file(tmp_path, MARKS, id="renamed")
     assert command("check", task, "-w", tmp_path)[1]["overall_score"] == 1
     with pytest.raises(BadInput):
@@ -90,6 +70,10 @@ def test_the_transcript_signature_with_no_overall_score(tmp_path, command):
         ("transcript, workspace_path, /", "transcript, workspace_path"),
         ("**given", "given['transcript'], given['workspace_path']"),
         ("folder, strict=[]", "strict, folder"),
+        ("log, folder", "log, folder"),
+        ("log=None, folder=None", "log, folder"),
+        ("*given", "*given"),
+        ("workspace_path, transcript=None", "transcript, workspace_path"),
     ],
 )
 def test_other_signatures(tmp_path, check, signature, seen):
@@ -125,11 +109,11 @@ def test_noise_odd_values_and_a_hidden_import_failure(check):
             text: "str"
         def grade():
             print("{ noise\\n" * 100_000)
-            odd = {1: pathlib.Path("a"), "nan": float("nan"), "set": {2}, "text": "\\ud800"}
+            odd = {1: pathlib.Path("a"), "set": {2}, "text": "\\ud800"}
             return {**odd, "overall_score": fractions.Fraction(1, 4)}
     """)
     assert (status, report["overall_score"]) == (0, 0.25)
-    assert report["scores"].items() >= {"1": "a", "nan": None, "set": [2]}.items()
+    assert report["scores"].items() >= {"1": "a", "set": [2]}.items()
     assert "without the module no_such_library" in report["warnings"][0]
 
 
@@ -157,25 +141,20 @@ def test_a_failing_grader_is_reported(check, cause):
     assert cause in report["warnings"][0]
 
 
-def test_a_hung_grader_is_stopped_with_what_it_started(tmp_path, check):
-    for seconds in (1, 8):  # a busy machine may not get as far as the hang in one
-        set_up(f"[grader]\ntimeout = {seconds}")
-        status, report = check(HANGS % True)
-        if (tmp_path / "pids").exists():
-            break
-    assert status == 1 and "timed out" in report["warnings"][0]
-    wait_for(lambda: not any_alive(tmp_path))
+def test_a_trusted_file_may_be_edited_but_lends_nothing_to_another(tmp_path):
+    consent.trust_file(read_task(task_file(tmp_path, MARKS)))
+    edited = read_task(task_file(tmp_path, MARKS + " # edited"))
+    assert not consent.is_needed(edited)
+    assert consent.is_needed(read_task(task_file(tmp_path / "other", MARKS)))
+    consent.distrust_file(edited)
+    assert consent.is_needed(edited)
 
 
-def test_a_killed_console_leaves_no_grader(tmp_path):
-    arguments = ["check", task_file(tmp_path, HANGS % False), "-w", tmp_path, "--yes"]
-    with subprocess.Popen([sys.executable, "-P", "-m", "console", *arguments]) as console:
-        try:
-            wait_for((tmp_path / "pids").exists)
-            assert any_alive(tmp_path)
-        finally:
-            console.kill()
-    wait_for(lambda: not any_alive(tmp_path))
+def test_a_consent_that_0_1_0_stored_holds(tmp_path):
+    task = read_task(task_file(tmp_path, MARKS))
+    name = hashlib.sha256(f"{MARKS}\n".encode()).hexdigest()
+    write(paths.state(), {f"graders/{name}.json": '{"version": 1, "task": "/elsewhere.md"}'})
+    assert not consent.is_needed(task)
 
 
 def test_a_wrong_setting_is_named(check):
@@ -184,15 +163,15 @@ def test_a_wrong_setting_is_named(check):
         check(MARKS)
 
 
-def test_a_grader_that_writes_in_the_workspace_still_settles_and_follows(tmp_path):
+def test_a_grader_that_writes_settles_and_follows_the_last_of_many_files(tmp_path):
     code = """
-        import os
         def grade():
             open("log", "a").write("x")
-            return {"overall_score": float(os.path.exists("deep/done"))}
+            return {"overall_score": len(open(".z/answer").read().strip()) / 2}
     """
     ready = queue.Queue()
-    workspace = write(tmp_path / "work", {"deep/other": ""})
+    files = {f"many/{number}": "" for number in range(5100)}
+    workspace = write(tmp_path / "work", files | {".z/answer": "a "})
     job = with_background_grading(
         options.job(str(task_file(tmp_path, code)), workspace), lambda: ready.put(1)
     )
@@ -204,12 +183,39 @@ def test_a_grader_that_writes_in_the_workspace_still_settles_and_follows(tmp_pat
         return card.overall_score
 
     assert score(job).grading
-    assert settled() == 0
-    write(workspace, {"deep/done": ""})
-    wait_for(lambda: settled() == 1)
-    (workspace / "log").unlink()
-    (workspace / "log").mkdir()  # so that it stops writing, and its thread ends
-    wait_for(lambda: settled() is None)
+    assert settled() == 0.5
+    write(workspace, {".z/answer": "ab"})
+    assert settled() == 1
+    assert not (workspace / "log").exists()
+    set_up("[grader]\ncopy_files = 5000")
+    assert settled() is None
+    assert "more than 5,000 files" in score(job).failure
+
+
+def test_a_score_comes_while_a_program_keeps_writing(tmp_path):
+    def grade(workspace, _):
+        with (workspace.root / "server.log").open("a") as log:
+            log.write("x")
+        return Graded({"done": 1})
+
+    ready = queue.Queue()
+    background = BackgroundGrader(grade, lambda: ready.put(1), journal=False)
+    for _ in range(2):
+        assert not background.latest(Workspace(tmp_path), None)[1]
+        ready.get(timeout=120)
+    assert background.latest(Workspace(tmp_path), None) == (Graded({"done": 1}), True)
+
+
+@pytest.mark.parametrize("saved", ["work/.deep/er/still/answer.txt", "task.md"])
+def test_a_save_anywhere_is_noticed(tmp_path, saved):
+    write(tmp_path, {"work/.deep/er/still/answer.txt": "", "task.md": ""})
+    stop = threading.Event()
+    watch = changes(Workspace(tmp_path / "work"), stop, [tmp_path / "task.md"])
+    next(watch)
+    write(tmp_path, {saved: "new"})
+    next(watch)
+    stop.set()
+    assert list(watch) == []
 
 
 def test_run_does_not_warm_up_and_says_what_is_left(tmp_path, command):

@@ -24,6 +24,7 @@ from recipes.core.system.files import write_atomically
 from recipes.core.system.problems import Problem, as_problem
 from recipes.core.system.text import printable
 from recipes.review.scoring import score
+from recipes.taskfile.runner import relay
 from recipes.tools.judge import endpoint as judge
 from recipes.tools.judge.judging import ask_judge, judge_requests
 from widgets.common.key_line import KeyLine
@@ -157,7 +158,7 @@ class JudgeScreen(Screen[None]):
         def ask(request: JudgeRequest) -> Verdicts:
             if worker.is_cancelled:
                 raise Problem("The operator stopped asking.")
-            return endpoint.ask(request)
+            return relay.ask(endpoint, request)
 
         self._asking = True
         self._draw()
