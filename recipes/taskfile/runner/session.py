@@ -71,7 +71,7 @@ class GraderSession:
         def attempt(relay: Relay, *, judge_variables: bool) -> Graded:
             process = self._process(seed)
             sandbox, real = process.sandbox, folder.resolve()
-            warnings = sandbox.show(real, getattr(task, "grading_files", ()))
+            warnings = sandbox.show(real, task.grading_files)
             chat = {"model": ANY_MODEL, "http": URL in code and bool(HTTP_CLIENTS.search(code))}
             details = {
                 "code": relocated(code, sandbox.workspace),
