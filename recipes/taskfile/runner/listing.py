@@ -1,5 +1,6 @@
 """Listing all that a grader can see of a folder."""
 
+import contextlib
 import os
 import stat
 from collections.abc import Iterator
@@ -21,9 +22,26 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, facts: os.stat_result) -> "Stamp":
-        if stat.S_ISDIR(facts.st_mode):
-            return cls(facts.st_mode)
-        return cls(facts.st_mode, facts.st_size, facts.st_ino, facts.st_mtime_ns, facts.st_ctime_ns)
+        mode = facts.st_mode
+        if stat.S_ISDIR(mode):
+            return cls(mode)
+        # This runs for every file at every save, and is quicker than calling the class.
+        values = mode, facts.st_size, facts.st_ino, facts.st_mtime_ns, facts.st_ctime_ns
+        return tuple.__new__(cls, values)
+
+
+def stamps_in(folder: str) -> Iterator[tuple[str, Stamp]]:
+    """Each name in one folder. Going by its handle saves looking up the whole path each time."""
+    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        with os.scandir(handle) as listing:
+            for entry in listing:
+                try:
+                    yield entry.name, Stamp.of(entry.stat(follow_symlinks=False))
+                except FileNotFoundError:
+                    continue
+    finally:
+        os.close(handle)
 
 
 def entries(folder: Path) -> Iterator[tuple[str, Stamp]]:
@@ -36,19 +54,11 @@ def entries(folder: Path) -> Iterator[tuple[str, Stamp]]:
     pending = [""]
     while pending:
         parent = pending.pop()
-        try:
-            listing = os.scandir(os.path.join(folder, parent))
-        except OSError:
-            continue
-        with listing:
-            for entry in listing:
-                try:
-                    stamp = Stamp.of(entry.stat(follow_symlinks=False))
-                except OSError:
-                    continue
-                name = parent + entry.name
+        place = os.path.join(folder, parent)
+        with contextlib.suppress(OSError):
+            for name, stamp in stamps_in(place):
                 if stat.S_ISDIR(stamp.mode):
-                    if entry.path in left_out or entry.name.startswith(PREFIX):
+                    if place + name in left_out or name.startswith(PREFIX):
                         continue
-                    pending.append(name + "/")
-                yield name, stamp
+                    pending.append(f"{parent}{name}/")
+                yield parent + name, stamp

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from recipes.core.system.files import MB
 from recipes.core.system.problems import Problem
 from recipes.taskfile.runner.limits import Limits, how_to_set
-from recipes.taskfile.runner.listing import Stamp, entries
+from recipes.taskfile.runner.listing import Stamp, entries, stamps_in
 from recipes.taskfile.runner.scratch import remove
 from recipes.tools import bubblewrap
 
@@ -38,7 +38,8 @@ class PrivateCopy:
         began_ns = time.time_ns()
         wanted = self._originals(folder, overlays)
         intact = self._remove_what_differs(wanted)
-        self._copied = {name: self._copied[name] for name in intact & self._copied.keys()}
+        for name in self._copied.keys() - intact:
+            del self._copied[name]
         special, outside = [], []
         for name, original in wanted.items():
             if name in intact:
@@ -87,8 +88,8 @@ class PrivateCopy:
         intact, pending = set(), [""]
         while pending:
             parent = pending.pop()
-            for entry in list(os.scandir(os.path.join(self.path, parent))):
-                name, stamp = parent + entry.name, Stamp.of(entry.stat(follow_symlinks=False))
+            for last_part, stamp in list(stamps_in(os.path.join(self.path, parent))):
+                name = parent + last_part
                 original = wanted.get(name)
                 is_folder = stat.S_ISDIR(stamp.mode)
                 if is_folder and original and stamp.mode == original.stamp.mode | stat.S_IRWXU:
@@ -97,7 +98,7 @@ class PrivateCopy:
                 elif self._copied.get(name) == (original, stamp):
                     intact.add(name)
                 else:
-                    remove(entry.path)
+                    remove(self.path / name)
         return intact
 
     def _copy_link(self, link: str, target: str, folder: Path) -> bool:

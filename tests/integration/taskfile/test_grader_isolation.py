@@ -258,3 +258,20 @@ def test_the_next_start_removes_only_abandoned_folders(tmp_path, monkeypatch, se
     abandoned = write(tmp_path / f"{scratch.PREFIX}old", {"root/a": ""})
     session_for(READS).run(tmp_path / "work")
     assert not abandoned.exists() and in_use < set(tmp_path.glob(f"{scratch.PREFIX}*"))
+
+
+def test_a_tracer_runs_in_place_of_the_grader(tmp_path, monkeypatch, configure, session_for):
+    source = (
+        "from .lines import first\n"
+        "def run(code, filename, namespace, call, workspace, options):\n"
+        "    exec(compile(code, filename, 'exec'), namespace)\n"
+        "    return call(), [__name__, first(namespace), workspace + '/a', options]\n"
+    )
+    lines = "def first(namespace): return namespace['grade'].__code__.co_firstlineno"
+    tracer = write(tmp_path / "tracer", {"__init__.py": source, "lines.py": lines})
+    for module in ("sandbox", "process"):
+        monkeypatch.setattr(f"recipes.taskfile.runner.{module}.TRACER", tracer)
+    session, work = session_for(READS), write(tmp_path / "work", {"a": "1"})
+    traced = session.run(work, trace={"depth": 2})
+    assert traced.trace == ["opsconsole_tracer", 11, f"{work}/a", {"depth": 2}]
+    assert session.run(work) == replace(traced, trace=None)
