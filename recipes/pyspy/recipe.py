@@ -48,7 +48,7 @@ RECIPE = Recipe(
         _step("read", "Read the graph", tally=progress.read, after=("start", "record")),
         _step(
             "shoot",
-            "Shoot speedscope",
+            "Take the screenshot",
             outputs=lambda _: (task.PICTURE,),
             after=("start", "record"),
         ),

@@ -44,7 +44,7 @@ class Story(VerticalScroll):
 def _outcome(scene: ScenarioResult, cause: str) -> Iterator[Content]:
     if cause:
         yield Content.styled(printable(cause), "bold")
-    yield Content.styled(f"Score {narration.move(scene)}", "bold $text-accent")
+    yield Content.styled(f"Score {narration.score_change(scene)}", "bold $text-accent")
     if verdict := narration.verdict(scene):
         yield Content(verdict)
     for warning in scene.warnings:
@@ -53,10 +53,10 @@ def _outcome(scene: ScenarioResult, cause: str) -> Iterator[Content]:
 
 def _files(scene: ScenarioResult) -> Iterator[Content]:
     shown = None
-    for touch in scene.touched[:MAX_FILES]:
+    for touch in scene.file_changes[:MAX_FILES]:
         sign = (f"{narration.SIGNS[touch.how]} ", COLOURS[touch.how])
         yield Content.assemble(sign, printable(touch.name))
         if touch.sample and touch.sample != shown:
             yield Content.styled(f"    {printable(shown := touch.sample)}", "dim")
-    if more := len(scene.touched[MAX_FILES:]):
+    if more := len(scene.file_changes[MAX_FILES:]):
         yield Content.styled(f"  and {more} more", "dim")

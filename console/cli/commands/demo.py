@@ -84,8 +84,8 @@ def _tell(sandbox: "Sandbox", change: "Change") -> None:
     except Problem as problem:
         _say(f"{change.title}: can't be played. {problem.cause}", "  ")
         return
-    click.secho(f"  {change.title}: {narration.move(scene)}", bold=True)
-    notes = (narration.stakes(demo, change), narration.absence(demo, change, scene))
+    click.secho(f"  {change.title}: {narration.score_change(scene)}", bold=True)
+    notes = (narration.worth(demo, change), narration.missing_note(demo, change, scene))
     _say(" ".join(filter(None, (change.text, *notes))), "    ")
     if verdict := narration.verdict(scene):
         _say(verdict, "    ")

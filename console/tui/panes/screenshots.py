@@ -60,7 +60,7 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
         with Horizontal():
             with Vertical(id="list"):
                 yield ShotRows()
-                if not self.question.monitors and self.question.frames[0].shot.can_stage:
+                if not self.question.monitors and self.question.screenshots[0].spec.can_stage:
                     yield Static(NO_DESKTOP, id="where")
             with Vertical():
                 yield Picture(empty="No picture yet: enter has the console take it.")
@@ -68,13 +68,13 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
 
     @property
     def _frame(self) -> Screenshot:
-        return self.question.frames[self.query_one(Rows).highlighted or 0]
+        return self.question.screenshots[self.query_one(Rows).highlighted or 0]
 
     def draw(self) -> None:
-        frames = self.question.frames
+        frames = self.question.screenshots
         rows = self.query_one(Rows)
         rows.show_rows([(_label(frame), "") for frame in frames])
-        wanted = (n for n, frame in enumerate(frames) if frame.shot.name == self.question.latest)
+        wanted = (n for n, frame in enumerate(frames) if frame.spec.name == self.question.latest)
         rows.highlighted = next(wanted, next((n for n, f in enumerate(frames) if not f.good), 0))
         self._preview()
 
@@ -84,29 +84,29 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         event.stop()
-        if self._frame.shot.can_stage:
-            self.answer(ScreenshotAction("stage", (self._frame.shot.name,)))
+        if self._frame.spec.can_stage:
+            self.answer(ScreenshotAction("stage", (self._frame.spec.name,)))
         else:
             self.action_arrange()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "keep":
             return bool(self._frame.picture and not self._frame.saved)
-        return action != "all" or sum(f.shot.can_stage for f in self.question.frames) > 1
+        return action != "all" or sum(f.spec.can_stage for f in self.question.screenshots) > 1
 
     def action_all(self) -> None:
-        frames = [frame for frame in self.question.frames if frame.shot.can_stage]
+        frames = [frame for frame in self.question.screenshots if frame.spec.can_stage]
         wanted = [frame for frame in frames if not frame.good] or frames
-        self.answer(ScreenshotAction("stage", tuple(frame.shot.name for frame in wanted)))
+        self.answer(ScreenshotAction("stage", tuple(frame.spec.name for frame in wanted)))
 
     def action_keep(self) -> None:
-        self.answer(ScreenshotAction("keep", (self._frame.shot.name,)))
+        self.answer(ScreenshotAction("keep", (self._frame.spec.name,)))
 
     def action_done(self) -> None:
         self.answer(ScreenshotAction("done"))
 
     def action_open(self) -> None:
-        external_apps.view(self.app, self.workspace.results / self._frame.shot.name)
+        external_apps.view(self.app, self.workspace.results / self._frame.spec.name)
 
     def action_arrange(self) -> None:
         monitors = self.question.monitors
@@ -116,12 +116,12 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
                 "or put a picture of your own in results/."
             )
             return
-        options = [Option("window", "The browser window")] * self._frame.shot.can_stage
+        options = [Option("window", "The browser window")] * self._frame.spec.can_stage
         options += [
             Option(str(n), f"Monitor {n + 1}", f"{each.width}×{each.height}")
             for n, each in enumerate(monitors)
         ]
-        text = f"{self._frame.shot.must_show}\nThe picture is taken after {COUNTDOWN_S} s."
+        text = f"{self._frame.spec.must_show}\nThe picture is taken after {COUNTDOWN_S} s."
         dialog = Dialog("Capture what?", text, [*options, Option("region", "A region…")])
         self.app.push_screen(dialog, self._aim)
 
@@ -132,20 +132,20 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
             self.app.push_screen(dialog, self._aim_at_region)
         elif where:
             region = None if where == "window" else self.question.monitors[int(where)]
-            self.answer(ScreenshotAction("arrange", (self._frame.shot.name,), region))
+            self.answer(ScreenshotAction("arrange", (self._frame.spec.name,), region))
 
     def _aim_at_region(self, typed: str | None) -> None:
         numbers = [int(each) for each in re.findall(r"-?\d{1,6}", typed or "")]
         if len(numbers) == 4 and min(numbers[2:]) > 0:
-            self.answer(ScreenshotAction("arrange", (self._frame.shot.name,), Region(*numbers)))
+            self.answer(ScreenshotAction("arrange", (self._frame.spec.name,), Region(*numbers)))
         elif typed:
             self.notify("A region is four numbers, such as 0, 0, 1600, 900.", severity="warning")
 
     def _preview(self) -> None:
         frame = self._frame
-        must = Content.assemble(("Must show: ", "bold"), printable(frame.shot.must_show))
-        if self.question.trouble:
-            must += Content.styled(f"\n✗ {printable(self.question.trouble)}", "$text-error")
+        must = Content.assemble(("Must show: ", "bold"), printable(frame.spec.must_show))
+        if self.question.error:
+            must += Content.styled(f"\n✗ {printable(self.question.error)}", "$text-error")
         self.query_one("#must", Static).update(must)
         self.query_one(Picture).show(frame.picture)
         facts = frame.inspection.facts if frame.inspection else ()
@@ -158,5 +158,5 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
 
 def _label(frame: Screenshot) -> Content:
     symbol = mark("pass" if frame.good else "fail") if frame.picture else Content.styled("·", "dim")
-    name = printable(frame.shot.name).removeprefix("view_").replace("_pgadmin_", " ")
+    name = printable(frame.spec.name).removeprefix("view_").replace("_pgadmin_", " ")
     return symbol + f" {name}"

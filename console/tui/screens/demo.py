@@ -201,7 +201,7 @@ class DemoScreen(Screen[None]):
 
     def _apply(self, changes: tuple[Change, ...], cause: str) -> None:
         try:
-            self.sandbox.rehearse(changes)
+            self.sandbox.preview(changes)
         except Problem as problem:
             self.notify(problem.cause, severity="warning", markup=False)
             return
@@ -266,7 +266,7 @@ class DemoScreen(Screen[None]):
             self.app.screen.show(card)
         if self._tab != SANDBOX:
             self._figures[self._chosen] = "–" if trouble else f"{card.overall_score:.2f}"
-        self._draw(trouble or narration.absence(self.sandbox.demo, self._chosen, scene))
+        self._draw(trouble or narration.missing_note(self.sandbox.demo, self._chosen, scene))
 
     def _draw(self, note: str = "") -> None:
         listed, rows = self._listed, self.query_one(ChangeList)
@@ -276,6 +276,6 @@ class DemoScreen(Screen[None]):
             rows.show_switches(listed, self._applied, go)
         else:
             rows.show_sequence(listed, self._figures, cursor, go)
-        stakes = narration.stakes(self.sandbox.demo, self._chosen)
+        stakes = narration.worth(self.sandbox.demo, self._chosen)
         self.query_one(Story).tell(self._chosen.title, self._chosen.text, (stakes, note))
         self.refresh_bindings()

@@ -43,7 +43,7 @@ async def perform(run: Run) -> None:
             "window-after",
         ),
     ]
-    await ScreenshotTaker(run, shots).shoot()
+    await ScreenshotTaker(run, shots).take()
 
 
 def shell(run: Run) -> str:

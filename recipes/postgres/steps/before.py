@@ -58,7 +58,7 @@ async def perform(run: Run) -> None:
         views.locks(task.LOCKS, "The Dashboard's State tab, with rows in Sessions and Locks."),
     ]
     shots.sort(key=lambda shot: shot.name)
-    await ScreenshotTaker(run, shots).shoot(around=lambda: without_indexes(run))
+    await ScreenshotTaker(run, shots).take(around=lambda: without_indexes(run))
 
 
 def shell(run: Run) -> str:

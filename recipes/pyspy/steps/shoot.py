@@ -48,7 +48,7 @@ async def perform(run: Run) -> None:
     await serve()
     shot = ScreenshotSpec(task.PICTURE, MUST_SHOW, scene, task.PICTURE_BYTES)
     try:
-        await DarkCamera(run, [shot], framing.words).shoot()
+        await DarkCamera(run, [shot], framing.words).take()
     finally:
         await run.services.stop("browser")
 

@@ -7,7 +7,7 @@ from recipes.review.demo.sandbox import ScenarioResult
 SIGNS = {"added": "+", "changed": "~", "removed": "−"}
 
 
-def move(scene: ScenarioResult) -> str:
+def score_change(scene: ScenarioResult) -> str:
     """Such as `1.000 → 0.350 (simulated verdict)`."""
     card = scene.card
     was = f"{points(scene.before.overall_score or 0)} → " if scene.compared else ""
@@ -20,7 +20,7 @@ def verdict(scene: ScenarioResult) -> str:
     card, before = scene.card, scene.before
     if card.unread:
         return "Reading the pictures: it may yet rise."
-    altered = any(touch.how != "added" for touch in scene.touched)
+    altered = any(touch.how != "added" for touch in scene.file_changes)
     checks = [key for key in card.scores if not key.endswith("_bytes")]
     if altered and all(card.scores[key] == before.scores.get(key) for key in checks):
         return "The grader notices nothing."
@@ -31,7 +31,7 @@ def verdict(scene: ScenarioResult) -> str:
     return ""
 
 
-def stakes(demo: Demo, stop: Change) -> str:
+def worth(demo: Demo, stop: Change) -> str:
     """What the criteria of a stop of the tour are worth."""
     found = [each for each in criterion_weights(demo.rubric) if each.criterion.id in stop.criteria]
     if not found:
@@ -47,7 +47,7 @@ def stakes(demo: Demo, stop: Change) -> str:
     return f"{subject} worth {worth}.{capped}"
 
 
-def absence(demo: Demo, stop: Change, scene: ScenarioResult) -> str:
+def missing_note(demo: Demo, stop: Change, scene: ScenarioResult) -> str:
     """For a stop of the tour whose deliverable the user's results lack."""
-    lacking = stop in demo.tour[1:-1] and not scene.touched
+    lacking = stop in demo.tour[1:-1] and not scene.file_changes
     return "These results don't have it yet, so nothing moves." if lacking else ""

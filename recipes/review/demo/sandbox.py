@@ -44,7 +44,7 @@ class ScenarioResult:
 
     card: Scorecard
     before: Scorecard
-    touched: tuple[FileChange, ...]
+    file_changes: tuple[FileChange, ...]
     compared: bool
     """False where there is nothing to compare with, and `before` is `card`."""
 
@@ -111,7 +111,7 @@ class Sandbox:
     def play(self, changes: Sequence[Change], against: Sequence[Change] | None) -> ScenarioResult:
         """Put the scratch copy in the state that `changes` lead to, and score it."""
         changes, against = tuple(changes), tuple(changes if against is None else against)
-        was, now = self.rehearse(against), self.rehearse(changes)
+        was, now = self.preview(against), self.preview(changes)
         with self._lock:
             if self._closed:
                 raise Problem("The demo has ended.")
@@ -126,7 +126,7 @@ class Sandbox:
         kept: list[Change] = []
         for change in changes:
             try:
-                self.rehearse([*kept, change])
+                self.preview([*kept, change])
             except Problem:
                 continue
             kept += [change] * (change is not undone)
@@ -145,7 +145,7 @@ class Sandbox:
         title, text = f"Your edit of {', '.join(names)}", "It is undone like any other change."
         return Change("by-hand", title, text, (edit,)) if names else None
 
-    def rehearse(self, changes: Sequence[Change]) -> DemoFiles:
+    def preview(self, changes: Sequence[Change]) -> DemoFiles:
         """In memory alone. Raises a `Problem` where the results lack what a change needs."""
         draft = DemoFiles(dict(self._original))
         for change in changes:

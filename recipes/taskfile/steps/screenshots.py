@@ -28,7 +28,7 @@ async def perform(run: Run) -> None:
         )
         for name in names
     ]
-    await ScreenshotTaker(run, shots).shoot()
+    await ScreenshotTaker(run, shots).take()
 
 
 async def _name(run: Run) -> str:

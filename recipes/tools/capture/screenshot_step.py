@@ -56,7 +56,7 @@ class Inspection:
 class Screenshot:
     """A shot and its picture. A retake that is not good waits here, and the old file stays."""
 
-    shot: ScreenshotSpec
+    spec: ScreenshotSpec
     picture: bytes | None = None
     inspection: Inspection | None = None
     saved: bool = False
@@ -78,15 +78,15 @@ class ScreenshotAction:
 class TakeScreenshots(Question[ScreenshotAction]):
     pane = "console.tui.panes.screenshots:ScreenshotsPane"
 
-    frames: tuple[Screenshot, ...]
+    screenshots: tuple[Screenshot, ...]
     monitors: tuple[Region, ...]
     """Empty on a private display, where nobody can arrange anything."""
     latest: str = ""
-    trouble: str = ""
+    error: str = ""
 
     def autopilot(self) -> ScreenshotAction:
-        wanting = [each for each in self.frames if not each.good and each.shot.can_stage]
-        if again := [each.shot.name for each in wanting if each.tries < HANDS_FREE_TRIES]:
+        wanting = [each for each in self.screenshots if not each.good and each.spec.can_stage]
+        if again := [each.spec.name for each in wanting if each.tries < HANDS_FREE_TRIES]:
             return ScreenshotAction("stage", tuple(again))
         return ScreenshotAction("done")
 
@@ -142,12 +142,12 @@ class ScreenshotTaker:
         self._latest = ""
         self._monitors: tuple[Region, ...] = ()
 
-    async def shoot(
+    async def take(
         self, around: Callable[[], AbstractAsyncContextManager[object]] | None = None
     ) -> None:
         """Take pictures until the operator is done. `around` is entered for each batch."""
         run = self._run
-        if any(frame.shot.words for frame in self._frames.values()):
+        if any(frame.spec.words for frame in self._frames.values()):
             await ensure_installed(run, TESSERACT)
         screen = await desktop(run)
         await self._look_at_existing()
@@ -194,7 +194,7 @@ class ScreenshotTaker:
                 inspection = await self._inspect(shot, picture)
                 self._frames[shot.name] = Screenshot(shot, picture, inspection, saved=True)
 
-        await asyncio.gather(*(look(frame.shot) for frame in self._frames.values()))
+        await asyncio.gather(*(look(frame.spec) for frame in self._frames.values()))
 
     async def _take_all(
         self, aim: ScreenshotAction, around: Callable[[], AbstractAsyncContextManager[object]]
@@ -204,7 +204,7 @@ class ScreenshotTaker:
         try:
             async with around():
                 for name in self._run.progress(aim.names, lambda name: f"Staging {name}"):
-                    shot = self._frames[name].shot
+                    shot = self._frames[name].spec
                     picture = await self._take(shot, aim)
                     checks.append(asyncio.create_task(self._check(shot, picture)))
             self._run.status("Checking the pictures")
@@ -247,8 +247,8 @@ class ScreenshotTaker:
 
     def _save(self, frame: Screenshot) -> None:
         if frame.picture:
-            self._run.save({frame.shot.name: frame.picture})
-            self._frames[frame.shot.name] = replace(frame, saved=True)
+            self._run.save({frame.spec.name: frame.picture})
+            self._frames[frame.spec.name] = replace(frame, saved=True)
 
     def _settle_for_less(self) -> None:
         """With nobody to retake them, imperfect pictures beat none. A blank one is a failure."""

@@ -48,7 +48,7 @@ def test_changes_are_undone_in_any_order_down_to_the_last_byte(name):
         while made:
             made = sandbox.without(made, random.choice(made))
             scene = sandbox.play(made, ())
-            assert files(sandbox.workspace.results) == sandbox.rehearse(made).files
+            assert files(sandbox.workspace.results) == sandbox.preview(made).files
         assert scene.card.overall_score == pytest.approx(1)
         assert files(sandbox.workspace.results) == recorded
 
@@ -64,7 +64,9 @@ def test_the_files_on_disk_are_what_is_scored():
     with closing(Sandbox(demo)) as sandbox:
         scene = sandbox.play([change(demo, "swap-hotspots"), change(demo, "judge-off")], ())
         assert score(sandbox.job).overall_score == scene.card.overall_score == 0.5
-        assert [(touch.name, touch.how) for touch in scene.touched] == [("report.md", "changed")]
+        assert [(touch.name, touch.how) for touch in scene.file_changes] == [
+            ("report.md", "changed")
+        ]
 
 
 def test_own_results_are_never_written_even_through_links(tmp_path):

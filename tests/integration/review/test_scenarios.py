@@ -39,7 +39,7 @@ def reference_scores(sandbox, change):
     given = sandbox.job.verdicts
     verdicts = given and {**given.answers, "judge_method": given.method}
     with ExitStack() as machine:
-        if not sandbox.rehearse([change]).has_ocr:
+        if not sandbox.preview([change]).has_ocr:
             missing = mock.Mock(side_effect=pytesseract.TesseractNotFoundError)
             machine.enter_context(mock.patch.object(reference, "_read_once", missing))
         return reference.grade(sandbox.demo.recipe.name, sandbox.workspace.root, verdicts)
@@ -77,16 +77,16 @@ def test_junk_really_changes_files_and_keeps_every_sub_score(sandbox):
         id for id, scene in scenes.items() if "notices nothing" in narration.verdict(scene)
     }
     assert unnoticed == UNNOTICED[sandbox.demo.recipe.name]
-    assert all(scenes[id].touched for id in unnoticed)
+    assert all(scenes[id].file_changes for id in unnoticed)
     assert scenes["all-junk"].warnings
 
 
 def test_the_tour_adds_every_file_once_and_never_loses_points(sandbox):
     everything_recorded = sandbox.names
     scenes = [sandbox.play([stop], stop.against) for stop in sandbox.demo.tour]
-    added = [touch.name for scene in scenes for touch in scene.touched if touch.how == "added"]
+    added = [touch.name for scene in scenes for touch in scene.file_changes if touch.how == "added"]
     assert sorted(added) == everything_recorded
-    assert all(scene.touched for scene in scenes[1:-1])
+    assert all(scene.file_changes for scene in scenes[1:-1])
     figures = [scene.card.overall_score for scene in scenes]
     assert figures == sorted(figures)
     covered = sorted(id for stop in sandbox.demo.tour for id in stop.criteria)
