@@ -1,0 +1,1 @@
+"""An example recipe: find the slowest endpoint in an access log."""
