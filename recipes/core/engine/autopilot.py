@@ -21,7 +21,7 @@ class Autopilot:
         self._listener = listener
         self._consent = consent
         self.stopped_by: int | None = None
-        """The signal that ended the flight."""
+        """The signal that stopped the run."""
 
     def tell(self, event: Event) -> None:
         self._listener(event)

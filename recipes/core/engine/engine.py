@@ -18,7 +18,7 @@ from recipes.core.workspace.workspace import remove_orphaned_state
 
 
 class Engine:
-    """Use it with `async with`, in a workspace that this process holds."""
+    """Use it with `async with`, in a workspace that this process has locked."""
 
     def __init__(self, job: Job, operator: Operator) -> None:
         self.job = job
@@ -32,8 +32,8 @@ class Engine:
             names = ", ".join(stopped)
             self._operator.tell(Output(f"Stopped what an earlier start left running: {names}."))
         await asyncio.to_thread(remove_orphaned_state)
-        for torn in self.job.workspace.results.rglob(".*.????????.tmp"):
-            torn.unlink()
+        for partial_write in self.job.workspace.results.rglob(".*.????????.tmp"):
+            partial_write.unlink()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -46,7 +46,7 @@ class Engine:
             self.processes.stop_all()
 
     def shell(self, step: Step) -> str:
-        """The step as commands that work as pasted."""
+        """The step as shell commands that can be pasted into any terminal."""
         commands = step.code.shell(self._run(step)) if hasattr(step.code, "shell") else ""
         return commands and f"cd {shlex.quote(str(self.job.workspace.root))}\n{commands}"
 
@@ -71,7 +71,7 @@ class Engine:
         return ended
 
     def cancel(self, *, whole: bool = False) -> None:
-        """End the attempt in hand, or else the step."""
+        """Cancel the step. Unless `whole`, a running `Run.attempt` is cancelled in its place."""
         if self._current:
             run, task = self._current
             target = run.inner if run.inner and not whole else task

@@ -35,7 +35,7 @@ class Saved:
 
 @dataclass(frozen=True)
 class Interim:
-    """The question in hand as it stands now, while the step still works on its last answer."""
+    """An update of the question on screen, while the step works on its last answer."""
 
     question: Question[Any]
 

@@ -80,7 +80,7 @@ class Prose(Question[str]):
     """Warnings about the text as it stands."""
 
     def draft(self, workspace: Workspace) -> Path:
-        """The step removes it once the text is saved."""
+        """Where the unsaved text is kept. The step removes it once the text is saved."""
         return workspace.state_dir / "drafts" / f"{self.name}.md"
 
     def autopilot(self) -> str:

@@ -1,4 +1,4 @@
-"""What a step works with."""
+"""The object through which a step talks to the operator, runs programs and saves files."""
 
 import asyncio
 import time
@@ -33,7 +33,7 @@ class Run:
         self.hands_free = operator.hands_free
         self.decider: Decider = "autopilot" if operator.hands_free else "operator"
         self.inner: asyncio.Task[Any] | None = None
-        """The attempt that a cancel ends in place of the whole step."""
+        """The running `attempt`, which a cancel ends in place of the whole step."""
         self._operator = operator
 
     def say(self, text: str, tone: Tone = "plain") -> None:
@@ -48,7 +48,7 @@ class Run:
             yield item
 
     async def wait(self, seconds: float, label: str) -> None:
-        """Let a stated time pass, such as a countdown."""
+        """Wait for a fixed time, with a progress bar."""
         start = time.monotonic()
         while (passed := time.monotonic() - start) < seconds:
             self.status(label, passed, seconds)
@@ -61,12 +61,12 @@ class Run:
         self._operator.tell(Interim(question))
 
     async def insist(self, prompt: str, agree: str, otherwise: str) -> None:
-        """Go on only with consent."""
+        """Ask for consent, and raise a `Problem` if it is refused."""
         if not await self.ask(Consent(prompt, agree)):
             raise Problem("Nothing was changed.", otherwise)
 
     async def attempt(self, work: Coroutine[Any, Any, T]) -> T | None:
-        """Do `work` so that a cancel ends only it, and gives None."""
+        """Await `work`. If the operator cancels it, return None and let the step go on."""
         self.inner = inner = asyncio.create_task(work)
         try:
             await asyncio.wait([inner])

@@ -1,4 +1,4 @@
-"""Long-lived things that steps share, started when first needed and again after they die."""
+"""Servers and browsers that steps share. Each starts on first use, and again if it dies."""
 
 import asyncio
 from collections.abc import Callable
@@ -31,30 +31,30 @@ class ServiceState:
 
 class Services:
     def __init__(self) -> None:
-        self._known: dict[str, tuple[Service, asyncio.Task[None]]] = {}
+        self._services: dict[str, tuple[Service, asyncio.Task[None]]] = {}
 
     async def get(self, name: str, make: Callable[[], S]) -> S:
         """The running service of this name. Several steps may wait for one start."""
         if self.state(name).state == "down":
             await self.stop(name)
         self.begin(name, make)
-        known, starting = self._known[name]
+        entry, starting = self._services[name]
         await asyncio.shield(starting)
-        return cast(S, known)
+        return cast(S, entry)
 
     def begin(self, name: str, make: Callable[[], Service]) -> None:
-        """Start it ahead of need. If that fails, `get` tries again and tells why."""
-        if name not in self._known:
+        """Start it in the background. If that fails, `get` tries again and raises the error."""
+        if name not in self._services:
             service = make()
-            self._known[name] = (service, asyncio.create_task(service.start()))
+            self._services[name] = (service, asyncio.create_task(service.start()))
 
     def running(self, name: str) -> Service | None:
-        return self._known[name][0] if self.state(name).state == "up" else None
+        return self._services[name][0] if self.state(name).state == "up" else None
 
     def state(self, name: str) -> ServiceState:
-        if not (known := self._known.get(name)):
+        if not (entry := self._services.get(name)):
             return ServiceState(name, "off")
-        service, starting = known
+        service, starting = entry
         if not starting.done():
             return ServiceState(name, "starting")
         if starting.cancelled() or starting.exception() or not service.alive:
@@ -64,18 +64,18 @@ class Services:
         )
 
     def states(self) -> list[ServiceState]:
-        return [self.state(name) for name in list(self._known)]
+        return [self.state(name) for name in list(self._services)]
 
     async def stop(self, *names: str) -> None:
         for name in names:
-            if known := self._known.pop(name, None):
-                service, starting = known
+            if entry := self._services.pop(name, None):
+                service, starting = entry
                 starting.cancel()
                 await asyncio.gather(starting, return_exceptions=True)
-                # Whatever a failed stop leaves is ended with the process ledger.
+                # Whatever a failed stop leaves is ended with the other recorded processes.
                 await asyncio.gather(
                     asyncio.wait_for(service.stop(), STOP_S), return_exceptions=True
                 )
 
     async def stop_all(self) -> None:
-        await self.stop(*reversed(self._known))
+        await self.stop(*reversed(self._services))

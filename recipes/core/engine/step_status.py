@@ -25,13 +25,13 @@ def step_statuses(job: Job) -> tuple[StepStatus, ...]:
     entries = Journal(job.workspace).entries()
     found = []
     for step in job.recipe.steps:
-        have, need = _tally(step, job.workspace, entries)
+        have, need = _progress(step, job.workspace, entries)
         redone = _redone_since(step, job.workspace, entries) if have else None
         found.append(StepStatus(step, have, need, job.recipe.step(redone).title if redone else ""))
     return tuple(found)
 
 
-def _tally(step: Step, workspace: Workspace, entries: list[Entry]) -> tuple[int, int]:
+def _progress(step: Step, workspace: Workspace, entries: list[Entry]) -> tuple[int, int]:
     if step.tally:
         return step.tally(workspace)
     if outputs := step.outputs(workspace):

@@ -1,4 +1,4 @@
-"""What each criterion is worth, and what fixing it would gain, by asking the rubric "what if"."""
+"""What each criterion is worth and what fixing it would gain, found by rescoring."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -55,7 +55,7 @@ class Gain:
 
 
 def points(value: float) -> str:
-    """Three digits, with halves rounded up however the sum fell."""
+    """Three decimals. Halves round up whatever the floating-point error."""
     return f"{value + 1e-9:.3f}"
 
 
@@ -77,7 +77,7 @@ def criterion_weights(rubric: Rubric) -> list[CriterionWeight]:
     perfect: Scores = {**dict.fromkeys(by_key, 1.0), "judge_method": "vlm"}
     found = []
     for criterion in rubric.criteria:
-        lost = _suppose(rubric, perfect, criterion.keys, 0.0)
+        lost = _with_scores(rubric, perfect, criterion.keys, 0.0)
         share = sum(by_key.get(key, 0.0) for key in criterion.keys)
         unjudged = {key: value for key, value in lost.items() if key != "judge_method"}
         found.append(CriterionWeight(criterion, share, rubric.tally(lost), rubric.tally(unjudged)))
@@ -85,15 +85,15 @@ def criterion_weights(rubric: Rubric) -> list[CriterionWeight]:
 
 
 def gains(rubric: Rubric, card: Scorecard) -> list[Gain]:
-    """The open criteria, the most rewarding first. A verdict is taken to stand."""
+    """The open criteria, the most rewarding first. The judge's verdict is assumed to stay the same."""
     open_criteria = [each for each in card.criteria if each.status != "pass"]
     present = rubric.tally(card.scores)
     found = []
     for criterion in open_criteria:
-        fixed = _suppose(rubric, card.scores, criterion.keys, 1.0)
+        fixed = _with_scores(rubric, card.scores, criterion.keys, 1.0)
         others = [key for each in open_criteria if each is not criterion for key in each.keys]
-        rest = _suppose(rubric, card.scores, others, 1.0, but=criterion.keys)
-        everything = _suppose(rubric, card.scores, [*others, *criterion.keys], 1.0)
+        rest = _with_scores(rubric, card.scores, others, 1.0, but=criterion.keys)
+        everything = _with_scores(rubric, card.scores, [*others, *criterion.keys], 1.0)
         after = rubric.tally(fixed)
         found.append(
             Gain(
@@ -111,7 +111,7 @@ def gains(rubric: Rubric, card: Scorecard) -> list[Gain]:
     ]
 
 
-def _suppose(
+def _with_scores(
     rubric: Rubric, scores: Scores, keys: Iterable[str], value: float, but: Iterable[str] = ()
 ) -> Scores:
     changed = {**scores, **dict.fromkeys(keys, value)}

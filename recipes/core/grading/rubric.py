@@ -110,7 +110,7 @@ class Rubric:
     """The screenshots that the checks read by OCR."""
     remarks: Callable[[Results, Scores], list[str]] = lambda results, scores: []
     implied: Callable[[Scores, Scores], Scores] = lambda was, now: now
-    """For asking "what if": the scores that follow when some are supposed to change."""
+    """Given the scores before and after a hypothetical change, updates those derived from it."""
 
     def __post_init__(self) -> None:
         if not self.groups:
@@ -163,7 +163,7 @@ class Rubric:
             criteria,
             tuple(self._active_cap(cap, scores, judged) for cap in tally.caps),
             tally.uncapped,
-            (*results.warnings.values(), *remarks, *self._unknown_answers(judged)),
+            (*results.warnings.values(), *remarks, *self._unknown_verdict_warnings(judged)),
             judged.basis if judged else "",
             len(results.unread),
             judge_failed=bool(judged and judged.failed),
@@ -221,7 +221,7 @@ class Rubric:
         reason = f"{judge} said no to: {' '.join(denied)} Retake the pictures and ask again."
         return _status(list(answers.values())), reason
 
-    def _unknown_answers(self, judged: Verdicts | None) -> list[str]:
+    def _unknown_verdict_warnings(self, judged: Verdicts | None) -> list[str]:
         unknown = sorted(judged.answers.keys() - self.judge_questions.keys()) if judged else []
         if not unknown:
             return []

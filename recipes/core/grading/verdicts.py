@@ -41,7 +41,7 @@ class Verdicts:
 
 @dataclass(frozen=True)
 class JudgeRequest:
-    """One call of a grader to its judge."""
+    """One call that a grader makes to its judge."""
 
     questions: Mapping[str, str]
     instruction: str
@@ -49,7 +49,7 @@ class JudgeRequest:
     """Each with its file name."""
     text: str = ""
     topic: str = ""
-    """Tells it from the grader's other calls about the same pictures, if there can be any."""
+    """Distinguishes it from the grader's other calls about the same screenshots."""
 
     @property
     def subject(self) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def read_verdicts(name: str | Path) -> Verdicts:
 
 
 def save_results(workspace: Workspace, judge_results: JudgeResults, *, aside: bool = False) -> None:
-    """With `aside`, they go to the user's own folder, and the workspace is left untouched."""
+    """With `aside`, save them in the user's state folder and leave the workspace untouched."""
     new = [request.subject | vars(verdicts) for request, verdicts in judge_results]
     topics = [each["topic"] for each in new]
     others = [each for each in _records(workspace) if each.get("topic") not in topics]
@@ -96,7 +96,7 @@ def discard(workspace: Workspace) -> None:
 
 
 def files(workspace: Workspace) -> tuple[Path, Path]:
-    """The one kept aside comes first: where it exists, it is the newer."""
+    """The one in the user's state folder comes first: if it exists, it is the newer."""
     return workspace.private_dir / "verdicts.json", workspace.state_dir / "verdicts.json"
 
 
@@ -130,13 +130,13 @@ def _save(workspace: Workspace, records: list[dict[str, Any]], aside: bool) -> N
 
 
 def _records(workspace: Workspace) -> list[dict[str, Any]]:
-    """A workspace may come from anyone, so what is not a verdict is passed over."""
+    """A workspace may come from anyone, so malformed records are skipped."""
     lists = [load_state(file).get("given") for file in files(workspace)]
     records = [each for given in lists if isinstance(given, list) for each in given]
-    return [each for each in records if _is_sound(each)]
+    return [each for each in records if _is_valid(each)]
 
 
-def _is_sound(record: Any) -> bool:
+def _is_valid(record: Any) -> bool:
     match record:
         case {"answers": dict(answers), "method": str(), "source": str(), "note": str()}:
             return all(

@@ -1,4 +1,4 @@
-"""Reading within a size limit, and writing all or nothing."""
+"""Reading files within a size limit, and writing them atomically."""
 
 import json
 import os
@@ -13,12 +13,12 @@ MB = 1024 * 1024
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    """The content of a regular file. A pipe or a device in its place is refused, never awaited."""
+    """The content of a regular file. A pipe or a device in its place is refused without blocking."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise BadInput(f"{path} is not a regular file.", "Put a file in its place.")
         with path.open("rb") as file:
-            return _within(file, str(path), limit)
+            return _read_limited(file, str(path), limit)
     except OSError as error:
         raise BadInput(f"Can't read {path}: {error.strerror}.") from error
 
@@ -30,15 +30,15 @@ def read_text(path: Path, limit: int) -> str:
 def read_input(name: str | Path, limit: int) -> bytes:
     """The content of a file named on the command line, which may be a pipe, or `-` for stdin."""
     if str(name) == "-":
-        return _within(sys.stdin.buffer, "Standard input", limit)
+        return _read_limited(sys.stdin.buffer, "Standard input", limit)
     try:
         with open(name, "rb") as file:
-            return _within(file, str(name), limit)
+            return _read_limited(file, str(name), limit)
     except OSError as error:
         raise BadInput(f"Can't read {name}: {error.strerror}.") from error
 
 
-def _within(file: BinaryIO, name: str, limit: int) -> bytes:
+def _read_limited(file: BinaryIO, name: str, limit: int) -> bytes:
     if os.fstat(file.fileno()).st_size <= limit and len(data := file.read(limit + 1)) <= limit:
         return data
     raise BadInput(f"{name} is larger than the limit of {limit / MB:g} MB.")
@@ -52,17 +52,19 @@ def decode(data: bytes) -> str:
 def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
     """Replace `path` in one move, so that a crash leaves the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
-        handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666)
+        handle = os.open(
+            temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666
+        )
         with open(handle, "wb") as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
-        draft.replace(path)
+        temporary.replace(path)
     except OSError as error:
         error.filename = str(path)
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def load_state(path: Path, version: int = 1) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Failures that are told to the operator in plain words: the thing, the cause, the way out."""
+"""Errors for the operator: each has a cause and, where there is one, a fix."""
 
 import errno
 
@@ -21,7 +21,7 @@ class BadInput(Problem):
 
 
 def as_problem(error: BaseException) -> Problem:
-    """Any exception in words, so that no traceback reaches the operator."""
+    """Convert any exception to a `Problem`, so that no traceback reaches the operator."""
     if isinstance(error, Problem):
         return error
     if isinstance(error, BaseExceptionGroup):

@@ -1,4 +1,4 @@
-"""Showing other people's text."""
+"""Making untrusted text safe to print."""
 
 import re
 
@@ -7,5 +7,5 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Without anything that would steer a terminal. Line breaks and tabs stay."""
+    """Remove escape codes and control characters. Line breaks and tabs stay."""
     return _CONTROLS.sub("", _ESCAPES.sub("", text))

@@ -41,7 +41,7 @@ def digest(path: Path) -> str | None:
 class Artifacts:
     def __init__(self, workspace: Workspace) -> None:
         self._results = workspace.results
-        self._kept = workspace.state_dir / "versions"
+        self._store = workspace.state_dir / "versions"
         self._journal = Journal(workspace)
 
     def names(self) -> list[str]:
@@ -61,7 +61,9 @@ class Artifacts:
             for name, content in files.items()
         }
         new = {name: hashlib.sha256(content).hexdigest() for name, content in data.items()}
-        old = {name: kept for name in data if (kept := self._keep(name)) and kept != new[name]}
+        old = {
+            name: stored for name in data if (stored := self._back_up(name)) and stored != new[name]
+        }
         self._journal.append(Entry(step, action, by, files=new, replaced=old))
         for name, content in data.items():
             if (self._results / name).is_dir():
@@ -74,31 +76,31 @@ class Artifacts:
         entries = self._journal.entries()
         step = next((entry.step for entry in entries if name in entry.files), "")
         for entry in reversed(entries):
-            if name in entry.replaced and name in (kept := self._still_kept(entry)):
-                old = kept.pop(name)
-                size = (self._kept / old).stat().st_size
-                others = kept if entry.files else {}
+            if name in entry.replaced and name in (stored := self._stored_versions(entry)):
+                old = stored.pop(name)
+                size = (self._store / old).stat().st_size
+                others = stored if entry.files else {}
                 found.setdefault(old, Version(name, old, entry.time, size, step, others))
         found.pop(digest(self._results / name) or "", None)
         return list(found.values())
 
     def restore(self, version: Version) -> None:
         wanted = {version.name: version.digest} | version.others
-        files = {name: (self._kept / old).read_bytes() for name, old in wanted.items()}
+        files = {name: (self._store / old).read_bytes() for name, old in wanted.items()}
         self.save(files, version.step or "restore", "operator", "restored")
 
     def removed(self) -> list[str]:
         """Files that are gone, and can be restored."""
-        names = {name for entry in self._journal.entries() for name in self._still_kept(entry)}
+        names = {name for entry in self._journal.entries() for name in self._stored_versions(entry)}
         return sorted(name for name in names if not (self._results / name).exists())
 
-    def _still_kept(self, entry: Entry) -> dict[str, str]:
+    def _stored_versions(self, entry: Entry) -> dict[str, str]:
         """The journal may come from someone else, so it can name nothing outside results/."""
         return {
             name: old
             for name, old in entry.replaced.items()
             if re.fullmatch("[0-9a-f]{64}", old)
-            and (self._kept / old).is_file()
+            and (self._store / old).is_file()
             and not (name.startswith("/") or ".." in name.split("/") or "\0" in name)
         }
 
@@ -122,16 +124,16 @@ class Artifacts:
 
     def remove(self, names: list[str], step: str, by: Decider) -> None:
         """Take files out of results/. They can be restored."""
-        old = {name: kept for name in names if (kept := self._keep(name))}
+        old = {name: stored for name in names if (stored := self._back_up(name))}
         self._journal.append(Entry(step, "removed", by, replaced=old))
         for name in old:
             (self._results / name).unlink()
 
-    def _keep(self, name: str) -> str | None:
+    def _back_up(self, name: str) -> str | None:
         content = digest(self._results / name)
-        if content and not (self._kept / content).exists():
-            self._kept.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(self._results / name, self._kept / ".copy").replace(
-                self._kept / content
+        if content and not (self._store / content).exists():
+            self._store.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(self._results / name, self._store / ".copy").replace(
+                self._store / content
             )
         return content

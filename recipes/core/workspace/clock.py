@@ -17,7 +17,8 @@ class Clock:
 
     def tick(self, counting: bool = True) -> float:
         now = time.monotonic()
-        self.used_s += (now - self._last) * counting
+        if counting:
+            self.used_s += now - self._last
         self._last = now
         if self.used_s - self._saved_s > SAVE_EVERY_S:
             self.save()

@@ -48,11 +48,13 @@ class Journal:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("ab+") as file:
             size = file.tell()
-            torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
-            file.write(b"\n" * bool(torn) + json.dumps(record).encode() + b"\n")
+            line = json.dumps(record).encode() + b"\n"
+            if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                line = b"\n" + line  # a crash left the last line incomplete
+            file.write(line)
 
     def entries(self) -> list[Entry]:
-        """Every whole entry, oldest first. A line torn by a crash is passed over."""
+        """Every entry, oldest first. A line that a crash left incomplete is skipped."""
         if not self.path.is_file():
             return []
         found = []

@@ -16,11 +16,11 @@ class StepRun:
 
     @property
     def start(self) -> datetime | None:
-        return _moment(self.entries[0].time)
+        return _parse_time(self.entries[0].time)
 
     @property
     def seconds(self) -> float | None:
-        end = _moment(self.entries[-1].time)
+        end = _parse_time(self.entries[-1].time)
         return (end - self.start).total_seconds() if end and self.start else None
 
     @property
@@ -49,17 +49,17 @@ class StepRun:
 def timeline(entries: Sequence[Entry]) -> list[StepRun]:
     step_runs: list[StepRun] = []
     for entry in entries:
-        goes_on = step_runs and (step_runs[-1].step, step_runs[-1].outcome) == (
+        continues = step_runs and (step_runs[-1].step, step_runs[-1].outcome) == (
             entry.step,
             "unfinished",
         )
-        if not goes_on or entry.action == "started":
+        if not continues or entry.action == "started":
             step_runs.append(StepRun(entry.step))
         step_runs[-1].entries.append(entry)
     return step_runs
 
 
-def _moment(text: str) -> datetime | None:
+def _parse_time(text: str) -> datetime | None:
     try:
         return datetime.fromisoformat(text).astimezone(UTC)
     except (ValueError, OverflowError):
