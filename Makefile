@@ -4,7 +4,7 @@ PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -q
 
-.PHONY: run test lint install hypopg matrix faults bench demo-runs pictures constraints
+.PHONY: run test quick lint install hypopg matrix faults bench demo-runs pictures constraints
 
 # With no terminal to draw on, the same steps run hands-free.
 run: install
@@ -12,6 +12,10 @@ run: install
 
 test: install hypopg lint
 	$(BIN)/pytest -n 2 --dist worksteal --durations 10
+
+# The tests that need no outside program.
+quick: $(VENV)/installed
+	$(BIN)/pytest -n 2 tests/unit
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
