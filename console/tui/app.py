@@ -5,21 +5,21 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 from rich.text import Text
 from textual.app import App, SystemCommand
-from textual.binding import Binding
 from textual.css.query import NoMatches
 from textual.screen import ModalScreen, Screen
 from textual.theme import BUILTIN_THEMES
 
-from recipes.core.system import paths, settings
+from recipes.core.system import keys, paths, settings
 from recipes.core.system.problems import BadInput, as_problem
 from recipes.core.system.text import printable
+from widgets.common.keys import bindings
 
 DARK, LIGHT = "textual-dark", "textual-light"
 SIGNALLED = 128
@@ -33,31 +33,13 @@ class ConsoleApp(App[None]):
 
     TITLE = "opsconsole"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE_FROM, "-wide")]
-    BINDINGS = [
-        Binding(
-            "question_mark,f1",
-            "help",
-            "Help",
-            id="app.help",
-            tooltip="Search the keys and symbols",
-        ),
-        Binding("q", "quit", "Quit", id="app.quit", tooltip="Stop what was started, and leave"),
-        Binding("ctrl+c", "quit", "Quit", show=False, id="app.interrupt", tooltip="Quit anywhere"),
-        Binding(
-            "ctrl+t",
-            "flip_theme",
-            "Light or dark",
-            show=False,
-            id="app.theme",
-            tooltip="Switch between the light and the dark theme",
-        ),
-    ]
+    BINDINGS = bindings("ConsoleApp")
 
     def __init__(self, first: Screen[None], cleanup: ExitStack | None = None) -> None:
         super().__init__()
         self.first = first
         self._after_frame: list[Callable[[], object]] = []
-        self._keys = dict(_flattened(settings.section("keys")))
+        self._keys = keys.rebindings(paths.settings_file())
         self._farewell = ""
         self.theme = _chosen_theme()
         self.animation_level = "none"
@@ -91,24 +73,8 @@ class ConsoleApp(App[None]):
             signal.signal(signal.SIGHUP, self._hang_up)
 
     def _check_keys(self) -> None:
-        """A name that is not on this screen may be on another, so only near misses are told."""
-        from difflib import get_close_matches
-
-        from console.tui.help import keys_of
-
-        known = {id: set(keys.split()) for keys, _, id in keys_of(self.screen, self._keys)}
-        for id in self._keys:
-            kin = [
-                each for each in known if each.partition(".")[0] in (id.partition(".")[0], "app")
-            ]
-            if id in known:
-                rivals = (each for each in kin if each != id and known[each] & known[id])
-                doubts = [f"{rival} has lost its key to {id}." for rival in rivals]
-            else:
-                meant = get_close_matches(id, kin, 1, 0.88)
-                doubts = [f"no key is named {id}. Did you mean {each}?" for each in meant]
-            for doubt in doubts:
-                self.notify(f"In the settings, {doubt}", severity="warning", markup=False)
+        for mistake in keys.mistakes(self._keys):
+            self.notify(f"In the settings, {mistake}", severity="warning", markup=False)
 
     def after_next_frame(self, work: Callable[[], object]) -> None:
         """Unlike `call_after_refresh`, this waits until the terminal has been written to."""
@@ -137,10 +103,6 @@ class ConsoleApp(App[None]):
             super()._fatal_error()
         else:
             self.panic(Text(f"opsconsole: {as_problem(self._exception)}"))
-
-    def key_for(self, id: str, default: str) -> str:
-        """The key to name in a sentence, after the user's own bindings."""
-        return self._keys.get(id, default).partition(",")[0]
 
     async def action_quit(self) -> None:
         words = [each.farewell() for each in self.screen_stack if hasattr(each, "farewell")]
@@ -176,20 +138,6 @@ def _favour_the_screen() -> None:
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
     sys.setswitchinterval(THREAD_TURN_S)
-
-
-def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """TOML reads `step.copy = "y"` as a table within a table."""
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        elif isinstance(value, str) and all(key.strip() for key in value.split(",")):
-            yield prefix + name, value.replace(" ", "")
-        else:
-            raise BadInput(
-                f"In {paths.settings_file()}, keys.{prefix}{name} is not a key.",
-                'Write it as "y", "ctrl+y" or "y,f5".',
-            )
 
 
 def _chosen_theme() -> str:

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
 from recipes.core.engine.questions import Option
+from recipes.core.system.keys import key_name
 from recipes.core.system.text import printable
 from widgets.common.choices import Choices
+from widgets.common.keys import bindings
 
 
 class Dialog(ModalScreen[str | None]):
@@ -24,7 +25,7 @@ class Dialog(ModalScreen[str | None]):
     }
     Dialog Static { margin-bottom: 1; }
     """
-    BINDINGS = [Binding("escape", "dismiss", "Close")]
+    BINDINGS = bindings("Dialog")
 
     def __init__(
         self, title: str, text: str, options: Sequence[Option] = (), typed: str = ""
@@ -34,7 +35,10 @@ class Dialog(ModalScreen[str | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical() as box:
-            box.border_title, box.border_subtitle = self._title, "enter chooses · esc closes"
+            box.border_title, box.border_subtitle = (
+                self._title,
+                f"enter chooses · {key_name('dialog.close')} closes",
+            )
             yield Static(printable(self._text), markup=False)
             yield Choices(self._options) if self._options else Input(self._typed, compact=True)
 

@@ -11,6 +11,8 @@ from textual.screen import ModalScreen, Screen
 from textual.widgets import DataTable, Input, Static
 
 from recipes.core.system import paths
+from recipes.core.system.keys import key_name
+from widgets.common.keys import bindings
 
 SYMBOLS = (
     ("ctrl+p", "The command palette: every action by name", ""),
@@ -35,13 +37,7 @@ class HelpScreen(ModalScreen[None]):
     HelpScreen DataTable { height: 1fr; scrollbar-size: 1 1; }
     HelpScreen Static { color: $text-muted; padding: 0 1; }
     """
-    BINDINGS = [
-        Binding("escape,f1", "dismiss", "Close"),
-        Binding("down", "scroll(1)"),
-        Binding("up", "scroll(-1)"),
-        Binding("pagedown", "scroll(10)"),
-        Binding("pageup", "scroll(-10)"),
-    ]
+    BINDINGS = bindings("HelpScreen")
 
     def __init__(self, about: Screen[Any], keymap: Mapping[str, str]) -> None:
         super().__init__()
@@ -49,7 +45,7 @@ class HelpScreen(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         with Vertical() as box:
-            box.border_title, box.border_subtitle = "Help", "esc closes"
+            box.border_title, box.border_subtitle = "Help", f"{key_name('help.close')} closes"
             yield Input(placeholder="Type to search", compact=True)
             yield DataTable[Text](cursor_type="none")
             where = f"Rebind a key by its name, under [keys] in {paths.settings_file()}"

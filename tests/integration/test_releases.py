@@ -33,4 +33,4 @@ async def test_a_released_workspace_opens_whole(tmp_path, monkeypatch, file):
     async with console(job) as pilot:
         for words in expected["screen"]:
             await until(pilot, words)
-        assert pilot.app.key_for("console.copy", "c") == "y"
+        assert pilot.app.screen.active_bindings["y"].binding.id == "console.copy"

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
-from textual.binding import Binding
 from textual.content import Content
 
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Candidate, Effect, QueryAdvice
 from recipes.postgres.plans.units import printable
+from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.rows import Rows
 
@@ -45,10 +45,7 @@ def _query_row(query: QueryAdvice, id_width: int) -> Content:
 
 
 class CandidateList(Rows):
-    BINDINGS = [
-        Binding("space", "select", "Pick", id="advise.pick",
-                tooltip="Put the index among those to apply, or leave it out"),
-    ]  # fmt: skip
+    BINDINGS = bindings("CandidateList")
 
     listed: Sequence[Candidate] = ()
 

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.message import Message
@@ -14,16 +13,12 @@ from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Advice, Candidate, QueryAdvice
 from recipes.postgres.plans.units import printable
 from widgets.advice.lists import CandidateList, QueryList, effect_on
+from widgets.common.keys import bindings
 from widgets.plan.tree import PlanTree
 
 
 class AdviceView(Container):
-    BINDINGS = [
-        Binding("p", "flip_plan", "Before/after", id="advise.plan",
-                tooltip="Show the plan without the advised indexes, or with them"),
-        Binding("w", "widen", "All indexes", show=False, id="advise.all",
-                tooltip="List the indexes of the whole workload, or those of the selected query"),
-    ]  # fmt: skip
+    BINDINGS = bindings("AdviceView")
     DEFAULT_CSS = """
     AdviceView {
         layout: grid; grid-size: 1 4; grid-rows: 6fr 7fr 5fr 3;

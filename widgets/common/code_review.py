@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import OptionList, Static
 
 from recipes.core.engine.questions import Option
+from recipes.core.system.keys import key_name
 from recipes.core.system.text import printable
 from widgets.common.choices import Choices
 from widgets.common.document import CodeView
+from widgets.common.keys import bindings
 
 
 class CodeReview(Vertical):
@@ -19,14 +20,7 @@ class CodeReview(Vertical):
     CodeReview { height: 1fr; }
     CodeReview CodeView { margin: 1 0; background: $boost; }
     """
-    BINDINGS = [
-        Binding("y", "decide(True)", "Yes", id="review.yes", tooltip="Run this code"),
-        Binding("n", "decide(False)", "No", id="review.no", tooltip="Don't run it"),
-        Binding("pagedown,space", "turn(1)", "Read on", priority=True, id="review.down",
-                tooltip="Show the next page of the code"),
-        Binding("pageup", "turn(-1)", "Read back", show=False, priority=True, id="review.up",
-                tooltip="Show the previous page of the code"),
-    ]  # fmt: skip
+    BINDINGS = bindings("CodeReview")
 
     @dataclass
     class Decided(Message):
@@ -42,7 +36,8 @@ class CodeReview(Vertical):
         yield Static(printable(self._warning), markup=False)
         yield self._code
         # No comes first: the enter that led here must not agree by bouncing.
-        yield Choices([Option("no", "Not now", "n"), Option("yes", self._agree, "y")])
+        no = Option("no", "Not now", key_name("review.no"))
+        yield Choices([no, Option("yes", self._agree, key_name("review.yes"))])
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         event.stop()

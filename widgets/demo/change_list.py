@@ -2,19 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from textual.binding import Binding
 from textual.content import Content
 
 from recipes.core.system.text import printable
 from recipes.review.demo.demo_edits import Change
+from widgets.common.keys import bindings
 from widgets.common.rows import Rows
 
 
 class ChangeList(Rows):
-    BINDINGS = [
-        Binding("enter,space", "select", "Go", id="demo.go",
-                tooltip="Go on to the next, or make or undo a sandbox change"),
-    ]  # fmt: skip
+    BINDINGS = bindings("ChangeList")
 
     def show_sequence(
         self, changes: Sequence[Change], figures: Mapping[Change, str], at: int, key: str

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from textual.binding import Binding
 from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Static
+
+from widgets.common.keys import bindings
 
 
 class Control(Static):
@@ -39,10 +40,7 @@ class Control(Static):
 
 
 class SearchBox(Input):
-    BINDINGS = [
-        Binding("escape", "abandon", "Clear search", id="flame.clear_search",
-                tooltip="Stop searching and show every function"),
-    ]  # fmt: skip
+    BINDINGS = bindings("SearchBox")
 
     def __init__(self) -> None:
         super().__init__(placeholder="Part of a function's name or file, then enter", compact=True)

@@ -8,7 +8,6 @@ from itertools import islice
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
@@ -17,6 +16,7 @@ from textual.strip import Strip
 
 from recipes.pyspy.profiles.layout import Box, Flame, Span
 from recipes.pyspy.profiles.model import Function, Profile
+from widgets.common.keys import bindings
 from widgets.flame.cells import fit
 from widgets.flame.palette import Palette
 
@@ -35,24 +35,7 @@ class FlameGraph(ScrollView, can_focus=True):
     }
     """
     ALLOW_SELECT = False
-    BINDINGS = [
-        Binding("up", "caller", "Caller", show=False, id="flame.caller",
-                tooltip="Go up to the function that called this one"),
-        Binding("down", "callee", "Callee", show=False, id="flame.callee",
-                tooltip="Go down to the widest function that this one calls"),
-        Binding("left", "beside(-1)", "Left", show=False, id="flame.left",
-                tooltip="Go to the box on the left"),
-        Binding("right", "beside(1)", "Right", show=False, id="flame.right",
-                tooltip="Go to the box on the right"),
-        Binding("pageup", "leap(-1)", "Page up", show=False, id="flame.page_up",
-                tooltip="Go up the stack by a screenful"),
-        Binding("pagedown", "leap(1)", "Page down", show=False, id="flame.page_down",
-                tooltip="Go down the stack by a screenful"),
-        Binding("home", "whole", "Whole graph", show=False, id="flame.whole",
-                tooltip="Zoom all the way out and go to the top"),
-        Binding("end", "deepest", "Deepest", show=False, id="flame.deepest",
-                tooltip="Follow the widest calls to the bottom of the stack"),
-    ]  # fmt: skip
+    BINDINGS = bindings("FlameGraph")
 
     @dataclass
     class Moved(Message):

@@ -7,13 +7,14 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.binding import Binding
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from recipes.core.system.keys import key_name
 from recipes.pyspy.profiles.model import Function
+from widgets.common.keys import bindings
 from widgets.flame.cells import bar, fit, fit_end
 
 RANK_WIDTH = 4
@@ -37,20 +38,7 @@ class FunctionTable(ScrollView, can_focus=True):
     }
     """
     ALLOW_SELECT = False
-    BINDINGS = [
-        Binding("up", "step(-1)", "Up", show=False, id="functions.up",
-                tooltip="Go to the function above"),
-        Binding("down", "step(1)", "Down", show=False, id="functions.down",
-                tooltip="Go to the function below"),
-        Binding("pageup", "page(-1)", "Page up", show=False, id="functions.page_up",
-                tooltip="Go up the table by a screenful"),
-        Binding("pagedown", "page(1)", "Page down", show=False, id="functions.page_down",
-                tooltip="Go down the table by a screenful"),
-        Binding("home", "edge(-1)", "First", show=False, id="functions.first",
-                tooltip="Go to the first function"),
-        Binding("end", "edge(1)", "Last", show=False, id="functions.last",
-                tooltip="Go to the last function"),
-    ]  # fmt: skip
+    BINDINGS = bindings("FunctionTable")
 
     @dataclass
     class Moved(Message):
@@ -142,8 +130,8 @@ class FunctionTable(ScrollView, can_focus=True):
             if row == self.position:
                 style = self.get_component_rich_style("table--cursor")
         else:
-            empty = row == 0 and not self.functions
-            segments = [Segment(" No function matches. Press / to change it." if empty else "")]
+            note = f" No function matches. Press {key_name('flame.search')} to change it."
+            segments = [Segment(note if row == 0 else "")]
         return Strip(segments).apply_style(style).adjust_cell_length(self.size.width, style)
 
     def _widths(self) -> tuple[int, int, int]:

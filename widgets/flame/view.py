@@ -10,12 +10,13 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.message import Message
-from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from recipes.core.system.keys import key_name
 from recipes.pyspy.profiles.comparison import Change
 from recipes.pyspy.profiles.model import Function, Profile
+from widgets.common.keys import bindings
 from widgets.flame.controls import Control, SearchBox
 from widgets.flame.graph import FlameGraph
 from widgets.flame.source import SourceLines
@@ -37,31 +38,7 @@ class ProfileView(Widget):
         SourceLines { width: 4fr; height: 1fr; }
     }
     """
-    BINDINGS = [
-        Binding("space", "pick", "Pick", id="flame.pick",
-                tooltip="Pick this function as a hotspot, or take the pick back"),
-        Binding("enter,plus", "zoom_in", "Zoom", id="flame.zoom_in",
-                tooltip="Stretch this box across the graph (or double-click it)"),
-        Binding("backspace,minus", "zoom_out", "Zoom out", show=False, id="flame.zoom_out",
-                tooltip="Undo the last zoom (or right-click the graph)"),
-        # With priority, the box has the focus before letters typed straight after are handed out.
-        Binding("slash", "search", "Search", show=False, priority=True, id="flame.search",
-                tooltip="Find functions by a part of their name or file"),
-        Binding("n", "step(1)", "Next", id="flame.next",
-                tooltip="Go to the next function in the table, or the next match"),
-        Binding("N", "step(-1)", "Previous", show=False, id="flame.previous",
-                tooltip="Go to the previous function in the table, or the previous match"),
-        Binding("t", "time_order", "Time order", show=False, id="flame.time_order",
-                tooltip="Put the heaviest calls on the left, or keep the order they ran in"),
-        Binding("a", "apart", "Threads", show=False, id="flame.apart",
-                tooltip="Show the threads together or apart"),
-        Binding("f", "switch", "Graph/table", id="flame.switch",
-                tooltip="Give the arrow keys to the graph, the table or the source"),
-        Binding("m", "sort", "Sort", show=False, id="flame.sort",
-                tooltip="Sort the table by its next column (or click a heading)"),
-        Binding("l", "source", "Source", show=False, id="flame.source",
-                tooltip="Show or hide the function's source lines"),
-    ]  # fmt: skip
+    BINDINGS = bindings("ProfileView")
 
     @dataclass
     class Highlighted(Message):
@@ -98,7 +75,6 @@ class ProfileView(Widget):
         self._source_wanted: bool | None = None
         self._search = SearchBox()
         self._search.display = False
-        self._keys = {b.action: b for b in reversed([*Binding.make_bindings(self.BINDINGS)])}
         self._status = Static(id="status")
         actions = ("time_order", "apart", "search", "source", "zoom_out", "pick")
         self._controls = Horizontal(*map(Control, actions), id="controls")
@@ -112,7 +88,6 @@ class ProfileView(Widget):
 
     def on_mount(self) -> None:
         self._load()
-        self.screen.bindings_updated_signal.subscribe(self, self._follow_keymap)
 
     def focus(self, scroll_visible: bool = True) -> "ProfileView":
         self.graph.focus(scroll_visible)
@@ -295,15 +270,9 @@ class ProfileView(Widget):
         }
         for control in self._controls.query(Control):
             state = states[control.action] if self.check_action(control.action, ()) else ""
-            control.describe(self.app.get_key_display(self._keys[control.action]), state)
+            key = key_name(f"flame.{control.action}")
+            control.describe(self.app.get_key_display(Binding(key, "")), state)
         self._status.update(self._selection(), layout=False)
-
-    def _follow_keymap(self, screen: Screen[object]) -> None:
-        """Name the keys as the operator has bound them."""
-        for active in reversed(screen.active_bindings.values()):
-            if active.node is self:
-                self._keys[active.binding.action] = active.binding
-        self._describe()
 
     def _selection(self) -> Content:
         box, flame, function = self.graph.cursor, self.graph.flame, self.selected

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.binding import Binding
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -14,32 +13,16 @@ from textual.strip import Strip
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.plans.rows import PALETTE, Layout, Row, facts, tree_rows
 from recipes.postgres.plans.warnings import PlanWarning, node_warnings
+from widgets.common.keys import bindings
 
 EMPTY = "No plan yet. Capture one to see it here."
 PINNED_FROM = 5  # rows of height; below that, the nodes need every line
 
 
-def _key(keys: str, action: str, label: str, tooltip: str, show: bool = False) -> Binding:
-    return Binding(keys, action, label, show=show, id=f"plan.{action}", tooltip=tooltip)
-
-
 class PlanTree(ScrollView, can_focus=True):
     """Figures that have no room for a column are given for the selected node, on the last line."""
 
-    BINDINGS = [
-        _key("up,k", "previous", "Up", "Go to the node above"),
-        _key("down,j", "next", "Down", "Go to the node below"),
-        _key("pageup", "previous_page", "Page up", "Go up a page of nodes"),
-        _key("pagedown", "next_page", "Page down", "Go down a page of nodes"),
-        _key("home,g", "first", "Top", "Go to the top node"),
-        _key("end,G", "last", "End", "Go to the last node"),
-        _key("left", "close", "Fold or parent", "Fold the node, or go to its parent"),
-        _key("right", "open", "Unfold or child", "Unfold the node, or go to its first child"),
-        _key("space", "fold", "Fold", "Fold or unfold the node", show=True),
-        _key("b", "slowest", "Slowest", "Go to the slowest node, then the next slowest", show=True),
-        _key("n", "remark", "Next remark", "Go to the next node that has a remark"),
-        _key("enter", "choose", "Choose", "Choose the node"),
-    ]
+    BINDINGS = bindings("PlanTree")
     COMPONENT_CLASSES = {f"plan-tree--{role}" for role in (*PALETTE, "cursor")}
     DEFAULT_CSS = """
     PlanTree {

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.message import Message
@@ -12,6 +11,7 @@ from textual.widgets import OptionList, Static
 
 from recipes.core.grading.scorecard import CriterionResult, Scorecard
 from recipes.core.system.text import printable
+from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.rows import Rows
 
@@ -86,15 +86,7 @@ class Checklist(Container):
 
 
 class CriterionRows(Rows):
-    BINDINGS = [
-        Binding(
-            "enter",
-            "select",
-            "Go to its step",
-            id="checklist.jump",
-            tooltip="Jump to the step that fixes this criterion",
-        )
-    ]
+    BINDINGS = bindings("CriterionRows")
 
 
 def _notes(card: Scorecard) -> list[Content]:

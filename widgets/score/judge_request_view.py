@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.message import Message
@@ -13,6 +12,7 @@ from textual.widgets import OptionList, Static
 from recipes.core.grading.verdicts import JudgeRequest
 from recipes.core.system.text import printable
 from widgets.common.image_view import Picture
+from widgets.common.keys import bindings
 from widgets.common.marks import mark
 
 SHOWN_CHARACTERS = 40_000
@@ -39,14 +39,7 @@ class JudgeRequestView(Container):
         &:nocolor > .option-list--option-highlighted { text-style: reverse; }
     }
     """
-    BINDINGS = [
-        Binding("y", "answer(1)", "Yes", id="judge.yes", tooltip="Answer yes, as the operator"),
-        Binding("n", "answer(0)", "No", id="judge.no", tooltip="Answer no, as the operator"),
-        Binding("right", "turn(1)", "Next picture", priority=True, id="judge.next",
-                tooltip="Show the next picture"),
-        Binding("left", "turn(-1)", "Previous picture", show=False, priority=True,
-                id="judge.previous", tooltip="Show the previous picture"),
-    ]  # fmt: skip
+    BINDINGS = bindings("JudgeRequestView")
 
     @dataclass
     class Answered(Message):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container, Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
 from recipes.core.grading.rubric import Rubric
 from recipes.core.grading.scorecard import Scorecard
+from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
 from widgets.score import score_lines
 
@@ -36,12 +36,7 @@ WAY, RANKING, WORTH, CAPS, CHECKS = PARTS = (
 
 
 class ScorePages(VerticalScroll):
-    BINDINGS = [
-        Binding("right", "turn(1)", "Next page", id="score.next",
-                tooltip="The next page of the score view"),
-        Binding("left", "turn(-1)", "Previous page", show=False, id="score.previous",
-                tooltip="The previous page of the score view"),
-    ]  # fmt: skip
+    BINDINGS = bindings("ScorePages")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "turn" or self.query_ancestor(ScoreView).paged

@@ -1,14 +1,15 @@
 """One step: what it is for, where it stands, and its shell command."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
 from recipes.core.engine.step_status import StepStatus
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem
 from recipes.core.system.text import printable
+from widgets.common.keys import bindings
 
 
 class StepCard(VerticalScroll):
@@ -19,13 +20,7 @@ class StepCard(VerticalScroll):
         margin-top: 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis;
     }
     """
-    BINDINGS = [
-        Binding("enter", "screen.run", "Run", id="step.run", tooltip="Run or redo this step"),
-        Binding("up,left", "screen.move(-1)", "Previous step", show=False, id="step.previous",
-                tooltip="Show the previous step"),
-        Binding("down,right", "screen.move(1)", "Next step", show=False, id="step.next",
-                tooltip="Show the next step"),
-    ]  # fmt: skip
+    BINDINGS = bindings("StepCard")
 
     def compose(self) -> ComposeResult:
         yield Static(id="guide", markup=False)
@@ -33,16 +28,18 @@ class StepCard(VerticalScroll):
         yield Static(id="shell", markup=False)
 
     def show(
-        self, standing: StepStatus, key: str, *, running: bool, problem: Problem | None, last: bool
+        self, standing: StepStatus, *, running: bool, problem: Problem | None, last: bool
     ) -> None:
-        """`key` is the one that runs it; `last` says that no step is left to do."""
+        """`last` says that no step is left to do."""
         self._put("#guide", Content(printable(standing.step.guide)))
 
         def link(words: str) -> Content:
+            key = key_name("step.run")
             return Content.styled(f"{key} {words}", "bold").stylize("@click=screen.run")
 
         if running:
-            state = Content.assemble(("▶ Running.", "$text-accent"), " esc stops it.")
+            state = Content.styled("▶ Running.", "$text-accent")
+            state += f" {key_name('console.cancel')} stops it."
         elif problem:
             cause = (f"✗ {printable(problem.cause)}\n", "$text-error")
             fix = f"{printable(problem.fix)}\n" if problem.fix else ""
@@ -60,10 +57,10 @@ class StepCard(VerticalScroll):
             state = link("runs this step")
         self._put("#state", state)
 
-    def show_shell(self, commands: str, key: str) -> None:
+    def show_shell(self, commands: str) -> None:
         lines = "".join(f"\n  {line}" for line in printable(commands).splitlines())
         shell = self.query_one("#shell", Static)
-        shell.update(f"Or in another terminal ({key} copies it whole):{lines}")
+        shell.update(f"Or in another terminal ({key_name('console.copy')} copies it whole):{lines}")
         shell.display = bool(commands)
 
     def _put(self, id: str, text: Content) -> None:

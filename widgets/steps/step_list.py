@@ -2,19 +2,19 @@
 
 from collections.abc import Collection, Sequence
 
-from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Region
 from textual.reactive import reactive
 
 from recipes.core.engine.step_status import StepStatus
 from recipes.core.system.text import printable
+from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.rows import Rows
 
 
 class StepList(Rows):
-    BINDINGS = [Binding("enter", "select", "Run", id="steps.run", tooltip="Run or redo the step")]
+    BINDINGS = bindings("StepList")
 
     highlighted: reactive[int | None] = reactive(None, repaint=False)
 

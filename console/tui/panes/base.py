@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.message import Message
 
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem
 from recipes.core.workspace.workspace import Workspace
 
@@ -59,7 +60,7 @@ class Pane(Vertical, Generic[Q]):
             self.post_message(self.Answered())
             self._reply.set_result(value)
         else:
-            self.notify("Still working. Esc cancels.", timeout=2)
+            self.notify(f"Still working. {key_name('console.cancel')} cancels.", timeout=2)
 
 
 class PlugInPane(Pane["Question[Any]"]):

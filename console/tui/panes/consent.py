@@ -1,14 +1,15 @@
 """Asking for consent."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.widgets import OptionList, Static
 
 from console.tui.panes.base import Pane
 from recipes.core.engine.questions import Consent, Option
+from recipes.core.system.keys import key_name
 from recipes.core.system.text import printable
 from widgets.common.choices import Choices
+from widgets.common.keys import bindings
 
 
 class ConsentPane(Pane[Consent]):
@@ -16,16 +17,14 @@ class ConsentPane(Pane[Consent]):
     ConsentPane VerticalScroll { height: auto; max-height: 75%; margin-bottom: 1; }
     """
     LASTING = False
-    BINDINGS = [
-        Binding("y", "reply(True)", "Yes", id="consent.yes", tooltip="Agree"),
-        Binding("n", "reply(False)", "No", id="consent.no", tooltip="Decline"),
-    ]
+    BINDINGS = bindings("ConsentPane")
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(can_focus=False):
             yield Static(printable(self.question.prompt), markup=False)
         # No comes first: the enter that started the step must not agree by bouncing.
-        yield Choices([Option("no", "No", "n"), Option("yes", self.question.agree, "y")])
+        no = Option("no", "No", key_name("consent.no"))
+        yield Choices([no, Option("yes", self.question.agree, key_name("consent.yes"))])
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         event.stop()

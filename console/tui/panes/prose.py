@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Static, TextArea
 
@@ -13,6 +12,7 @@ from recipes.core.engine.questions import Prose
 from recipes.core.system.files import MB, read_text, write_atomically
 from recipes.core.system.problems import Problem, as_problem
 from recipes.core.system.text import printable
+from widgets.common.keys import bindings
 
 
 class ProsePane(Pane[Prose]):
@@ -21,13 +21,7 @@ class ProsePane(Pane[Prose]):
     ProsePane #review { max-height: 5; }
     """
     LASTING = False
-    BINDINGS = [
-        Binding("ctrl+s,f10", "save", "Save", id="prose.save", tooltip="Save the text and finish"),
-        Binding("ctrl+o", "editor", "$EDITOR", id="prose.editor",
-                tooltip="Write it in your own editor"),
-        Binding("ctrl+g", "hint", "Hint", id="prose.hint",
-                tooltip="Insert a text built from the measurements"),
-    ]  # fmt: skip
+    BINDINGS = bindings("ProsePane")
 
     @property
     def _draft(self) -> Path:

@@ -3,7 +3,6 @@
 import re
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import OptionList, Static
@@ -12,6 +11,7 @@ from console.tui import external_apps
 from console.tui.dialog import Dialog
 from console.tui.panes.base import Pane
 from recipes.core.engine.questions import Option
+from recipes.core.system.keys import key_name
 from recipes.core.system.text import printable
 from recipes.tools.capture.desktop import Region
 from recipes.tools.capture.screenshot_step import (
@@ -21,17 +21,15 @@ from recipes.tools.capture.screenshot_step import (
     TakeScreenshots,
 )
 from widgets.common.image_view import Picture
+from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.rows import Rows
 
-NO_DESKTOP = "Views are staged on a private display. o tells how to reach them, through SSH too."
+NO_DESKTOP = "Screenshots are taken on a private display. {} gives the address, for SSH too."
 
 
-class ShotRows(Rows):
-    BINDINGS = [
-        Binding("enter", "select", "Stage it", id="shots.stage",
-                tooltip="Have the console stage this view and capture it"),
-    ]  # fmt: skip
+class ScreenshotRows(Rows):
+    BINDINGS = bindings("ScreenshotRows")
 
 
 class ScreenshotsPane(Pane[TakeScreenshots]):
@@ -43,27 +41,17 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
     ScreenshotsPane Picture { height: 1fr; }
     ScreenshotsPane #must { min-height: 2; }
     """
-    BINDINGS = [
-        Binding("a", "all", "Stage all", id="shots.all",
-                tooltip="Stage and capture every view that is missing, or else all again"),
-        Binding("m", "arrange", "By hand", id="shots.arrange",
-                tooltip="Arrange the view yourself, and capture after a countdown"),
-        Binding("k", "keep", "Keep anyway", id="shots.keep",
-                tooltip="Save this picture although it fails a check"),
-        Binding("v", "open", "Open", show=False, id="shots.open",
-                tooltip="Open the picture in the system's viewer"),
-        Binding("d", "done", "Done", id="shots.done", tooltip="Finish this step"),
-    ]  # fmt: skip
+    BINDINGS = bindings("ScreenshotsPane")
 
     def compose(self) -> ComposeResult:
         yield Static(id="must")
         with Horizontal():
             with Vertical(id="list"):
-                yield ShotRows()
+                yield ScreenshotRows()
                 if not self.question.monitors and self.question.screenshots[0].spec.can_stage:
-                    yield Static(NO_DESKTOP, id="where")
+                    yield Static(NO_DESKTOP.format(key_name("console.reach")), id="where")
             with Vertical():
-                yield Picture(empty="No picture yet: enter has the console take it.")
+                yield Picture(empty=f"No screenshot yet: {key_name('shots.stage')} takes it.")
                 yield Static(id="checks")
 
     @property

@@ -5,16 +5,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Input, Static
 
 from console.tui.dialog import Dialog
-from console.tui.keys import key
 from console.tui.viewers.plan import PlanScreen
 from recipes.core.engine import events
 from recipes.core.engine.questions import Option
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem, as_problem
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import (
@@ -33,17 +32,17 @@ from recipes.postgres.sql.index import TableName, quote
 from recipes.postgres.sql.workload import Query
 from widgets.advice.view import AdviceView
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.plan.tree import PlanTree
 from widgets.steps.progress_line import ProgressLine
 
-_key = partial(key, "advise")
+
+def _search_hint() -> str:
+    return f"{key_name('advise.search')} searches again."
 
 
-class OwnIndex(Input):
-    BINDINGS = [
-        _key("enter", "submit", "Try it", "Build the index, time the queries, and roll it back"),
-        _key("escape", "close", "Close", "Put the index aside; its text is kept"),
-    ]
+class OwnIndexInput(Input):
+    BINDINGS = bindings("OwnIndexInput")
 
     def action_close(self) -> None:
         self.display = False
@@ -53,22 +52,13 @@ class OwnIndex(Input):
 class AdviseScreen(Screen[None]):
     AUTO_FOCUS = "QueryList"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]
-    BINDINGS = [
-        _key("escape", "stop", "Stop", "Stop the work in hand, and roll back its trials"),
-        _key("r", "search", "Search", "Search for indexes afresh"),
-        _key("i", "own", "Your index", "Try an index of your own on all of the queries"),
-        _key("a", "apply", "Apply", "Create the ticked indexes, after a confirmation"),
-        _key("c", "copy", "Copy", "Copy the DDL of the selected index, or of all ticked ones"),
-        _key("l", "sql", "SQL", "Read the query's SQL", show=False),
-        Binding("tab", "app.focus_next", "Next pane", show=False, id="advise.pane",
-                tooltip="Go to the next pane"),
-    ]  # fmt: skip
+    BINDINGS = bindings("AdviseScreen")
     DEFAULT_CSS = """
     AdviseScreen {
         & > #title { padding: 0 1; background: $panel; text-wrap: nowrap; text-overflow: ellipsis; }
         & > #status, & > ProgressLine { padding: 0 1; }
         & > #status { max-height: 3; }
-        & > OwnIndex { display: none; margin: 0 1; background: $boost; }
+        & > OwnIndexInput { display: none; margin: 0 1; background: $boost; }
     }
     """
 
@@ -92,7 +82,7 @@ class AdviseScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._view)
-        yield OwnIndex(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
+        yield OwnIndexInput(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
         yield from (self._status, self._progress, KeyLine())
 
     def on_mount(self) -> None:
@@ -134,7 +124,7 @@ class AdviseScreen(Screen[None]):
             try:
                 said = await work(), ""
             except asyncio.CancelledError:
-                said = "Stopped, and the trials are rolled back. r searches again.", "$text-warning"
+                said = f"Stopped, and the trials are rolled back. {_search_hint()}", "$text-warning"
             except Exception as error:
                 self.problem = as_problem(error)
                 said = f"✗ {self.problem}", "$text-error"
@@ -157,7 +147,8 @@ class AdviseScreen(Screen[None]):
             if self._agreed:
                 self._start(work)
             else:
-                self._tell("Nothing was tried. r asks again; --estimate needs no trial builds.")
+                again = key_name("advise.search")
+                self._tell(f"Nothing was tried. {again} asks again; --estimate builds nothing.")
 
         if self._agreed:
             self._start(work)
@@ -184,11 +175,17 @@ class AdviseScreen(Screen[None]):
         self.advice = await advise(self._dsn, self._queries, self._options, follow)
         self._picked = list(self.advice.indexes)
         if not self._picked:
-            return "Each query says why. i tries an index of your own."
-        return "The database is as it was. a applies the ticked indexes; q prints them."
+            return (
+                f"Each query says why. {key_name('advise.your_index')} tries an index of your own."
+            )
+        applies, prints = key_name("advise.apply"), key_name("app.quit")
+        return (
+            f"The database is as it was. {applies} applies the ticked indexes; "
+            f"{prints} prints them."
+        )
 
     def action_own(self) -> None:
-        field, query = self.query_one(OwnIndex), self._view.selected_query
+        field, query = self.query_one(OwnIndexInput), self._view.selected_query
         if candidate := self._view.selected_candidate:
             field.value = f"CREATE INDEX ON {quote(candidate.schema)}.{candidate.summary}"
         elif not field.value and query and query.fault and (table := query.fault.table):
@@ -208,11 +205,13 @@ class AdviseScreen(Screen[None]):
         tried = await weigh(self._dsn, self._queries, ddl, self._options, self._step)
         self._own = [*tried, *(old for old in self._own if old.summary != tried[0].summary)]
         self._picked = [each for each in self._picked if each in self._offered()]
-        field = self.query_one(OwnIndex)
+        field = self.query_one(OwnIndexInput)
         field.value, field.display = "", False
         self._draw()
         self._view.point_at_own()
-        return "Your index was tried by itself, and rolled back. space ticks it for applying."
+        return (
+            f"Your index was tried by itself, and rolled back. {key_name('advise.pick')} ticks it."
+        )
 
     def _offered(self) -> list[Candidate]:
         return [*self._own, *(self.advice.indexes + self.advice.rejected if self.advice else ())]
@@ -228,7 +227,9 @@ class AdviseScreen(Screen[None]):
 
     def action_apply(self) -> None:
         if not (picked := list(self._picked)):
-            self.notify("No index is ticked. space ticks the one under the cursor.")
+            self.notify(
+                f"No index is ticked. {key_name('advise.pick')} ticks the one under the cursor."
+            )
             return
 
         def answered(choice: str | None) -> None:
@@ -254,8 +255,8 @@ class AdviseScreen(Screen[None]):
         try:
             await apply(self._dsn, indexes, started, created)
         except asyncio.CancelledError:
-            return "Stopped. The indexes marked as created stay; a applies the rest."
-        return f"✓ Created {report.indexes(len(indexes))}. r searches again, with them in place."
+            return f"Stopped. Created indexes stay; {key_name('advise.apply')} applies the rest."
+        return f"✓ Created {report.indexes(len(indexes))}. {_search_hint()}"
 
     def action_copy(self) -> None:
         selected = self._view.selected_candidate

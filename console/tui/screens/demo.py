@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
-from typing import cast
 
 from textual import on, work
 from textual.app import ComposeResult
@@ -17,16 +15,16 @@ from textual.widgets import OptionList
 
 import assets
 from console import demos
-from console.tui.app import ConsoleApp
 from console.tui.dialog import Dialog
-from console.tui.keys import key
 from console.tui.screens.recipe.score import ScoreScreen
 from recipes.core.engine.questions import Option
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem, as_problem
 from recipes.review.demo import narration
 from recipes.review.demo.demo_edits import Change, deletion, judge_off
 from recipes.review.demo.sandbox import Sandbox, ScenarioResult
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
 from widgets.demo.change_list import ChangeList
 from widgets.demo.scenario_view import Story
@@ -35,7 +33,7 @@ from widgets.score.score_view import ScoreView
 from widgets.steps.status_bar import StatusBar
 
 TOUR, SANDBOX, SCENARIOS = range(3)
-TABS = ("Tour", "Sandbox", "Scenarios")
+TABS = {"demo.tour": "Tour", "demo.sandbox": "Sandbox", "demo.scenarios": "Scenarios"}
 DELETE = Change("delete", "Delete a file…", "Choose any file, and see what it was worth.")
 
 
@@ -52,9 +50,6 @@ def demo_screen(name: str, folder: str | Path | None, cleanup: ExitStack) -> "De
     return screen(demo.recipe.name)
 
 
-_key = partial(key, "demo")
-
-
 class PictureRead(Message):
     pass
 
@@ -62,17 +57,7 @@ class PictureRead(Message):
 class DemoScreen(Screen[None]):
     DEFAULT_CSS = assets.text("styles/demo.tcss")
     AUTO_FOCUS = "ChangeList"
-    BINDINGS = [
-        _key("u", "undo", "Undo", "Undo the sandbox's last change"),
-        _key("x", "reset", "Undo all", "Undo every change in the sandbox", show=False),
-        _key("S", "score", "Score", "How the score comes about, and what each criterion is worth"),
-        _key("v", "files", "Files", "View or edit the files of the scratch copy"),
-        _key("r", "recipe", "Other recipe", "Switch to the other recipe's demo"),
-        _key("j", "judge", "Judge", "Go to the sandbox's changes to the simulated judge", False),
-        _key("1,f2", f"tab({TOUR})", "Tour", "From an empty folder to finished work", False),
-        _key("2,f3", f"tab({SANDBOX})", "Sandbox", "Break things, and undo them", False),
-        _key("3,f4", f"tab({SCENARIOS})", "Scenarios", "Play the grader's quirks", False),
-    ]
+    BINDINGS = bindings("DemoScreen")
 
     def __init__(self, sandbox: Sandbox, screen_for: Callable[[str], "DemoScreen"]) -> None:
         super().__init__()
@@ -121,7 +106,7 @@ class DemoScreen(Screen[None]):
 
     def action_tab(self, tab: int) -> None:
         self._tab = tab
-        labels = [Content.assemble((f"{n} ", "dim"), title) for n, title in enumerate(TABS, 1)]
+        labels = [Content.assemble((f"{key_name(id)} ", "dim"), name) for id, name in TABS.items()]
         self.query_one("#tabs", TabLine).show(labels, tab)
         self.query_one(ChangeList).focus()
         self._move_to(self._cursors[tab])
@@ -271,7 +256,7 @@ class DemoScreen(Screen[None]):
     def _draw(self, note: str = "") -> None:
         listed, rows = self._listed, self.query_one(ChangeList)
         cursor = self._cursors[self._tab] = min(self._cursors[self._tab], len(listed) - 1)
-        go = cast(ConsoleApp, self.app).key_for("demo.go", "enter")
+        go = key_name("demo.go")
         if self._tab == SANDBOX:
             rows.show_switches(listed, self._applied, go)
         else:

@@ -9,7 +9,6 @@ from typing import cast
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import Screen
@@ -26,6 +25,7 @@ from recipes.core.system.problems import Problem, as_problem
 from recipes.core.system.text import printable
 from recipes.core.workspace.workspace import recent
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 
 MAX_RECENT = 5
 
@@ -48,11 +48,7 @@ class HomeScreen(Screen[None]):
         }
     }
     """
-    BINDINGS = [
-        Binding("enter", "choose", "Open", priority=True, id="home.open", tooltip="Open it"),
-        Binding("w", "folder", "In another folder", id="home.folder",
-                tooltip="Choose the workspace for this recipe"),
-    ]  # fmt: skip
+    BINDINGS = bindings("HomeScreen")
 
     def compose(self) -> ComposeResult:
         with Vertical():

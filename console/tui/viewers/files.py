@@ -9,7 +9,6 @@ from pathlib import Path
 from rich.markdown import Markdown
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.screen import Screen
@@ -17,11 +16,13 @@ from textual.widgets import Static, TextArea
 
 from recipes.core.grading.results import SIZE_LIMIT
 from recipes.core.system.files import decode, read_bytes
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem
 from recipes.core.system.text import printable
 from recipes.tools.capture.images import dimensions
 from widgets.common.image_view import Picture
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 
 SHOWN_BYTES = 40_000
 
@@ -56,7 +57,7 @@ class FileScreen(Screen[None]):
         border: round $primary; padding: 0 1; scrollbar-size: 1 1;
     }
     """
-    BINDINGS = [Binding("escape", "dismiss", "Back", id="file.back", tooltip="Go back")]
+    BINDINGS = bindings("FileScreen")
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -105,12 +106,12 @@ def _content(path: Path | None) -> str | bytes:
     if path is None:
         return "There are no results yet. Go back and run a step."
     if not path.exists():
-        return "This file was removed. r restores it."
+        return f"This file was removed. {key_name('files.restore')} restores it."
     try:
         data = read_bytes(path, SIZE_LIMIT)
     except Problem as problem:
         return str(problem)
     if dimensions(data):
         return data
-    rest = f"\n… and {len(data) - SHOWN_BYTES:,} more bytes: e opens it whole."
+    rest = f"\n… and {len(data) - SHOWN_BYTES:,} more bytes: {key_name('files.edit')} opens it."
     return printable(decode(data[:SHOWN_BYTES])) + rest * (len(data) > SHOWN_BYTES)

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import cast
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.screen import Screen
@@ -14,6 +13,7 @@ from console.tui.app import ConsoleApp
 from recipes.pyspy.profiles.comparison import compare
 from recipes.pyspy.profiles.model import Profile, printable
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.flame.view import ProfileView
 
 
@@ -28,11 +28,7 @@ class FlameScreen(Screen[None]):
     }
     """
     AUTO_FOCUS = "FlameGraph"
-    BINDINGS = [
-        Binding("b", "other", "Before/after", id="flame.other",
-                tooltip="Show the other of the two profiles"),
-        Binding("escape", "back", "Back", id="flame.back", tooltip="Close the profile"),
-    ]  # fmt: skip
+    BINDINGS = bindings("FlameScreen")
 
     def __init__(
         self,

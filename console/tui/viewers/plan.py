@@ -3,7 +3,6 @@
 from typing import cast
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 from textual.screen import Screen
@@ -15,6 +14,7 @@ from recipes.postgres.plans.rows import headline
 from recipes.postgres.plans.units import printable
 from recipes.postgres.plans.warnings import plan_notes
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.plan.comparison import PlanComparison
 from widgets.plan.node_details import NodeDetails
 from widgets.plan.tree import PlanTree
@@ -23,14 +23,7 @@ from widgets.plan.tree import PlanTree
 class PlanScreen(Screen[None]):
     AUTO_FOCUS = "PlanTree"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]
-    BINDINGS = [
-        Binding("escape", "back", "Back", id="plan.back", tooltip="Close the plan"),
-        Binding("d", "details", "Details", id="plan.details", tooltip="Show or hide the details"),
-        Binding("c", "copy", "Copy", id="plan.copy", tooltip="Copy the plan as it was read"),
-        Binding(
-            "tab", "app.focus_next", "Next pane", id="plan.pane", tooltip="Go to the next pane"
-        ),
-    ]
+    BINDINGS = bindings("PlanScreen")
     DEFAULT_CSS = """
     PlanScreen {
         & > #title { padding: 0 1; background: $panel; text-wrap: nowrap; text-overflow: ellipsis; }

@@ -10,6 +10,7 @@ from recipes.core.grading import verdicts as verdict_store
 from recipes.core.grading.results import Results
 from recipes.core.grading.scorecard import ActiveCap, CriterionResult, Scorecard, Status
 from recipes.core.grading.verdicts import Verdicts
+from recipes.core.system.keys import key_name
 
 Scores = Mapping[str, Any]
 
@@ -202,7 +203,8 @@ class Rubric:
         self, judged: Verdicts | None, *, lapsed: bool, shown: bool
     ) -> tuple[Status, str]:
         """The status of the criterion that the judge decides."""
-        ask = "Ask a judge (j in the console, or --judge), or pass --verdicts."
+        key = key_name("console.judge")
+        ask = f"Ask a judge ({key} in the console, or --judge), or pass --verdicts."
         if not shown:
             return "unjudged", "There is no picture for a judge to look at yet."
         if lapsed:

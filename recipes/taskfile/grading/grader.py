@@ -22,6 +22,7 @@ import psutil
 from recipes.core.grading.verdicts import Judge, JudgeRequest
 from recipes.core.system import paths, settings
 from recipes.core.system.files import MB
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.system.processes import ProcessGroup
 from recipes.core.workspace.workspace import Workspace
@@ -206,7 +207,8 @@ def _ending(message: dict[str, Any], size: int, task: Task, limits: Limits) -> G
         if "_judge_helper" in message["message"]:
             raise Problem(
                 f"grade() needs a judge: it imports _judge_helper{where}.",
-                "Ask one (j in the console, or --judge), or pass --verdicts.",
+                f"Ask one ({key_name('console.judge')} in the console, or --judge), "
+                "or pass --verdicts.",
             )
         raise Problem(f"grade() lacks a module{where}: {message['message']}.", install)
     if size > RESULT_LIMIT:

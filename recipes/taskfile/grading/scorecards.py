@@ -7,12 +7,13 @@ from typing import Any
 from recipes.core.grading import verdicts as kept_verdicts
 from recipes.core.grading.scorecard import CriterionResult, Scorecard
 from recipes.core.grading.verdicts import JudgeRequest, Verdicts
+from recipes.core.system.keys import key_name
 from recipes.core.workspace.workspace import Workspace
 from recipes.taskfile.grading.grader import Graded, run_grader
 from recipes.taskfile.reading.reader import Task
 
-ASK = "Ask a judge (j in the console, or --judge), or pass --verdicts."
-ALLOW = "Allow it with g in the console, or with `opsconsole check --yes`."
+ASK = f"Ask a judge ({key_name('console.judge')} in the console, or --judge), or pass --verdicts."
+ALLOW = f"Allow it with {key_name('task.grader')} in the console, or with `opsconsole check --yes`."
 NOTHING_TO_SEE = Verdicts({}, "failed", "judge", "the grader had nothing to show it")
 MAX_DIFFERENCES = 5
 

@@ -4,7 +4,6 @@ import contextlib
 from typing import Literal
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Input, Static
 
@@ -12,6 +11,7 @@ from console.tui.dialog import Dialog
 from console.tui.panes.base import Pane
 from recipes.core.engine.questions import Option
 from recipes.core.system.files import MB, load_state, save_state
+from recipes.core.system.keys import key_name
 from recipes.core.system.text import printable
 from recipes.postgres.plans.model import Node
 from recipes.postgres.steps.support.bottleneck_question import (
@@ -23,6 +23,7 @@ from recipes.postgres.steps.support.bottleneck_question import (
     doubt_about,
     entry_node,
 )
+from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.tab_line import TabLine
 from widgets.plan.tree import PlanTree
@@ -31,12 +32,7 @@ TALL_FROM = 26
 
 
 class IndexInput(Input):
-    BINDINGS = [
-        Binding("enter", "submit", "Try, then accept", id="diagnose.try",
-                tooltip="Try the index; once tried, accept it"),
-        Binding("escape,up", "back", "Back to the plan", id="diagnose.back",
-                tooltip="Leave the index and go back to the plan"),
-    ]  # fmt: skip
+    BINDINGS = bindings("IndexInput")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """While an index is being tried, Esc is for cancelling that."""
@@ -57,18 +53,7 @@ class BottleneckPane(Pane[FindBottleneck]):
     BottleneckPane #whole { max-height: 6; color: $text-secondary; }
     BottleneckPane Input { background: $boost; }
     """
-    BINDINGS = [
-        Binding("h,ctrl+g", "hint", "Hint", id="diagnose.hint",
-                tooltip="A nudge, then the node, then a proposed index"),
-        Binding("right_square_bracket", "turn(1)", "Next query", id="diagnose.next",
-                tooltip="Show the next query"),
-        Binding("left_square_bracket", "turn(-1)", "Previous query", show=False,
-                id="diagnose.previous", tooltip="Show the previous query"),
-        Binding("l", "sql", "SQL", id="diagnose.sql", tooltip="Read the query's SQL"),
-        Binding("u", "unfixable", "No index helps", show=False, id="diagnose.unfixable",
-                tooltip="Record this node, and that no index helps the query"),
-        Binding("d", "done", "Done", id="diagnose.done", tooltip="Finish this step"),
-    ]  # fmt: skip
+    BINDINGS = bindings("BottleneckPane")
 
     _case: QueryDiagnosis | None = None
 
@@ -185,7 +170,7 @@ class BottleneckPane(Pane[FindBottleneck]):
     def _guide(self) -> None:
         case, question, tried = self.case, self.question, self.case.tried
         last = question.last if question.last and question.last.query == case.query.id else None
-        typed = self.query_one(Input)
+        typed, submit = self.query_one(Input), key_name("diagnose.try")
         node = printable(self._node.label) if self._node else ""
         whole = self.query_one("#whole", Static)
         whole.display = len(typed.value) >= self.size.width
@@ -199,16 +184,15 @@ class BottleneckPane(Pane[FindBottleneck]):
             times = f"{case.plan.execution_time_ms:,.1f} ms → {tried.after_ms:,.1f} ms"
             result = f" Tried: {times}, {tried.size_bytes / MB:.1f} MB. "
             text = mark("pass") + Content.styled(result, "bold")
-            text += Content(f"enter accepts it for {node}. ") + doubt
+            text += Content(f"{submit} accepts it for {node}. ") + doubt
         elif case.hint:
             heading = (f"Hint {case.hints} of {LAST_HINT}: ", "bold $text-accent")
             text = Content.assemble(heading, printable(case.hint))
         elif typed.has_focus:
-            text = (
-                Content(f"Write an index for {node}. enter tries it, and rolls it back. ") + doubt
-            )
+            text = Content(f"Write an index for {node}. {submit} tries it, and rolls it back. ")
+            text += doubt
         else:
-            text = Content(
-                "Move to the node that wastes the time, and press enter. h gives a hint."
-            )
+            choose, hint = key_name("plan.choose"), key_name("diagnose.hint")
+            text = Content(f"Move to the node that wastes the time, and press {choose}. ")
+            text += f"{hint} gives a hint."
         self.query_one("#guidance", Static).update(text)

@@ -1,11 +1,11 @@
 """Each query's plan before and after, side by side."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 
 from console.tui.panes.base import Pane
 from recipes.postgres.saved_results import Change, Comparison
+from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.tab_line import TabLine
 from widgets.plan.comparison import PlanComparison
@@ -13,14 +13,7 @@ from widgets.plan.comparison import PlanComparison
 
 class ComparisonPane(Pane[Comparison]):
     DEFAULT_CSS = "ComparisonPane PlanComparison { height: 1fr; margin-top: 1; }"
-    BINDINGS = [
-        Binding("enter,escape", "done", "Continue", priority=True, id="comparison.done",
-                tooltip="Go on to the next step"),
-        Binding("right_square_bracket", "turn(1)", "Next query", id="comparison.next",
-                tooltip="Show the next query"),
-        Binding("left_square_bracket", "turn(-1)", "Previous query", show=False,
-                id="comparison.previous", tooltip="Show the previous query"),
-    ]  # fmt: skip
+    BINDINGS = bindings("ComparisonPane")
 
     _index = 0
 

@@ -1,18 +1,16 @@
 """Reading the flame graph, and picking its hotspots in order."""
 
-from typing import cast
-
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Static
 
-from console.tui.app import ConsoleApp
 from console.tui.dialog import Dialog
 from console.tui.panes.base import Pane
 from recipes.core.engine.questions import Option
+from recipes.core.system.keys import key_name
 from recipes.pyspy.hotspots.picks import Hotspots, Picks
 from recipes.pyspy.profiles.model import Function
+from widgets.common.keys import bindings
 from widgets.flame.view import ProfileView
 
 PLACES = ("the hottest function", "the second hottest", "the third hottest")
@@ -22,14 +20,7 @@ class HotspotsPane(Pane[Hotspots]):
     DEFAULT_CSS = """
     HotspotsPane #picks, HotspotsPane #guidance { text-wrap: nowrap; text-overflow: ellipsis; }
     """
-    BINDINGS = [
-        Binding("d,ctrl+s", "done", "Done", id="hotspots.done",
-                tooltip="Keep these picks and finish"),
-        Binding("u", "undo", "Undo pick", show=False, id="hotspots.undo",
-                tooltip="Take the last pick back"),
-        Binding("h,ctrl+g", "hint", "Hint", id="hotspots.hint",
-                tooltip="A nudge, and then the ranking itself"),
-    ]  # fmt: skip
+    BINDINGS = bindings("HotspotsPane")
 
     _nudged = False
 
@@ -102,8 +93,7 @@ class HotspotsPane(Pane[Hotspots]):
         self.refresh_bindings()
 
     def _guidance(self) -> Content:
-        key_for = cast(ConsoleApp, self.app).key_for
-        pick, done = key_for("flame.pick", "space"), key_for("hotspots.done", "d")
+        pick, done = key_name("flame.pick"), key_name("hotspots.done")
         if self._missing:
             return Content(f"Move to {PLACES[len(self._picked)]} by self time, and press {pick}.")
         shares = [each.self_percent for each in self._picked]
@@ -112,7 +102,5 @@ class HotspotsPane(Pane[Hotspots]):
         elif not self.question.settled:
             warning = "The order is not settled: record longer to be sure."
         else:
-            return Content(
-                f"Press {done} to keep these, or {key_for('hotspots.undo', 'u')} to undo."
-            )
+            return Content(f"Press {done} to keep these, or {key_name('hotspots.undo')} to undo.")
         return Content.assemble((f"! {warning}", "$text-warning"), f" {done} keeps them.")

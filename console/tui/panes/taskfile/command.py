@@ -1,12 +1,12 @@
 """A command line in the workspace."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Input, Static
 
 from console.tui.panes.base import Pane
 from recipes.taskfile.steps.questions import Command
+from widgets.common.keys import bindings
 
 HINT = "Runs in the workspace, with no input. End it with & to keep it running."
 
@@ -17,13 +17,7 @@ class CommandPane(Pane[Command]):
     CommandPane Static { width: 2; color: $text-primary; text-style: bold; }
     CommandPane Input { width: 1fr; }
     """
-    BINDINGS = [
-        Binding("up", "recall(1)", "Earlier", id="command.earlier",
-                tooltip="Bring back an earlier command"),
-        Binding("down", "recall(-1)", "Later", show=False, id="command.later",
-                tooltip="Go forward to a later command"),
-        Binding("escape", "leave", "Done", id="command.done", tooltip="Leave the command line"),
-    ]  # fmt: skip
+    BINDINGS = bindings("CommandPane")
 
     def compose(self) -> ComposeResult:
         with Horizontal():

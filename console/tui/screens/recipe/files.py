@@ -6,7 +6,6 @@ from pathlib import Path
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.screen import Screen
@@ -16,18 +15,17 @@ from console.tui.dialog import Dialog
 from console.tui.viewers.files import FilePreview, viewer_for
 from recipes.core.engine.questions import Option
 from recipes.core.engine.recipe import Job, Step
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem, as_problem
 from recipes.core.system.text import printable
 from recipes.core.workspace.artifacts import Artifacts
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.common.rows import Rows
 
 
 class FileRows(Rows):
-    BINDINGS = [
-        Binding("enter", "select", "View", id="files.view",
-                tooltip="View it on the whole screen: a plan as a tree, a profile as a graph"),
-    ]  # fmt: skip
+    BINDINGS = bindings("FileRows")
 
 
 class FilesScreen(Screen[None]):
@@ -38,14 +36,7 @@ class FilesScreen(Screen[None]):
         &:focus-within { border: round $primary !important; }
     }
     """
-    BINDINGS = [
-        Binding("escape", "dismiss", "Back", id="files.back", tooltip="Go back to the console"),
-        Binding("e", "edit", "Edit", id="files.edit", tooltip="Open the file in $EDITOR"),
-        Binding("o", "open", "Open", id="files.open", tooltip="Open it in the system's viewer"),
-        Binding("r", "restore", "Restore", id="files.restore",
-                tooltip="Bring back an earlier version"),
-        Binding("c", "copy", "Copy path", id="files.copy", tooltip="Copy the file's path"),
-    ]  # fmt: skip
+    BINDINGS = bindings("FilesScreen")
 
     def __init__(self, job: Job, step: Step) -> None:
         super().__init__()
@@ -104,7 +95,9 @@ class FilesScreen(Screen[None]):
 
     def action_edit(self) -> None:
         if self._path.suffix == ".png":
-            self.notify("That is a picture: o opens it, and the screenshot step retakes it.")
+            self.notify(
+                f"That is a screenshot: {key_name('files.open')} opens it; its step retakes it."
+            )
             return
         external_apps.edit(self.app, self._path)
         self._load()

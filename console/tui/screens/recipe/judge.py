@@ -4,29 +4,28 @@ import asyncio
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import cast
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import OptionList, Static
 from textual.worker import get_current_worker
 
 from console.tui import external_apps
-from console.tui.app import ConsoleApp
 from console.tui.threads import in_daemon_thread
 from recipes.core.engine.recipe import Job
 from recipes.core.grading import verdicts
 from recipes.core.grading.verdicts import JudgeRequest, Verdicts
 from recipes.core.system.files import write_atomically
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem, as_problem
 from recipes.core.system.text import printable
 from recipes.review.scoring import score
 from recipes.tools.judge import endpoint as judge
 from recipes.tools.judge.judging import ask_judge, judge_requests
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.score.judge_request_view import Item, JudgeRequestView
 from widgets.steps.status_bar import StatusBar
@@ -41,15 +40,7 @@ class JudgeScreen(Screen[None]):
     JudgeScreen #ways { color: $text-muted; }
     JudgeScreen JudgeRequestView { display: none; }
     """
-    BINDINGS = [
-        Binding("a", "ask", "Ask the judge", id="judge.ask",
-                tooltip="Send these pictures and questions to the endpoint"),
-        Binding("o", "open", "Open", id="judge.open",
-                tooltip="Open the picture in the system's viewer"),
-        Binding("x", "discard", "Discard", id="judge.discard",
-                tooltip="Forget the verdict, and score as with no judge"),
-        Binding("escape", "back", "Back", id="judge.back", tooltip="Stop asking, or go back"),
-    ]  # fmt: skip
+    BINDINGS = bindings("JudgeScreen")
 
     def __init__(self, job: Job) -> None:
         super().__init__()
@@ -199,20 +190,18 @@ class JudgeScreen(Screen[None]):
         self.query_one(JudgeRequestView).show(self._inquiries, self._mine or self._answers())
         self.refresh_bindings()
 
-    def _key(self, name: str, default: str) -> str:
-        return cast(ConsoleApp, self.app).key_for(f"judge.{name}", default)
-
     def _standing(self) -> Content:
         if self._loading:
             return Content("◌ Finding what the grader would show its judge…")
         if self._asking and self._endpoint:
-            return Content(printable(f"◌ Asking {self._endpoint.name}… esc stops."))
+            name = printable(self._endpoint.name)
+            return Content(f"◌ Asking {name}… {key_name('judge.back')} stops.")
         if self._trouble:
             return mark("fail") + f" {printable(self._trouble)}"
         if not self._inquiries:
             return mark("unjudged") + (
                 " The grader has nothing to show a judge. If the task has pictures, go back with "
-                "esc and take them."
+                f"{key_name('judge.back')} and take them."
             )
         if 0 < len(self._mine) < self._question_count:
             done = f"{len(self._mine)} of {self._question_count}"
@@ -221,7 +210,7 @@ class JudgeScreen(Screen[None]):
         if failed := next((each for each in given if each.failed), None):
             return mark("fail") + (
                 f" The judge failed: {printable(failed.note) or 'it gave no answer'}. The score "
-                f"above is what the grader then gives. {self._key('discard', 'x')} discards this."
+                f"above is what the grader then gives. {key_name('judge.discard')} discards it."
             )
         if len(given) < len(self._inquiries):
             lapsed = " The verdict lapsed when what the judge is shown changed."
@@ -236,8 +225,8 @@ class JudgeScreen(Screen[None]):
             return "These answers were given with --verdicts. Start without it to change them."
         if not self._inquiries:
             return ""
-        answer = f"{self._key('yes', 'y')} and {self._key('no', 'n')}"
+        answer = f"{key_name('judge.yes')} and {key_name('judge.no')}"
         own = f"Answer yourself with {answer}: the score is then labelled as yours."
         if not self._endpoint:
             return f"{own}\n{self._no_endpoint}"
-        return f"{self._key('ask', 'a')} sends these to {self._endpoint.name}.\n{own}"
+        return f"{key_name('judge.ask')} sends these to {self._endpoint.name}.\n{own}"

@@ -1,28 +1,27 @@
 """The console's three panes, which become tabs on a narrow terminal."""
 
-from functools import partial
 from typing import Any
 
 from textual.content import Content
 from textual.screen import Screen
 
-from console.tui.keys import key
 from console.tui.panes.base import Pane
+from recipes.core.system.keys import key_name
+from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
 from widgets.steps.progress_line import ProgressLine
 from widgets.steps.step_card import StepCard
 
 TABS = ("steps", "work", "checklist")
-console_key = partial(key, "console")
+TAB_TITLES = {
+    "console.steps": "Steps",
+    "console.current_step": "Current step",
+    "console.checklist": "Checklist",
+}
 
 
 class PanedScreen(Screen[None]):
-    BINDINGS = [
-        console_key("tab", "next_pane", "Next pane", "Move to the next pane", show=False),
-        console_key("1,f2", "tab('steps')", "Steps", "Show the steps", show=False),
-        console_key("2,f3", "tab('work')", "Current step", "Show the current step", show=False),
-        console_key("3,f4", "tab('checklist')", "Checklist", "Show the checklist", show=False),
-    ]
+    BINDINGS = bindings("PanedScreen")
 
     pane: Pane[Any] | None = None
     """The question that the running step is asking."""
@@ -55,8 +54,7 @@ class PanedScreen(Screen[None]):
         for each in TABS:
             self.query_one(f"#{each}").set_class(each == name, "-front")
         labels = [
-            Content.assemble((f"{number} ", "dim"), title)
-            for number, title in enumerate(("Steps", "Current step", "Checklist"), 1)
+            Content.assemble((f"{key_name(id)} ", "dim"), title) for id, title in TAB_TITLES.items()
         ]
         self.query_one("#tabs", TabLine).show(labels, TABS.index(name))
 

@@ -1,19 +1,19 @@
 """The score view on the whole screen."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.screen import Screen
 
 from recipes.core.engine.recipe import Recipe
 from recipes.core.grading.scorecard import Scorecard
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.score.score_view import ScoreView
 from widgets.steps.status_bar import StatusBar
 
 
 class ScoreScreen(Screen[None]):
     DEFAULT_CSS = "ScoreScreen ScoreView { padding: 0 0 0 1; }"
-    BINDINGS = [Binding("escape,S", "dismiss", "Back", id="score.back", tooltip="Go back")]
+    BINDINGS = bindings("ScoreScreen")
 
     def __init__(self, recipe: Recipe, card: Scorecard) -> None:
         super().__init__()

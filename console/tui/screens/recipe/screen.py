@@ -24,14 +24,16 @@ from console.tui.messages import (
 )
 from console.tui.panes.base import Pane, pane_for
 from console.tui.score_watcher import ScoreWatcher
-from console.tui.screens.recipe.layout import PanedScreen, console_key
+from console.tui.screens.recipe.layout import PanedScreen
 from recipes.core.engine.events import Ended, Interim, Output, Progress, Saved
 from recipes.core.engine.recipe import Job, Step
 from recipes.core.engine.services import ServiceState
 from recipes.core.engine.step_status import StepStatus
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem
 from recipes.core.workspace.clock import Clock
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
 from widgets.score.checklist import Checklist
 from widgets.steps.output_log import OutputLog
@@ -52,16 +54,7 @@ class RecipeScreen(PanedScreen):
     DEFAULT_CSS = assets.text("styles/recipe.tcss")
     AUTO_FOCUS = "StepCard"
     STAYS = True
-    BINDINGS = [
-        console_key("escape", "cancel", "Cancel", "Stop the running step, in the database too"),
-        console_key("c", "copy", "Copy", "Copy the step's shell command"),
-        console_key("v", "files", "Files", "View, edit or restore the files in results/"),
-        console_key("S", "score", "Score", "How the score comes about, and what to fix first"),
-        console_key("j", "judge", "Judge", "Have the pictures judged, or judge them yourself"),
-        console_key("s", "shoot", "Screenshot", "Go to the screenshots", show=False),
-        console_key("o", "reach", "Reach", "Open a service in your own browser", show=False),
-        console_key("x", "reset", "Reset", "Remove what the console made here", show=False),
-    ]
+    BINDINGS = bindings("RecipeScreen")
 
     def __init__(self, job: Job, cleanup: ExitStack) -> None:
         """Takes the workspace, and leaves with `cleanup` all that must be stopped."""
@@ -135,7 +128,9 @@ class RecipeScreen(PanedScreen):
         rubric = self.job.recipe.rubric
         if action == "judge" and rubric and not rubric.vision:
             return False
-        return not (self.pane and action in ("copy", "files", "score", "judge", "shoot", "reset"))
+        return not (
+            self.pane and action in ("copy", "files", "score", "judge", "screenshots", "reset")
+        )
 
     # Moving about
 
@@ -174,7 +169,7 @@ class RecipeScreen(PanedScreen):
     def action_cancel(self) -> None:
         self.engine_thread.cancel()
 
-    def action_shoot(self) -> None:
+    def action_screenshots(self) -> None:
         def takes_pictures(standing: StepStatus) -> bool:
             return any(n.endswith(".png") for n in standing.step.outputs(self.job.workspace))
 
@@ -184,7 +179,7 @@ class RecipeScreen(PanedScreen):
 
     def _run(self, step: Step) -> None:
         if self.running and self.running is not step:
-            self.notify(f"{self.running.title} is running. Esc cancels it.", markup=False)
+            self._notify_running(self.running)
         elif not self.running:
             self.running = step
             self.problems.pop(step.id, None)
@@ -192,6 +187,11 @@ class RecipeScreen(PanedScreen):
             self.engine_thread.perform(step)
             self._select(self.job.recipe.steps.index(step))
         self.action_tab("work")
+
+    def _notify_running(self, step: Step) -> None:
+        self.notify(
+            f"{step.title} is running. {key_name('console.cancel')} cancels it.", markup=False
+        )
 
     def on_output_ready(self) -> None:
         self.set_timer(OUTPUT_EVERY_S, self._say)
@@ -284,7 +284,6 @@ class RecipeScreen(PanedScreen):
         self.query_one("#step").border_title = Content(title)
         self.query_one(StepCard).show(
             self.statuses[self._index],
-            cast(ConsoleApp, self.app).key_for("step.run", "enter"),
             running=self.running is self.step,
             problem=self.problems.get(self.step.id),
             last=all(each.done for each in self.statuses),
@@ -302,8 +301,7 @@ class RecipeScreen(PanedScreen):
         self._draw_shell()
 
     def _draw_shell(self) -> None:
-        key = cast(ConsoleApp, self.app).key_for("console.copy", "c")
-        self.query_one(StepCard).show_shell(self._shells.get(self.step.id, ""), key)
+        self.query_one(StepCard).show_shell(self._shells.get(self.step.id, ""))
 
     # Beside the steps
 
@@ -331,7 +329,7 @@ class RecipeScreen(PanedScreen):
 
         self.app.push_screen(JudgeScreen(self.job), lambda _: self._score_watcher.refresh())
 
-    def action_reach(self) -> None:
+    def action_service_links(self) -> None:
         from console.tui.screens.recipe.service_links import show_service_links
 
         show_service_links(self.app, self.engine_thread.engine.services.states())
@@ -340,13 +338,15 @@ class RecipeScreen(PanedScreen):
         from console.tui.screens.recipe.reset import offer_reset
 
         if self.running:
-            self.notify("A step is running. Esc cancels it.")
+            self._notify_running(self.running)
         else:
             offer_reset(self.app, self.job.workspace, self._start_over)
 
     def _start_over(self) -> None:
         self._clock.reset()
         self.engine_thread.stop_services()
-        self._say(Output("Reset. v lists the files that were removed, and restores them.", "good"))
+        self._say(
+            Output(f"Reset. {key_name('console.files')} lists and restores the files.", "good")
+        )
         self.problems.clear()
         self._select(0)

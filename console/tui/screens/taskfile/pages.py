@@ -1,7 +1,6 @@
 """Parts of a task file on the whole screen."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.screen import Screen
 from textual.widgets import TextArea
 
@@ -11,11 +10,12 @@ from recipes.taskfile.reading.reader import Code, Task
 from widgets.common.code_review import CodeReview
 from widgets.common.document import Document
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 
 
 class ReadingScreen(Screen[None]):
     DEFAULT_CSS = "ReadingScreen Document { border: round $primary; padding: 0 1; }"
-    BINDINGS = [Binding("escape", "dismiss", "Back", id="reading.back", tooltip="Go back")]
+    BINDINGS = bindings("ReadingScreen")
 
     def __init__(self, title: str, text: str) -> None:
         super().__init__()
@@ -52,10 +52,7 @@ class GraderScreen(Screen[bool]):
     """Gives whether the operator allows the grader to run."""
 
     DEFAULT_CSS = "GraderScreen CodeReview { border: round $primary; padding: 0 1; }"
-    BINDINGS = [
-        Binding("escape", "dismiss(False)", "Not now", show=False, id="grader.back",
-                tooltip="Go on without the grader"),
-    ]  # fmt: skip
+    BINDINGS = bindings("GraderScreen")
 
     def __init__(self, task: Task, grader: Code) -> None:
         super().__init__()

@@ -7,7 +7,6 @@ from typing import Any
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.widgets import OptionList, Static
 
@@ -21,6 +20,7 @@ from console.tui.screens.taskfile.pages import CodeScreen, GraderScreen, Reading
 from recipes.core.engine.events import Output
 from recipes.core.engine.questions import Option
 from recipes.core.engine.recipe import Job
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import as_problem
 from recipes.core.workspace.workspace import TASK_WORKSPACE
 from recipes.taskfile.grading import consent
@@ -29,6 +29,7 @@ from recipes.taskfile.reading.deliverables import Deliverable
 from recipes.taskfile.recipe import recipe_of, with_background_grading
 from widgets.common.document import Document
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
 from widgets.score.task_checklist import TaskChecklist
 from widgets.steps.deliverable_list import DeliverableList
@@ -52,13 +53,7 @@ def task_screen(job: Job, cleanup: ExitStack) -> RecipeScreen:
 class TaskFileScreen(RecipeScreen):
     """A recipe's screen, with the file's prompt, reference solution and grader at hand."""
 
-    BINDINGS = [
-        Binding("p,f5", "prompt", "Prompt", id="task.prompt", tooltip="Read the task's prompt"),
-        Binding("g", "grader", "Grader", id="task.grader",
-                tooltip="Read the task's grader, and allow it to run"),
-        Binding("R", "solution", "Solution", show=False, id="task.solution",
-                tooltip="Reveal the task's reference solution"),
-    ]  # fmt: skip
+    BINDINGS = bindings("TaskFileScreen")
 
     def __init__(self, job: Job, cleanup: ExitStack) -> None:
         super().__init__(
@@ -117,14 +112,7 @@ class AnyTaskScreen(TaskFileScreen):
     """For a task that no built-in recipe knows: its prompt and deliverables stay in view."""
 
     DEFAULT_CSS = assets.text("styles/task.tcss")
-    BINDINGS = [
-        Binding("S", "score", "Score", show=False, id="console.score",
-                tooltip="Show the scores by key"),
-        Binding("pagedown", "read(1)", "Read on", show=False, id="task.down",
-                tooltip="Show the prompt's next page"),
-        Binding("pageup", "read(-1)", "Read back", show=False, id="task.up",
-                tooltip="Show the prompt's previous page"),
-    ]  # fmt: skip
+    BINDINGS = bindings("AnyTaskScreen")
 
     _made: list[Deliverable] | None = None
 
@@ -165,7 +153,7 @@ class AnyTaskScreen(TaskFileScreen):
 
     def action_score(self) -> None:
         self.action_tab("checklist")
-        self.notify("This task's weights and caps are code, which can't be drawn. g shows it.")
+        self.notify(f"This task's score is computed by code. {key_name('task.grader')} shows it.")
 
     def action_read(self, pages: int) -> None:
         shown = self.query_one("#prompt" if self.query_one("#prompt").display else "#output")
