@@ -1,142 +1,194 @@
-"""Keeping the database in step with create_indexes.sql."""
+"""Running create_indexes.sql, and taking its indexes away for a "before" measurement."""
 
-import re
-import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING
 
-import assets
 from recipes.core.engine.run import Run
 from recipes.core.system.files import MB, read_text
 from recipes.core.system.problems import BadInput, Problem
-from recipes.postgres import deliverables as task
+from recipes.core.workspace.journal import Journal
+from recipes.postgres.deliverables import INDEX_DDL
 from recipes.postgres.server import connection as database
 from recipes.postgres.server import schema
-from recipes.postgres.server.service import consent_to
-from recipes.postgres.sql.create_index import IndexStatement, parse_indexes
+from recipes.postgres.server.service import OwnServer, Server, consent_to
+from recipes.postgres.sql.create_index import Kind, Statement, parse_indexes, parse_script
 
-LOCK_WAIT = "SET lock_timeout = '30s'"
+if TYPE_CHECKING:
+    from recipes.postgres.server.index_catalog import Index, IndexCatalog
 
-
-@dataclass(frozen=True)
-class Built:
-    statement: IndexStatement
-    schema: str
-    name: str
+ALREADY_EXISTS = ("42710", "42723")  # the SQLSTATEs duplicate_object and duplicate_function
+NOT_OURS = "the console has no record of creating it"
 
 
-def listed(run: Run) -> list[IndexStatement]:
-    """The CREATE INDEX statements of the file. ANALYZE and the like are skipped."""
-    from recipes.postgres.sql.script import split_script
+async def with_indexes(run: Run, script: str | None = None) -> tuple[str, list["Index"]]:
+    """The DSN and the file's indexes, after running the file if the database differs from it.
 
-    path = run.workspace.results / task.INDEX_DDL
-    if not path.exists():
-        return []
-    text = read_text(path, MB)
-    statements = (text[each.start : each.end] for each in split_script(text) if not each.is_comment)
-    try:
-        return [parse_indexes(sql)[0] for sql in statements if sql.lower().startswith("create")]
-    except BadInput as problem:
-        raise BadInput(f"results/{task.INDEX_DDL}: {problem.cause}", problem.fix) from problem
-
-
-def shape(sql: str) -> str:
-    """What tells one index on a table from another, whatever its name and spelling."""
-    plain = re.sub(r"::[\w ]+|[\s\"]", "", sql.lower().replace(" using btree", ""))
-    return re.sub(
-        r"[()]", "", plain[plain.find("using") if "using" in plain else plain.find("(") :]
-    )
-
-
-async def built(dsn: str, statements: Sequence[IndexStatement]) -> list[Built]:
-    """Those of the statements whose index is in the database."""
-    from psycopg.sql import Identifier
-
-    found = []
-    async with database.connect(dsn) as connection:
-        for each in statements:
-            table = Identifier(*filter(None, (each.schema, each.table))).as_string()
-            rows = await connection.execute(assets.text("sql/table_indexes.sql").encode(), [table])
-            async for namespace, name, definition in rows:
-                if name == each.name or (not each.name and shape(definition) == shape(each.sql)):
-                    found.append(Built(each, namespace, name))
-                    break
-    return found
-
-
-async def build(run: Run, dsn: str, statements: Sequence[IndexStatement]) -> None:
-    import psycopg
-
-    async with database.connect(dsn) as connection:
-        await connection.execute(LOCK_WAIT)
-        tools = {"Postgres": connection.info.parameter_status("server_version") or ""}
-        for each in run.progress(statements, lambda each: f"Indexing {each.table}"):
-            run.ran(each.sql, tools)
-            start = time.monotonic()
-            try:
-                await connection.execute(each.sql.encode())
-                if re.search(r"\([^)]*\(", each.sql):  # an expression has no statistics until then
-                    table = psycopg.sql.Identifier(*filter(None, (each.schema, each.table)))
-                    await connection.execute(psycopg.sql.SQL("ANALYZE {}").format(table))
-            except psycopg.Error as error:
-                raise Problem(
-                    f"Postgres did not build the index on {each.table}: {database.reason(error)}.",
-                    "Correct the statement if that is the cause, and run the step again.",
-                ) from error
-            run.say(f"built in {time.monotonic() - start:.1f} s")
-
-
-async def drop(run: Run, dsn: str, indexes: Sequence[Built]) -> None:
-    from psycopg.sql import Identifier
-
-    async with database.connect(dsn) as connection:
-        await connection.execute(LOCK_WAIT)
-        for each in indexes:
-            command = f"DROP INDEX IF EXISTS {Identifier(each.schema, each.name).as_string()}"
-            run.ran(command)
-            await connection.execute(command.encode())
-
-
-async def with_indexes(run: Run) -> tuple[str, list[Built]]:
-    """The DSN of the database with every listed index, after building those that have gone."""
-    statements = listed(run)
-    if not statements:
+    A `script` is run in place of the file, whatever the database holds.
+    """
+    statements = _statements(_file_text(run) if script is None else script)
+    for each in statements:
+        if each.error:
+            cause = f"results/{INDEX_DDL}: can't read {each.excerpt}: {each.error}."
+            raise BadInput(cause, "Correct it, and run the step again.")
+    count = sum(each.kind is Kind.CREATE_INDEX for each in statements)
+    if not count:
         raise Problem("No index has been created yet.", 'Run "Create indexes" first.')
-    dsn = (await schema.loaded(run)).dsn
-    there = [each.statement for each in await built(dsn, statements)]
-    if missing := [each for each in statements if each not in there]:
-        await consent_to_build(run, missing)
-        await build(run, dsn, missing)
-    return dsn, await built(dsn, statements)
-
-
-async def consent_to_build(run: Run, statements: Sequence[IndexStatement]) -> None:
+    server = await schema.loaded(run)
+    async with _catalog(run, server) as catalog:
+        found = await _existing(catalog, statements)
+        if script is None and len(found) == count and set(await catalog.own()) <= set(found):
+            return server.dsn, found
     blocking = "Writes to each table wait while its index is built."
-    await consent_to(run, f"Build {len(statements)} indexes", blocking, "Build them")
+    await consent_to(run, f"Run {INDEX_DDL}, with {count} indexes,", blocking, "Build them")
+    async with _catalog(run, server) as catalog:
+        found = []
+        for each in run.progress(statements, lambda each: f"Running {each.excerpt}"):
+            if index := await _execute(run, catalog, each):
+                found.append(index)
+        await catalog.drop([each for each in await catalog.own() if each not in found])
+    return server.dsn, found
 
 
 @asynccontextmanager
 async def without_indexes(run: Run) -> AsyncIterator[str]:
-    """The DSN of the database as it was before the indexes, which are rebuilt afterwards.
-
-    After a cancel they stay dropped, and the next step that needs them builds them.
-    """
-    dsn = (await schema.loaded(run)).dsn
-    there = await built(dsn, listed(run))
-    if there:
-        await run.insist(
-            f"This shows the database before the change, but {', '.join(e.name for e in there)} "
-            "already exist. Drop them now, and rebuild them afterwards?",
-            "Drop and rebuild",
-            'With the indexes in place, it would not be a "before".',
-        )
-        await drop(run, dsn, there)
+    """The DSN of the database without the console's indexes. They are rebuilt however this ends."""
+    server = await schema.loaded(run)
+    async with _catalog(run, server) as catalog:
+        own = await catalog.own()
+        for each in await _existing_in_file(run, catalog):
+            if each not in own:
+                run.say(f'{each.name} stays in place for this "before": {NOT_OURS}.', "warning")
+    if not own:
+        yield server.dsn
+        return
+    await run.insist(
+        f"This shows the database before the change, but {', '.join(e.name for e in own)} "
+        "already exist. Drop them now, and rebuild them afterwards?",
+        "Drop and rebuild",
+        'With the indexes in place, it would not be a "before".',
+    )
     try:
-        yield dsn
-        if there:
-            await build(run, dsn, [each.statement for each in there])
-    except BaseException:
-        if there:
-            run.say('The indexes are still dropped. "Create indexes" builds them again.', "warning")
-        raise
+        async with _catalog(run, server) as catalog:
+            await catalog.drop(own)
+        yield server.dsn
+    finally:
+        rebuild, cancel = asyncio.create_task(_rebuild(run, server, own)), None
+        while not rebuild.done():
+            try:
+                await asyncio.shield(rebuild)
+            except asyncio.CancelledError as error:
+                cancel = error
+        if cancel:
+            raise cancel
+
+
+async def _rebuild(run: Run, server: Server, dropped: list["Index"]) -> None:
+    for index in run.progress(dropped, lambda each: f"Rebuilding {each.name}"):
+        try:
+            async with _catalog(run, server) as catalog:
+                if index.valid and index not in await catalog.own():
+                    sql, path = catalog.created[index.id]
+                    set_path = "SELECT set_config('search_path', %s, false)"
+                    await catalog.connection.execute(set_path, [path])
+                    await catalog.create(parse_indexes(sql)[0])
+        except Problem as problem:
+            fix = '"Create indexes" builds it again.'
+            run.say(f"{index.name} is still dropped. {problem.cause} {fix}", "warning")
+
+
+@asynccontextmanager
+async def _catalog(run: Run, server: Server) -> AsyncIterator["IndexCatalog"]:
+    from recipes.postgres.server.index_catalog import IndexCatalog  # psycopg is slow to import
+
+    async with database.connect(server.dsn) as connection:
+        await connection.execute("SET lock_timeout = '30s'")
+        name = server.place if isinstance(server, OwnServer) else "private"
+        catalog = IndexCatalog(run, connection, name)
+        if not isinstance(server, OwnServer) and not catalog.has_record:
+            # 0.1.0 kept only the journal, which names no server: it is proof on our cluster alone.
+            for entry in Journal(run.workspace).entries():
+                for each in parse_script(entry.command if entry.step == "indexes" else ""):
+                    if each.index and (index := await catalog.find(each.index)):
+                        await catalog.record(index, each.index)
+        yield catalog
+
+
+def _file_text(run: Run) -> str:
+    path = run.workspace.results / INDEX_DDL
+    return read_text(path, MB) if path.exists() else ""
+
+
+def _statements(script: str) -> list[Statement]:
+    """The script's statements, where an index that is dropped further down is not created."""
+    statements: list[Statement] = []
+    dropped: set[str] = set()
+    for each in reversed(list(parse_script(script))):
+        dropped.update(name[-1] for name in each.drops)
+        statements.append(
+            Statement(each.sql) if each.index and each.index.name in dropped else each
+        )
+    return statements[::-1]
+
+
+async def _existing(catalog: "IndexCatalog", statements: list[Statement]) -> list["Index"]:
+    import psycopg
+
+    found = []
+    for each in statements:
+        if each.kind is Kind.SET:  # such as search_path; running the file reports a bad one
+            with suppress(psycopg.Error):
+                await catalog.connection.execute(each.sql.encode())
+        elif each.index and (index := await catalog.find(each.index)):
+            found.append(index)
+    return found
+
+
+async def _existing_in_file(run: Run, catalog: "IndexCatalog") -> list["Index"]:
+    try:
+        return await _existing(catalog, _statements(_file_text(run)))
+    except BadInput as problem:
+        run.say(problem.cause, "warning")
+        return []
+
+
+async def _execute(run: Run, catalog: "IndexCatalog", statement: Statement) -> "Index | None":
+    """Run one statement, or say why not. Returns the index that it asks for."""
+    import psycopg
+
+    try:
+        if wanted := statement.index:
+            if index := await catalog.find(wanted):
+                run.say(f"{index.name} exists already.")
+                return index
+            same_name = [each for each in await catalog.own() if each.name == wanted.name]
+            on_table = await catalog.on_table(wanted)
+            if any(each.name == wanted.name and each not in same_name for each in on_table):
+                cause = f"Another index is named {wanted.name}, and {NOT_OURS}."
+                if not wanted.if_not_exists:
+                    raise Problem(cause, "Give the new index another name, or drop that one.")
+                run.say(f"Not run: {statement.excerpt}. {cause}", "warning")
+                return None
+            await catalog.create(wanted, replacing=next(iter(same_name), None))
+            return await catalog.find(wanted)
+        if statement.kind is Kind.DROP_INDEX:
+            # Ours go once their replacements are built, so that a cancel loses none.
+            own = {each.name for each in await catalog.own()}
+            for *_, name in statement.drops:
+                if name in own:
+                    run.say(f"DROP INDEX {name}: done last, unless the file creates it again.")
+                else:
+                    run.say(f"Not run: DROP INDEX {name}, as {NOT_OURS}.", "warning")
+        elif statement.kind is Kind.OTHER:
+            run.say(f"Not run: {statement.excerpt}. Use psql if it is needed.", "warning")
+        else:
+            run.ran(statement.sql)
+            await catalog.connection.execute(statement.sql.encode())
+    except psycopg.Error as error:
+        cause = f"Postgres refused {statement.excerpt}: {database.reason(error)}."
+        if error.sqlstate not in ALREADY_EXISTS:
+            fix = "Correct the statement if that is the cause, and run the step again."
+            raise Problem(cause, fix) from error
+        run.say(cause)
+    return None

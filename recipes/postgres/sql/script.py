@@ -25,8 +25,8 @@ class Fragment:
     end: int
 
 
-def split_script(text: str, at: int = 0) -> Iterator[Fragment]:
-    """A psql meta-command ends a statement, as `\\g` does, and is left out."""
+def split_script(text: str, at: int = 0, *, keep_meta: bool = False) -> Iterator[Fragment]:
+    """A psql meta-command ends a statement, as `\\g` does, and is left out unless kept."""
     start: int | None = None
     end = at
     while token := _TOKEN.search(text, at):
@@ -34,6 +34,8 @@ def split_script(text: str, at: int = 0) -> Iterator[Fragment]:
         if token.lastgroup in ("end", "meta"):
             if start is not None:
                 yield Fragment(False, start, end)
+            if keep_meta and token.lastgroup == "meta":
+                yield Fragment(False, token.start(), at)
             start = None
             continue
         closing: int | None = at

@@ -20,7 +20,7 @@ async def perform(run: Run) -> None:
     warm_pgadmin(run, dsn)
     noted = run.recall("table")
     table = (noted["schema"], noted["name"]) if noted else await shown_table(dsn)
-    indexed = [(each.schema, each.statement.table) for each in built]
+    indexed = [(each.schema, each.table) for each in built]
     if indexed and table not in indexed:
         table = indexed[0]
     views = Views(run)

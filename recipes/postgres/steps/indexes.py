@@ -3,10 +3,11 @@
 import shlex
 
 from recipes.core.engine.run import Run
+from recipes.core.system.files import MB, read_text
 from recipes.core.system.problems import Problem
 from recipes.postgres import deliverables as task
 from recipes.postgres import saved_results
-from recipes.postgres.server import indexes, schema
+from recipes.postgres.server.indexes import with_indexes
 from recipes.postgres.server.service import PSQL_COMMAND, with_environment
 from recipes.postgres.sql.create_index import IndexStatement, parse_indexes
 
@@ -14,18 +15,12 @@ from recipes.postgres.sql.create_index import IndexStatement, parse_indexes
 async def perform(run: Run) -> None:
     if run.artifacts.origins().get(task.INDEX_DDL, "recorded") != "recorded":
         run.say(f"You wrote results/{task.INDEX_DDL}, so it is run as it is.")
-        await indexes.with_indexes(run)
-        return
-    accepted = _accepted(run)
-    if not accepted:
+        await with_indexes(run, read_text(run.workspace.results / task.INDEX_DDL, MB))
+    elif accepted := _accepted(run):
+        await with_indexes(run, _script(accepted))
+        run.save({task.INDEX_DDL: _script(accepted)})
+    else:
         raise Problem("No index has been accepted yet.", 'Run "Find bottlenecks" first.')
-    dsn = (await schema.loaded(run)).dsn
-    await indexes.consent_to_build(run, list(accepted))
-    await indexes.drop(run, dsn, await indexes.built(dsn, indexes.listed(run)))
-    # The file comes first: it is how a later start knows which indexes are the console's.
-    run.save({task.INDEX_DDL: _script(accepted)})
-    there = [each.statement for each in await indexes.built(dsn, list(accepted))]
-    await indexes.build(run, dsn, [each for each in accepted if each not in there])
 
 
 def shell(run: Run) -> str:
@@ -40,11 +35,11 @@ def shell(run: Run) -> str:
 
 def _accepted(run: Run) -> dict[IndexStatement, list[str]]:
     """Each different index, with the queries that asked for it."""
-    first: dict[tuple[str | None, str, str], IndexStatement] = {}
+    first: dict[tuple[str | None, str], IndexStatement] = {}
     accepted: dict[IndexStatement, list[str]] = {}
     for id, entry in saved_results.entries(run.workspace).items():
         for each in parse_indexes(str(entry.get("proposed_index_ddl") or "")):
-            same = first.setdefault((each.schema, each.table, indexes.shape(each.sql)), each)
+            same = first.setdefault((each.schema, each.on_temp_table()), each)
             twin = next((o for o in accepted if each.name and o.name == each.name), same)
             if twin != same:
                 raise Problem(

@@ -1,12 +1,11 @@
 """The indexes that a script creates, as Postgres's own parser reads them."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from recipes.postgres.verify.plan_summary import Step
 from recipes.review.verify.evidence import Evidence
 
-LIMIT = 256 * 1024
 LONGEST_NAME = 63
 
 
@@ -61,34 +60,18 @@ def scripts(evidence: Evidence, texts: list[str]) -> list[Script]:
 
 
 def _parse(text: str) -> Script:
-    from recipes.postgres.sql import syntax
-    from recipes.postgres.sql.script import split_script
+    from recipes.postgres.sql.create_index import LIMIT, parse_script
+    from recipes.postgres.sql.syntax import TooComplex
 
     if len(text) > LIMIT:
         return Script([], [f"It is larger than the limit of {LIMIT // 1024} KB."])
     script = Script([], [])
     dropped: set[str] = set()
-    for sql in (text[each.start : each.end] for each in split_script(text) if not each.is_comment):
-        try:
-            statements = [each.stmt for each in syntax.parse(sql).stmts]
-        except syntax.TooComplex:
-            continue
-        except syntax.Unreadable as error:
-            script.errors.append(f"`{' '.join(sql[:200].split())[:60]}` does not parse: {error}.")
-            continue
-        for each in statements:
-            if each.HasField("index_stmt"):
-                script.indexes.append(_index(each.index_stmt, dropped))
-            for target in each.drop_stmt.objects:
-                dropped.update(part.string.sval for part in target.list.items)
+    for each in parse_script(text):
+        dropped.update(name[-1] for name in each.drops)
+        if each.error and not isinstance(each.error, TooComplex):
+            script.errors.append(f"{each.excerpt} does not parse: {each.error}.")
+        elif index := each.index:
+            name, keys, included = index.name or "", list(index.keys), list(index.included)
+            script.indexes.append(Index(name, index.table, keys, included, name in dropped))
     return script
-
-
-def _index(statement: Any, dropped: set[str]) -> Index:
-    return Index(
-        statement.idxname,
-        statement.relation.relname,
-        [each.index_elem.name for each in statement.index_params],
-        [each.index_elem.name for each in statement.index_including_params],
-        statement.idxname in dropped,
-    )
