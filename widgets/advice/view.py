@@ -138,7 +138,7 @@ class AdviceView(Container):
             failed = query.basis == "failed"
             lines = [
                 (report.fault(query), ""),
-                (report.cure(query), "$text-success"),
+                (report.fixed_by(query), "$text-success"),
                 (query.note, "$text-error" if failed else ""),
                 *((f"! {warning}", "$text-warning") for warning in self._advice.warnings),
             ]

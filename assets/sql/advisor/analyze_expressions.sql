@@ -5,5 +5,5 @@ SELECT format(
     attrelid::regclass, string_agg(format('ALTER %%I SET STATISTICS 0', attname), ', ')
 )
 FROM pg_attribute
-WHERE attrelid = %s::oid AND attnum > 0 AND NOT attisdropped
+WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped
 GROUP BY attrelid

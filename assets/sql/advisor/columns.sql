@@ -5,12 +5,12 @@ SELECT a.attname, base.typname, base.typcategory, a.attlen,
            SELECT FROM pg_constraint
            WHERE conrelid = a.attrelid AND contype IN ('f', 'p') AND a.attnum = ANY (conkey)
        ),
-       stats.correlation
+       stats.correlation, stats.most_common_freqs[1]
 FROM pg_attribute a
 JOIN pg_type t ON t.oid = a.atttypid
 JOIN pg_type base ON base.oid = coalesce(nullif(t.typbasetype, 0), t.oid)
 LEFT JOIN LATERAL (
-    SELECT s.avg_width, s.n_distinct, s.null_frac, s.correlation
+    SELECT s.avg_width, s.n_distinct, s.null_frac, s.correlation, s.most_common_freqs
     FROM pg_class c
     JOIN pg_namespace n ON n.oid = c.relnamespace
     JOIN pg_stats s ON (s.schemaname, s.tablename, s.attname) = (n.nspname, c.relname, a.attname)

@@ -1,10 +1,10 @@
 """`opsconsole advise`: propose indexes for a workload, and prove them."""
 
-from __future__ import annotations
-
 import csv
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import click
 
@@ -12,14 +12,10 @@ from console.cli.terminal import consent, is_interactive, json_option, print_jso
 from recipes.core.system.files import decode, read_input
 from recipes.core.system.problems import BadInput
 from recipes.postgres.advisor import report
-from recipes.postgres.advisor.advice import Options, Progress
+from recipes.postgres.advisor.advice import Advice, Options, Progress
 from recipes.postgres.plans.units import counted, printable
 from recipes.postgres.sql.workload import LIMIT, Query, queries_in
 
-if TYPE_CHECKING:
-    from recipes.postgres.advisor.advice import Advice
-
-DEFAULTS = Options()
 TOP = 20
 EXAMPLES = """\b
 Examples:
@@ -42,7 +38,9 @@ class Amount(click.FloatRange):
         return amount
 
 
-SECONDS = Amount(min=0, min_open=True)
+def seconds_option(flag: str, field: str, help: str) -> Callable[[Callable[..., int]], Any]:
+    seconds, default = Amount(min=0, min_open=True), getattr(Options(), field)
+    return click.option(flag, field, type=seconds, default=default, show_default=True, help=help)
 
 
 @click.command("advise", epilog=EXAMPLES)
@@ -73,27 +71,9 @@ SECONDS = Amount(min=0, min_open=True)
 @click.option(
     "--allow-writes", is_flag=True, help="Run the queries that write, and roll them back."
 )
-@click.option(
-    "--timeout",
-    type=SECONDS,
-    default=DEFAULTS.timeout_s,
-    show_default=True,
-    help="Seconds for one run of one query.",
-)
-@click.option(
-    "--lock-timeout",
-    type=SECONDS,
-    default=DEFAULTS.lock_timeout_s,
-    show_default=True,
-    help="Seconds to wait for another session's lock.",
-)
-@click.option(
-    "--time-limit",
-    type=SECONDS,
-    default=DEFAULTS.time_limit_s,
-    show_default=True,
-    help="Seconds for the whole search.",
-)
+@seconds_option("--timeout", "timeout_s", "Seconds for one run of one query.")
+@seconds_option("--lock-timeout", "lock_timeout_s", "Seconds to wait for another session's lock.")
+@seconds_option("--time-limit", "time_limit_s", "Seconds for the whole search.")
 @yes_option
 @json_option
 def command(
@@ -101,14 +81,9 @@ def command(
     file: str | None,
     top: int | None,
     values: tuple[str, ...],
-    budget_mb: float | None,
-    estimate: bool,
-    allow_writes: bool,
-    timeout: float,
-    lock_timeout: float,
-    time_limit: float,
     yes: bool,
     as_json: bool,
+    **limits: Any,
 ) -> int:
     """Propose indexes for a workload, and prove them.
 
@@ -119,8 +94,7 @@ def command(
     import asyncio
 
     queries = _queries(dsn, file, top)
-    given = _values(values, queries)
-    options = Options(budget_mb, estimate, allow_writes, timeout, lock_timeout, time_limit, given)
+    options = Options(values=_values(values, queries), **limits)
     database = asyncio.run(_name_of(dsn))
     advice: Advice | None
     ticked = None
@@ -137,10 +111,10 @@ def command(
         if screen.problem and not screen.advice:
             raise screen.problem
         advice, ticked = screen.advice, screen.ticked
-    elif estimate or consent(report.consent_question(database, options), yes):
+    elif options.estimate or consent(report.consent_question(database, options), yes):
         from recipes.postgres.advisor.advise import advise
 
-        advice = asyncio.run(advise(dsn, queries, options, _Narrator().tell))
+        advice = asyncio.run(advise(dsn, queries, options, partial(_print_once, set())))
     else:
         advice = None
     if not advice:
@@ -198,12 +172,7 @@ async def _name_of(dsn: str) -> str:
         return printable(f"{info.dbname} on {info.host}:{info.port}")
 
 
-class _Narrator:
-    def __init__(self) -> None:
-        self._said: set[str] = set()
-
-    def tell(self, progress: Progress) -> None:
-        if progress.message not in self._said:
-            self._said.add(progress.message)
-            share = progress.done / progress.total
-            click.echo(f"{share:4.0%} {printable(progress.message)}", err=True)
+def _print_once(printed: set[str], progress: Progress) -> None:
+    if progress.message not in printed:
+        printed.add(progress.message)
+        click.echo(f"{progress.done / progress.total:4.0%} {printable(progress.message)}", err=True)

@@ -22,11 +22,11 @@ from recipes.postgres.advisor.advice import (
     Options,
     Progress,
     QueryAdvice,
-    named_apart,
+    with_unique_names,
 )
 from recipes.postgres.advisor.advise import advise
 from recipes.postgres.advisor.apply import apply
-from recipes.postgres.advisor.own import weigh
+from recipes.postgres.advisor.user_indexes import evaluate_indexes
 from recipes.postgres.plans.units import printable
 from recipes.postgres.sql.index import TableName, quote
 from recipes.postgres.sql.workload import Query
@@ -104,7 +104,7 @@ class AdviseScreen(Screen[None]):
     @property
     def ticked(self) -> list[Candidate]:
         """As they will be created."""
-        return named_apart(self._picked, self.names_made)
+        return with_unique_names(self._picked, self.names_made)
 
     def _draw(self) -> None:
         about = report.headline(self.advice) if self.advice else "Index advisor"
@@ -202,7 +202,7 @@ class AdviseScreen(Screen[None]):
             self._with_consent(partial(self._weigh, event.value))
 
     async def _weigh(self, ddl: str) -> str:
-        tried = await weigh(self._dsn, self._queries, ddl, self._options, self._step)
+        tried = await evaluate_indexes(self._dsn, self._queries, ddl, self._options, self._step)
         self._own = [*tried, *(old for old in self._own if old.summary != tried[0].summary)]
         self._picked = [each for each in self._picked if each in self._offered()]
         field = self.query_one(OwnIndexInput)
@@ -241,7 +241,7 @@ class AdviseScreen(Screen[None]):
         self.app.push_screen(Dialog("Apply", question, options), answered)
 
     async def _apply(self, picked: list[Candidate]) -> str:
-        indexes = named_apart(picked, self.names_made)
+        indexes = with_unique_names(picked, self.names_made)
 
         def started(index: Candidate) -> None:
             self._step(f"Creating {index.summary}", indexes.index(index), len(indexes))

@@ -1,4 +1,4 @@
-"""What the advisor is asked, and what it answers."""
+"""The advisor's options and results."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -59,8 +59,10 @@ class Candidate:
         return self.ddl != f"{self.plain_ddl};"
 
 
-def named_apart(candidates: Sequence[Candidate], taken: Collection[str] = ()) -> list[Candidate]:
-    """Each was named with no thought of the others."""
+def with_unique_names(
+    candidates: Sequence[Candidate], taken: Collection[str] = ()
+) -> list[Candidate]:
+    """Rename the candidates whose names clash with each other or with `taken`."""
     found: list[Candidate] = []
     for each in candidates:
         if each.name and each.name in (names := {*taken, *(other.name for other in found)}):

@@ -1,4 +1,4 @@
-"""From a workload to advice, leaving the database as it was found."""
+"""Runs the advisor on a workload, and leaves the database as it was found."""
 
 import asyncio
 import contextlib
@@ -8,23 +8,18 @@ from collections.abc import Callable, Sequence
 import psycopg
 
 from recipes.core.system.files import MB
-from recipes.core.system.problems import Problem
 from recipes.postgres.advisor.advice import Advice, Options, Progress
 from recipes.postgres.advisor.analysis import ranking
 from recipes.postgres.advisor.analysis.catalog import Catalog, names_in_use
 from recipes.postgres.advisor.explanations import Explanations
-from recipes.postgres.advisor.measure.baseline import study, subject_of
+from recipes.postgres.advisor.measure.baseline import measure_baseline, query_state
 from recipes.postgres.advisor.measure.experiments import Experiments
 from recipes.postgres.advisor.measure.query_state import IndexSet, QueryState
-from recipes.postgres.advisor.measure.session import Session, open_session, path_setting
+from recipes.postgres.advisor.measure.session import Session, open_session, workload_path
 from recipes.postgres.advisor.measure.time_budget import OutOfTime, TimeBudget
-from recipes.postgres.advisor.measure.trial_indexes import (
-    HypotheticalIndexes,
-    RealIndexes,
-    SwitchedIndexes,
-    TrialIndexes,
-)
+from recipes.postgres.advisor.measure.trial_indexes import trial_indexes_for
 from recipes.postgres.advisor.search.pruning import prune
+from recipes.postgres.advisor.search.search import Search
 from recipes.postgres.advisor.search.validation import Validation
 from recipes.postgres.server.connection import failure
 from recipes.postgres.sql.workload import Query
@@ -45,98 +40,90 @@ async def advise(
     options: Options = DEFAULTS,
     report: Callable[[Progress], None] = lambda progress: None,
 ) -> Advice:
-    subjects = [subject_of(query, options) for query in queries]
+    states = [query_state(query, options) for query in queries]
     try:
         async with open_session(dsn, options) as trial, open_session(dsn, options) as control:
-            return await _Consultation(trial, control, subjects, report).run()
+            return await _Advisor(trial, control, states, report).run()
     except psycopg.Error as error:
         raise failure(error, options.timeout_s) from error
 
 
-def _bench(session: Session) -> TrialIndexes:
-    if not session.options.estimate:
-        return SwitchedIndexes(session) if session.server.superuser else RealIndexes(session)
-    if "hypopg" not in session.server.extensions:
-        raise Problem(
-            "--estimate needs the hypopg extension, which this database does not have.",
-            "Install it and run CREATE EXTENSION hypopg, or leave out --estimate.",
-        )
-    return HypotheticalIndexes(session)
-
-
-class _Consultation:
+class _Advisor:
     def __init__(
         self,
         trial: Session,
         control: Session,
-        subjects: list[QueryState],
+        states: list[QueryState],
         report: Callable[[Progress], None],
     ) -> None:
         self._trial, self._control = trial, control
         self._options = trial.options
-        self._subjects = subjects
+        self._states = states
         self._report = report
         self._catalog = Catalog()
-        self._bench = _bench(trial)
-        self._verdicts = Explanations(subjects, self._catalog, self._bench, self._options)
+        self._trials = trial_indexes_for(trial)
+        self._explanations = Explanations(states, self._catalog, self._trials, self._options)
         self._warnings: list[str] = []
         self._schedule = TimeBudget(self._options.time_limit_s)
         self._done = 0
         self._last_snapshot = 0.0
 
     async def run(self) -> Advice:
-        await self._study()
-        sound = [subject for subject in self._subjects if not subject.failure]
+        await self._measure_baselines()
+        valid = [state for state in self._states if not state.failure]
         budget = sum(table.size_bytes for table in self._catalog.tables.values())
         if self._options.budget_mb is not None:
             budget = int(self._options.budget_mb * MB)
-        self._verdicts.budget_bytes = budget
-        path = tuple(dict.fromkeys(name for each in sound for name in each.query.search_path))
-        self._say("Drawing up candidates", 0)
-        async with self._trial.guarded(**path_setting(path)):
-            prospects = await self._prospects(sound, budget)
+        self._explanations.budget_bytes = budget
+        self._advance("Listing candidates", 0)
+        async with self._trial.guarded(**workload_path(each.query for each in valid)):
+            proposals = await self._rank_proposals(valid, budget)
             schedule = TimeBudget(self._schedule.left(SEARCHED))
             self._trial.deadline = self._control.deadline = schedule.at(1)
-            self._bench.seconds_per_build = max(schedule.seconds / 3, 1)
-            laboratory = Experiments(self._bench, self._control)
+            self._trials.seconds_per_build = max(schedule.seconds / 3, 1)
+            experiments = Experiments(self._trials, self._control)
 
-            def say(message: str) -> None:
-                self._say(message, max(proof.stage, schedule.used))
+            def report(message: str) -> None:
+                self._advance(message, max(validation.stage, schedule.used))
 
-            proof: Validation = Validation(laboratory, sound, budget, schedule, say)
-            chosen = await proof.run(prospects)
+            validation: Validation = Validation(
+                Search(experiments, valid, budget, schedule, report)
+            )
+            chosen = await validation.run(proposals)
             self._trial.deadline = self._schedule.at(1)
-            await self._conclude(laboratory, sound, chosen)
-        if proof.cut_short or any(subject.late for subject in self._subjects):
+            await self._finalize(experiments, valid, chosen)
+        if validation.cut_short or any(state.skipped_for_time for state in self._states):
             self._warnings.append("The search was cut short. A longer --time-limit may find more.")
         self._report(Progress("Done", STEPS, STEPS))
         return self._advice()
 
-    async def _study(self) -> None:
-        for done, subject in enumerate(self._subjects):
+    async def _measure_baselines(self) -> None:
+        for done, state in enumerate(self._states):
             if self._schedule.past(LAST_PLAN):
-                subject.failure = "The time ran out before its turn. Raise --time-limit."
+                state.failure = "The time ran out before its turn. Raise --time-limit."
                 continue
             left = self._schedule.left(LAST_BASELINE)
-            if subject.runnable and left <= 0:
-                subject.runnable, subject.late = False, True
-            verb = "Timing" if subject.runnable else "Planning"
-            self._done = BASELINE_STEPS * done // len(self._subjects)
-            self._tell(f"{verb} {subject.query.id} as it is now")
+            if state.runnable and left <= 0:
+                state.runnable, state.skipped_for_time = False, True
+            verb = "Timing" if state.runnable else "Planning"
+            self._done = BASELINE_STEPS * done // len(self._states)
+            self._publish(f"{verb} {state.query.id} as it is now")
             # A few slow queries may have their full timeout. Many must share what there is.
-            share = self._schedule.left(BASELINES) / max(1, (len(self._subjects) - done) / 4)
+            share = self._schedule.left(BASELINES) / max(1, (len(self._states) - done) / 4)
             seconds = min(self._options.timeout_s, max(share, 0.5), max(left, 0.05))
-            await study(self._control, self._catalog, subject, seconds)
+            await measure_baseline(self._control, self._catalog, state, seconds)
 
-    async def _prospects(self, subjects: list[QueryState], budget: int) -> list[ranking.Prospect]:
-        demands = [ranking.Demand(each.accesses, each.base.ms or 0) for each in subjects]
-        prospects = await asyncio.to_thread(ranking.rank, demands, budget)
+    async def _rank_proposals(
+        self, states: list[QueryState], budget: int
+    ) -> list[ranking.Proposal]:
+        costs = [ranking.QueryCost(each.accesses, each.base.ms or 0) for each in states]
+        proposals = await asyncio.to_thread(ranking.rank, costs, budget)
         if self._options.estimate:
-            return prospects
+            return proposals
         if "hypopg" in self._control.server.extensions:
-            self._say("Asking hypopg which candidates the planner would use", 0)
-            prospects = await prune(self._control, subjects, prospects, self._schedule.left() / 15)
-        for name in dict.fromkeys(prospect.index.table for prospect in prospects):
+            self._advance("Asking hypopg which candidates the planner would use", 0)
+            proposals = await prune(self._control, states, proposals, self._schedule.left() / 15)
+        for name in dict.fromkeys(proposal.index.table for proposal in proposals):
             table, server = self._catalog.tables[name], self._trial.server
             if server.read_only:
                 obstacle = f"The connection is read-only, so no index was tried on {name}. Use one"
@@ -146,49 +133,49 @@ class _Consultation:
                 obstacle += f" its owner, {table.owner}"
             else:
                 continue
-            self._bench.blocked[name] = f"{obstacle}, or use --estimate."
-        self._verdicts.untried = [prospect.index for prospect in prospects]
-        return prospects
+            self._trials.blocked[name] = f"{obstacle}, or use --estimate."
+        self._explanations.untried = [proposal.index for proposal in proposals]
+        return proposals
 
-    async def _conclude(
-        self, lab: Experiments, subjects: list[QueryState], chosen: IndexSet
+    async def _finalize(
+        self, experiments: Experiments, states: list[QueryState], chosen: IndexSet
     ) -> None:
         """Name the indexes, and take the plans that they give."""
-        self._say("Taking the final plans", 0.98)
+        self._advance("Taking the final plans", 0.98)
         schemas = [table.schema for table in self._catalog.tables]
-        taken = self._verdicts.taken = await names_in_use(self._trial.connection, schemas)
+        taken = self._explanations.taken = await names_in_use(self._trial.connection, schemas)
         names = {}
         # The planner breaks ties by the age of its indexes, so they keep the order of their trials.
-        for index in (each for each in self._bench.sizes if each in chosen):
+        for index in (each for each in self._trials.sizes if each in chosen):
             names[index] = index.name(taken)
             taken.add(names[index])
         plans = {}
         with contextlib.suppress(OutOfTime):
-            for index in await self._bench.use(chosen):
-                await self._bench.rename(index, names[index])
-            for subject in subjects:
-                if subject.seen[subject.concern(chosen)] is not subject.base:
-                    given = subject.query.id in self._options.baselines
-                    plan = await lab.profile(chosen, subject, steady=not given)
-                    plans[subject] = plan or await self._trial.plan(subject.statement)
-        self._verdicts.chosen, self._verdicts.names = chosen, names
-        self._verdicts.plans_after = plans
+            for index in await self._trials.use(chosen):
+                await self._trials.rename(index, names[index])
+            for state in states:
+                if state.outcome_with(chosen) is not state.base:
+                    given = state.query.id in self._options.baselines
+                    plan = await experiments.profile(chosen, state, steady=not given)
+                    plans[state] = plan or await self._trial.plan(state.statement)
+        self._explanations.chosen, self._explanations.names = chosen, names
+        self._explanations.plans_after = plans
 
-    def _say(self, message: str, share: float) -> None:
+    def _advance(self, message: str, share: float) -> None:
         self._done = max(
             self._done, int(BASELINE_STEPS + min(share, 0.99) * (STEPS - BASELINE_STEPS))
         )
-        self._tell(message)
+        self._publish(message)
 
-    def _tell(self, message: str) -> None:
+    def _publish(self, message: str) -> None:
         snapshot = None
         if time.monotonic() - self._last_snapshot > SNAPSHOT_S:
             snapshot, self._last_snapshot = self._advice(), time.monotonic()
         self._report(Progress(message, self._done, STEPS, snapshot))
 
     def _advice(self) -> Advice:
-        advised = self._verdicts.advised()
-        blocked = list(self._bench.blocked.values())
+        advised = self._explanations.advised()
+        blocked = list(self._trials.blocked.values())
         unanalysed = [
             f"{table.name} has no statistics, so the planner is guessing. ANALYZE it first."
             for table in self._catalog.tables.values()
@@ -196,11 +183,11 @@ class _Consultation:
         ]
         return Advice(
             indexes=tuple(advised.values()),
-            queries=tuple(self._verdicts.query(subject, advised) for subject in self._subjects),
-            rejected=tuple(self._verdicts.rejected()),
-            budget_bytes=self._verdicts.budget_bytes,
+            queries=tuple(self._explanations.query(state, advised) for state in self._states),
+            rejected=tuple(self._explanations.rejected()),
+            budget_bytes=self._explanations.budget_bytes,
             estimated=self._options.estimate,
             warnings=(*blocked, *unanalysed, *self._warnings),
-            complete=not blocked and not any(subject.failure for subject in self._subjects),
+            complete=not blocked and not any(state.failure for state in self._states),
             seconds=time.monotonic() - self._schedule.start,
         )

@@ -1,4 +1,4 @@
-"""Creating advised indexes for good. Nothing else in the advisor commits anything."""
+"""Creating advised indexes permanently. Nothing else in the advisor commits anything."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from recipes.postgres.advisor.advice import Candidate
 from recipes.postgres.server.connection import Connection, connect, reason
 from recipes.postgres.sql.index import TableName
 
-# A concurrent build waits for every open transaction, but holds nobody up meanwhile.
+# A concurrent build waits for every open transaction, but blocks no other session.
 CONCURRENT_WAIT, BLOCKING_WAIT, CLEAN_UP_WAIT = "10min", "2s", "10s"
 
 

@@ -11,7 +11,7 @@ MAX_LISTED = 8
 
 
 def consent_question(database: str, options: Options) -> str:
-    writes = " Queries that write are run too, and rolled back." * options.allow_writes
+    writes = " Queries that write are run too, and rolled back." if options.allow_writes else ""
     return (
         f"Trial indexes will be built in {database}, and rolled back. Until then, for up to about "
         f"{options.time_limit_s:g} s, they block writes to the queries' tables.{writes} Go on?"
@@ -20,9 +20,9 @@ def consent_question(database: str, options: Options) -> str:
 
 def apply_question(database: str, picked: Sequence[Candidate], advice: Advice | None) -> str:
     blocking = sorted({each.table for each in picked if not each.concurrent})
-    weight = megabytes(sum(each.size_bytes or 0 for each in picked))
+    total = megabytes(sum(each.size_bytes or 0 for each in picked))
     lines = [
-        f"Create {indexes(len(picked))} ({weight}) in {database}?",
+        f"Create {indexes(len(picked))} ({total}) in {database}?",
         f"Writes to {', '.join(blocking)} wait meanwhile."
         if blocking
         else "They are built concurrently, so writes go on.",
@@ -69,9 +69,10 @@ def figures(query: QueryAdvice) -> tuple[str, str, str]:
         before, after = (
             "" if ms is None else duration(ms) for ms in (query.before_ms, query.after_ms)
         )
-    sign = "~" if query.basis == "estimated" else ">" * query.timed_out
+    bound = ">" if query.timed_out else ""
+    sign = "~" if query.basis == "estimated" else bound
     gain = sign + factor(query.effect.speedup) if query.effect and query.indexes else ""
-    return ">" * query.timed_out + before, after, gain
+    return bound + before, after, gain
 
 
 def fault(query: QueryAdvice) -> str:
@@ -79,12 +80,12 @@ def fault(query: QueryAdvice) -> str:
         return ""
     if node.exclusive_ms is None:
         return f"Costliest node, by the planner's estimate: {node.label}."
-    discarded = f", discarding {counted(node.rows_discarded, 'row')}" * bool(node.rows_discarded)
-    loops = f" in {counted(node.loops or 0, 'loop')}" * ((node.loops or 0) > node.processes)
+    discarded = f", discarding {counted(node.rows_discarded, 'row')}" if node.rows_discarded else ""
+    loops = f" in {counted(node.loops or 0, 'loop')}" if (node.loops or 0) > node.processes else ""
     return f"At fault: {node.label}, {duration(node.exclusive_ms)}{loops}{discarded}."
 
 
-def cure(query: QueryAdvice) -> str:
+def fixed_by(query: QueryAdvice) -> str:
     names = ", ".join(index.name for index in query.indexes)
     return f"Fixed by {names}." if names else ""
 
@@ -93,12 +94,13 @@ def headline(advice: Advice) -> str:
     if not advice.indexes or advice.speedup is None:
         return "No index to advise."
     measured = any(query.basis == "measured" for query in advice.queries)
-    weight = f"{megabytes(advice.size_bytes)} (budget {megabytes(advice.budget_bytes)})"
+    total = f"{_size(advice, advice.size_bytes)} (budget {megabytes(advice.budget_bytes)})"
     gain = f"{factor(advice.speedup)} {'faster' if measured else 'lower estimated cost'}"
-    return (
-        f"{indexes(len(advice.indexes))}, {'about ' * advice.estimated}{weight}: "
-        f"{gain} (geometric mean)"
-    )
+    return f"{indexes(len(advice.indexes))}, {total}: {gain} (geometric mean)"
+
+
+def _size(advice: Advice, size_bytes: int | None) -> str:
+    return f"about {megabytes(size_bytes)}" if advice.estimated else megabytes(size_bytes)
 
 
 def ranked(advice: Advice) -> list[QueryAdvice]:
@@ -124,25 +126,17 @@ def migration(advice: Advice, ticked: Sequence[Candidate] | None = None) -> str:
     notes += [f"! {warning}" for warning in advice.warnings]
     for query in ranked(advice):
         before, after, gain = figures(query)
-        details = [
-            " → ".join(filter(None, (before, after))) + f", {gain}" * bool(gain),
-            fault(query),
-            cure(query),
-            query.note,
-        ]
+        times = " → ".join(filter(None, (before, after)))
+        details = [f"{times}, {gain}" if gain else times, fault(query), fixed_by(query), query.note]
         notes += ["", f"{query.id}  {query.title}", *(f"    {line}" for line in details if line)]
     lines = [_comment(note) for note in notes]
     for index in chosen:
-        weight = "about " * advice.estimated + megabytes(index.size_bytes)
-        about = f"{weight}, helps {', '.join(index.helps) or 'by sparing a query a worse plan'}."
+        total = _size(advice, index.size_bytes)
+        about = f"{total}, helps {', '.join(index.helps) or 'by sparing a query a worse plan'}."
         about = about if index in advice.indexes else "Your choice."
         lines += ["", _comment(f"{about} {index.verdict}"), index.ddl]
     if analyses := statements(chosen)[len(chosen) :]:
-        lines += [
-            "",
-            _comment("The planner needs statistics on the indexed expressions."),
-            *analyses,
-        ]
+        lines += ["", "-- The planner needs statistics on the indexed expressions.", *analyses]
     return "\n".join(lines)
 
 

@@ -79,6 +79,11 @@ class Node:
         return self.figure("Actual Rows")
 
     @property
+    def cost(self) -> float:
+        """The planner's total cost, or 0 in a plan without costs."""
+        return self.figure("Total Cost") or 0
+
+    @property
     def loops(self) -> int | None:
         loops = self.figure("Actual Loops")
         return None if loops is None else int(loops)
@@ -145,11 +150,7 @@ class Node:
         if self.relation:
             return self.relation
         scans = [node for node in self.walk() if node.relation]
-        costliest = max(
-            scans,
-            key=lambda scan: (scan.inclusive_ms or 0, scan.figure("Total Cost") or 0),
-            default=None,
-        )
+        costliest = max(scans, key=lambda scan: (scan.inclusive_ms or 0, scan.cost), default=None)
         return costliest.relation if costliest else None
 
     def walk(self) -> Iterator["Node"]:
@@ -190,7 +191,7 @@ class Plan:
 
     @cached_property
     def total_ms(self) -> float | None:
-        """What a node's share is a share of: the execution time, or the nodes' sum if larger."""
+        """The time that shares refer to: the execution time, or the nodes' sum if larger."""
         if self.bottleneck is None:
             return self.execution_time_ms
         return max(self.execution_time_ms or 0, sum(node.exclusive_ms or 0 for node in self.nodes))

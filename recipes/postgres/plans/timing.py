@@ -28,7 +28,9 @@ def attribute_time(root: Node) -> None:
             gathers[child] = node if shared else gathers[node]
     for node in nodes:
         if node.inclusive_ms is not None:
-            within = sum(child.inclusive_ms or 0 for child in node.children if not _lazy(child))
+            within = sum(
+                child.inclusive_ms or 0 for child in node.children if not _runs_on_demand(child)
+            )
             node.exclusive_ms = max(0.0, node.inclusive_ms - within)
     for cte, scans in _cte_scans(root).items():
         # Later scans read stored rows: they touch no table, and don't wait for the first row.
@@ -45,7 +47,7 @@ def _processes(gather: Node, child: Node) -> float:
     return max(1, child.loops / gather.loops)
 
 
-def _lazy(node: Node) -> bool:
+def _runs_on_demand(node: Node) -> bool:
     return (node.subplan_name or "").startswith(("CTE ", "InitPlan"))
 
 
@@ -93,15 +95,15 @@ def _deduct_init_plans(nodes: list[Node], gathers: dict[Node, Node | None]) -> N
         # Workers are handed the result: their Gather works it out before it starts them.
         likely = [u if gathers[u] is gathers[owner] else gathers[u] or u for u in named] + [owner]
         needed = (plan.inclusive_ms or 0) * 0.99 - 2 * ROUNDING_MS
-        roomy = (n for n in chain(likely, _nearby(owner)) if (n.exclusive_ms or 0) >= needed)
-        _deduct(plan, [*islice(roomy, 1), *likely])
+        long_enough = (n for n in chain(likely, _nearby(owner)) if (n.exclusive_ms or 0) >= needed)
+        _deduct(plan, [*islice(long_enough, 1), *likely])
 
 
 def _nearby(owner: Node) -> Iterator[Node]:
     found = [owner]
     for node in found:
         # Inputs are printed after InitPlans, of which there can be thousands.
-        inputs = [child for child in node.children[-NEARBY:] if not _lazy(child)]
+        inputs = [child for child in node.children[-NEARBY:] if not _runs_on_demand(child)]
         yield from inputs
         found += inputs[: max(0, NEARBY - len(found))]
 
@@ -114,11 +116,11 @@ def _results_used(node: Node) -> Iterator[str]:
                     yield from RESULT.findall(expression)
 
 
-def _deduct(plan: Node, payers: list[Node]) -> None:
+def _deduct(plan: Node, consumers: list[Node]) -> None:
     """What is left over ran after the tree had finished, as an unread writing CTE does."""
-    owed = plan.inclusive_ms or 0
-    for payer in payers:
-        if payer.exclusive_ms:
-            paid = min(owed, payer.exclusive_ms)
-            payer.exclusive_ms -= paid
-            owed -= paid
+    remaining = plan.inclusive_ms or 0
+    for consumer in consumers:
+        if consumer.exclusive_ms:
+            deducted = min(remaining, consumer.exclusive_ms)
+            consumer.exclusive_ms -= deducted
+            remaining -= deducted

@@ -33,7 +33,7 @@ def size(kilobytes: float) -> str:
 
 
 def printable(text: str) -> str:
-    """Names and expressions come from the user's file, and must not steer the terminal."""
+    """Names and expressions come from the user's file, and may hold terminal control codes."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)

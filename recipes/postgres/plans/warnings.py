@@ -1,4 +1,4 @@
-"""What deserves a second look in a plan: bad estimates, discarded rows, spills to disk."""
+"""Warnings about a plan: bad estimates, discarded rows, spills to disk."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from recipes.postgres.plans.model import Details, Node, Plan, figure
 from recipes.postgres.plans.units import count, counted, duration, printable, size
 
-MISJUDGED = 10  # times more or fewer rows than estimated
+BAD_ESTIMATE_FACTOR = 10  # times more or fewer rows than estimated
 FEW_ROWS = 100  # an estimate that is off by fewer than this changes no plan
 MANY_DISCARDS = 1000
 BLOCK_KB = 8
@@ -23,13 +23,13 @@ class PlanWarning(NamedTuple):
 
 
 def node_warnings(plan: Plan) -> dict[Node, list[PlanWarning]]:
-    """The remarks on each node that has any."""
+    """The warnings on each node that has any."""
     errors = _estimate_errors(plan)
-    remarks = {
+    warnings = {
         node: [*_discards(node), *_estimate(node, errors), *_spill(node), *_workers(node)]
         for node in plan.nodes
     }
-    return {node: found for node, found in remarks.items() if found}
+    return {node: found for node, found in warnings.items() if found}
 
 
 def plan_notes(plan: Plan) -> list[str]:
@@ -48,7 +48,7 @@ def plan_notes(plan: Plan) -> list[str]:
 
 
 def trigger_note(plan: Plan, share: float = 0.1) -> str:
-    """If they took over `share` of the plan's time."""
+    """Name the slowest trigger, if triggers took over `share` of the plan's time."""
     listed = plan.details.get("Triggers")
     triggers = [each for each in listed if isinstance(each, dict)] if type(listed) is list else []
     spent = sum(figure(each, "Time") or 0 for each in triggers)
@@ -107,7 +107,7 @@ def _estimate_errors(plan: Plan) -> dict[Node, float]:
 def _estimate(node: Node, errors: dict[Node, float]) -> Iterator[PlanWarning]:
     error = errors.get(node, 1)
     actual, expected = node.actual_rows or 0, node.figure("Plan Rows") or 0
-    if 1 / MISJUDGED < error < MISJUDGED or abs(actual - expected) < FEW_ROWS:
+    if 1 / BAD_ESTIMATE_FACTOR < error < BAD_ESTIMATE_FACTOR or abs(actual - expected) < FEW_ROWS:
         return
     # An error is told where it starts, and not again in each node that inherits it.
     if any(1 / 2 < error / errors.get(child, 1) < 2 for child in node.inputs):

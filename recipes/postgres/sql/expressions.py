@@ -20,12 +20,12 @@ _NOT_SQL = re.compile(
       | (?<=\()(?:ANY|ALL)\ (?=\() | \bPARTIAL\ """,
     re.VERBOSE,
 )
-_STAND_INS = {"once": "$0", "each_row": f'"{OPAQUE}".value', "window": "OVER ()"}
+_PLACEHOLDERS = {"once": "$0", "each_row": f'"{OPAQUE}".value', "window": "OVER ()"}
 
 
 def _select(clause: str, text: str) -> pb.SelectStmt | None:
     text = _NOT_SQL.sub(
-        lambda part: part["quoted"] or _STAND_INS.get(part.lastgroup or "", ""), text
+        lambda part: part["quoted"] or _PLACEHOLDERS.get(part.lastgroup or "", ""), text
     )
     try:
         return syntax.parse(f"SELECT {clause} {text}").stmts[0].stmt.select_stmt

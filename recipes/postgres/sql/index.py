@@ -26,13 +26,6 @@ def free_name(stem: str, taken: Container[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def literal(value: str | None) -> str:
-    if value is None:
-        return "NULL"
-    text = value.replace("'", "''")
-    return " E'" + text.replace("\\", "\\\\") + "'" if "\\" in text else f"'{text}'"
-
-
 @dataclass(frozen=True, order=True)
 class TableName:
     schema: str
@@ -63,7 +56,7 @@ class Key:
         return replace(self, descending=not self.descending, nulls_first=not self.nulls_first)
 
     def __str__(self) -> str:
-        words = [self.sql, self.opclass, "DESC" * self.descending]
+        words = [self.sql, self.opclass, "DESC" if self.descending else ""]
         if self.nulls_first != self.descending:
             words.append("NULLS FIRST" if self.nulls_first else "NULLS LAST")
         return " ".join(filter(None, words))

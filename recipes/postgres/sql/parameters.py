@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from postgast import pg_query_pb2 as pb
 from postgast import scan
-
-from recipes.postgres.sql.index import literal
+from psycopg.sql import quote
 
 # pg_stat_statements turns `interval '1 day'` into `interval $1`, which is not SQL.
 _TYPED = re.compile(
@@ -22,16 +21,16 @@ def with_values(sql: str, values: Sequence[str | None]) -> str:
     data = sql.encode()
     for token in reversed(scan(sql).tokens):
         if token.token == pb.PARAM and (number := int(data[token.start + 1 : token.end])):
-            data = data[: token.start] + literal(values[number - 1]).encode() + data[token.end :]
+            data = data[: token.start] + quote(values[number - 1]).encode() + data[token.end :]
     return data.decode()
 
 
 def denormalised(sql: str) -> str:
     """A text from pg_stat_statements as SQL that can be prepared."""
 
-    def mend(found: re.Match[str]) -> str:
+    def rewrite(found: re.Match[str]) -> str:
         if found[2]:
             return f"{found[3]}::{found[2]}"
         return found[1] or f"pg_catalog.extract({found[4]},"
 
-    return _TYPED.sub(mend, sql)
+    return _TYPED.sub(rewrite, sql)

@@ -9,7 +9,7 @@ from recipes.core.workspace.journal import Decider
 from recipes.postgres import deliverables as task
 from recipes.postgres import saved_results
 from recipes.postgres.advisor.advise import Advice, Options, advise
-from recipes.postgres.advisor.trial import try_index
+from recipes.postgres.advisor.user_indexes import try_index
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.server import schema
 from recipes.postgres.server.indexes import without_indexes

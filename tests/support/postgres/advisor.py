@@ -12,6 +12,8 @@ CREATE TABLE orders AS
 SELECT i AS id, i * 7 % 5003 AS customer, i * 13 % 40009 AS code, md5(i::text) AS note
 FROM generate_series(1, 40000) AS i;
 ALTER TABLE orders ADD PRIMARY KEY (id)"""
+TABLES = """SELECT oid::regclass::text FROM pg_class
+    WHERE relkind = 'r' AND oid IN (SELECT relid FROM pg_stat_user_tables)"""
 BY_CUSTOMER = "SELECT * FROM orders WHERE customer = 7;"
 BY_CODE = "SELECT * FROM orders WHERE code = 130;"
 
@@ -24,6 +26,10 @@ def run(dsn, sql):
 
 def load(dsn, schema):
     run(dsn, schema)
+    # A backend reports its inserts as it exits, which can be after the ANALYZE below. Autovacuum
+    # would then lock the table and change its statistics in the middle of a test.
+    for (table,) in run(dsn, TABLES):
+        run(dsn, f"ALTER TABLE {table} SET (autovacuum_enabled = off)")
     run(dsn, "VACUUM ANALYZE")
 
 

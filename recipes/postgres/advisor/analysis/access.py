@@ -1,4 +1,4 @@
-"""One table's part in one query: what is asked of it, and what that costs."""
+"""How one query reads one table: its conditions, orders, columns and time."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -30,8 +30,12 @@ class Access:
     scans: frozenset[str | None] = frozenset()  # its aliases in a plan: one for each partition
     ms: float = 0  # spent on reading, joining and sorting its rows
     loops: float = 1
-    survivors: float = 0  # the fewest rows that a join above it leaves
+    rows_after_joins: float = 0  # the fewest rows that a join above it leaves
     is_arm: bool = False  # of an OR, all of whose arms need an index
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [*self.filters, *(each for join in self.joins for each in join)]
 
     def needs(self, where: Collection[str]) -> set[str] | None:
         """The columns that an index with this predicate must hold for an index-only scan."""
@@ -40,25 +44,25 @@ class Access:
         return self.outputs.union(*(each.columns for each in self.filters if each.sql not in where))
 
 
-def upwards(node: Node | None, parents: dict[Node, Node]) -> Iterator[Node]:
+def ancestors(node: Node | None, parents: dict[Node, Node]) -> Iterator[Node]:
     """The node and those above it, as far as the top of its own subplan."""
     while node:
         yield node
         node = None if node.subplan_name else parents.get(node)
 
 
-def weigh(access: Access, plan: Plan) -> None:
+def set_costs(access: Access, plan: Plan) -> None:
     parents = {child: node for node in plan.nodes for child in node.children}
     scans = [node for node in plan.nodes if node.alias in access.scans and "Scan" in node.node_type]
-    access.survivors = access.table.rows
+    access.rows_after_joins = access.table.rows
     if not scans:
         return
-    above = list(upwards(scans[0], parents))
+    above = list(ancestors(scans[0], parents))
     joins = [node for node in above if node.node_type in JOINS]
     if scans[0].inclusive_ms is None:
         if (above[-1].subplan_name or "").startswith("SubPlan"):
             access.loops = UNKNOWN_LOOPS
-        cost = sum(scan.figure("Total Cost") or 0 for scan in scans)
+        cost = sum(scan.cost for scan in scans)
         access.ms = cost * MS_PER_COST * access.loops
     else:
         access.loops = max(1, (scans[0].loops or 1) / scans[0].processes)
@@ -67,12 +71,12 @@ def weigh(access: Access, plan: Plan) -> None:
         access.ms += sum(node.exclusive_ms or 0 for node in nearest) / 2
     for join in joins:
         rows = join.figure("Plan Rows") if join.rows_kept is None else join.rows_kept
-        access.survivors = min(access.survivors, rows or 1)
+        access.rows_after_joins = min(access.rows_after_joins, rows or 1)
 
 
-def reweigh(accesses: Iterable[Access], plan: Plan) -> None:
-    """By a later plan. Its loops are that plan's doing, not the query's, so they are not taken."""
+def update_costs(accesses: Iterable[Access], plan: Plan) -> None:
+    """Update the times from a later plan. Loops are kept, as they depend on the plan."""
     for access in accesses:
         loops = access.loops
-        weigh(access, plan)
+        set_costs(access, plan)
         access.loops = loops

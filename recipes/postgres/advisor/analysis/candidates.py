@@ -14,12 +14,12 @@ MAX_KEYS = 5
 MAX_INCLUDED = 8
 WIDEST_ENTRY = 160  # bytes; a b-tree refuses rows above 2,700, and averages hide the long ones
 WIDEST_INCLUDED = 64
-BULKY_TYPES = {"json", "jsonb", "xml", "bytea", "tsvector"}
+LARGE_TYPES = {"json", "jsonb", "xml", "bytea", "tsvector"}
 # A b-tree stores equal entries of these once, unless it has an INCLUDE list.
-FOLDING_TYPES = {"bool", "int2", "int4", "int8", "date", "text", "varchar", "bpchar", "uuid"}
-WORTH_A_KEY = 0.7  # the largest share of rows that a condition may keep
-WORTH_A_PREDICATE = 0.8
-WORTH_A_BRIN = 0.95
+DEDUPLICATED_TYPES = {"bool", "int2", "int4", "int8", "date", "text", "varchar", "bpchar", "uuid"}
+MAX_KEY_SELECTIVITY = 0.7  # the largest share of rows that a condition may keep
+MAX_PREDICATE_SELECTIVITY = 0.8
+MIN_BRIN_CORRELATION = 0.95
 RARE = 0.3
 
 
@@ -42,7 +42,7 @@ def for_access(access: Access) -> list[Index]:
 def _block_ranges(access: Access) -> Iterator[Index]:
     """Where rows were written in the order of a column, BRIN finds a range for almost no size."""
     for key in _keys(access.filters, "range"):
-        ordered = abs(access.table.columns[key.columns[0]].correlation) > WORTH_A_BRIN
+        ordered = abs(access.table.columns[key.columns[0]].correlation) > MIN_BRIN_CORRELATION
         if ordered and key.is_column and not key.opclass:
             yield Index(access.table.name, (key,), method="brin")
 
@@ -54,7 +54,7 @@ def narrower(index: Index) -> list[Index]:
 
 
 def covering(index: Index, access: Access) -> Index | None:
-    """The index with the columns that spare this access its visits to the table."""
+    """The index with the columns that allow this access an index-only scan."""
     needs = access.needs(index.where)
     return None if needs is None or index.method != "btree" else _widen(index, needs, access.table)
 
@@ -62,16 +62,16 @@ def covering(index: Index, access: Access) -> Index | None:
 def shared(indexes: Iterable[Index], tables: Iterable[Table]) -> list[Index]:
     """Where one's keys lead another's, a single index can do the work of both, or of all."""
     by_name = {table.name: table for table in tables}
-    families: dict[object, list[Index]] = defaultdict(list)
+    groups: dict[object, list[Index]] = defaultdict(list)
     for index in indexes:
         if index.method == "btree":
-            families[index.table, index.where, index.keys[0]].append(index)
+            groups[index.table, index.where, index.keys[0]].append(index)
     found: list[Index | None] = []
-    for family in families.values():
-        table = by_name[family[0].table]
-        for longer in family[:8]:
+    for group in groups.values():
+        table = by_name[group[0].table]
+        for longer in group[:8]:
             whole = longer
-            for other in family[:8]:
+            for other in group[:8]:
                 if other is not longer and leads(other.keys[:1], longer.keys):
                     found.append(_widen(longer, other.stored, table))
                     whole = _widen(whole, other.stored, table) or whole
@@ -86,24 +86,22 @@ def _widen(index: Index, columns: set[str], table: Table) -> Index | None:
     width = sum(table.columns[name].width for name in wanted | keyed if name in table.columns)
     if len(extra) != len(wanted) or len(extra) > MAX_INCLUDED or width > WIDEST_ENTRY:
         return None
-    if any(column.width > WIDEST_INCLUDED or column.type in BULKY_TYPES for column in extra):
+    if any(column.width > WIDEST_INCLUDED or column.type in LARGE_TYPES for column in extra):
         return None
     keys = (*index.keys, *(Key(quote(each.name), (each.name,)) for each in extra))
     repetitive = math.prod(map(table.distinct, keys)) < table.rows / 2
-    if repetitive and all(table.columns[key.columns[0]].type in FOLDING_TYPES for key in keys):
+    if repetitive and all(table.columns[key.columns[0]].type in DEDUPLICATED_TYPES for key in keys):
         return replace(index, keys=keys, include=())
     return replace(index, include=tuple(column.name for column in extra))
 
 
 def _predicates(access: Access) -> list[tuple[str, ...]]:
-    """None; those that name no value; all that are fixed; and each rare one by itself."""
+    """Predicates to try: none, those without a value, all fixed ones, and each rare one."""
     found: list[tuple[str, ...]] = [()]
     fixed = [each for each in access.filters if each.fixed and each.selectivity < 0.98]
     for group in ([each for each in fixed if not each.names_a_value], fixed):
-        share = 1.0
-        for each in group:
-            share *= each.selectivity
-        if share < WORTH_A_PREDICATE or (group and len(group) == len(access.filters) - 1):
+        share = math.prod(each.selectivity for each in group)
+        if share < MAX_PREDICATE_SELECTIVITY or (group and len(group) == len(access.filters) - 1):
             found.append(tuple(sorted({each.sql for each in group if each.sql})))
     found += [(each.sql,) for each in fixed if each.sql and each.selectivity < RARE]
     return list(dict.fromkeys(found))
@@ -112,7 +110,7 @@ def _predicates(access: Access) -> list[tuple[str, ...]]:
 def _without_nulls(index: Index, access: Access) -> Index:
     """A search by = never wants the nulls, which may be most of the column."""
     first = index.keys[0]
-    conditions = [*access.filters, *(each for join in access.joins for each in join)]
+    conditions = access.conditions
     sought = any(each.key == first and each.kind == "equal" for each in conditions)
     if index.where or not (sought and first.is_column):
         return index
@@ -120,7 +118,7 @@ def _without_nulls(index: Index, access: Access) -> Index:
     return replace(index, where=(f"{first.sql} IS NOT NULL",)) if mostly_null else index
 
 
-def _keys(conditions: list[Condition], kind: str, most: float = WORTH_A_KEY) -> list[Key]:
+def _keys(conditions: list[Condition], kind: str, most: float = MAX_KEY_SELECTIVITY) -> list[Key]:
     """The most selective first."""
     shares: dict[Key, float] = {}
     for each in conditions:
@@ -139,9 +137,9 @@ def _btree_keys(
     shapes = [equal[:1], equal, equal + lists, lists[:1]]
     shapes += [[*equal, *lists, key] for key in ranges[:2]] + [[*equal, key] for key in ranges[:2]]
     shapes += [[key] for key in ranges[:1] + equal[1:3]]
-    # Keys after a range don't narrow the search, but they do spare visits to the table.
-    sieve = equal + lists + _keys(filters, "range")[:3]
-    shapes += [sieve, *([key, *sieve] for key in ranges[1:2])]
+    # Keys after a range don't narrow the search, but they do save heap fetches.
+    filter_keys = equal + lists + _keys(filters, "range")[:3]
+    shapes += [filter_keys, *([key, *filter_keys] for key in ranges[1:2])]
     if len(equal) > 1:
         shapes.append([*reversed(equal), *ranges[:1]])
     for order in access.orders:
@@ -153,7 +151,7 @@ def _btree_keys(
     for join, keys in zip(access.joins, joined, strict=True):
         if keys := keys + _keys(join, "list", most=1):
             after = _keys(join, "range", most=1) or ranges
-            shapes += [keys, keys[:1], keys + equal + after[:1], keys + sieve, equal + keys]
+            shapes += [keys, keys[:1], keys + equal + after[:1], keys + filter_keys, equal + keys]
         else:
             shapes.append(equal + _keys(join, "range", most=1)[:1])
     if not any(shapes) and (needs := access.needs([each.sql or "" for each in access.filters])):

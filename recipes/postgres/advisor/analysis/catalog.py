@@ -23,10 +23,11 @@ class Column:
     null_fraction: float
     is_key: bool  # part of a primary or a foreign key
     correlation: float = 0  # of its values with the order of the rows
+    top_frequency: float = 0  # the share of the rows that hold its most common value
 
 
 @dataclass(frozen=True)
-class Existing:
+class ExistingIndex:
     name: str
     index: Index
     unique: bool
@@ -43,7 +44,7 @@ class Table:
     rows: float
     size_bytes: int
     columns: dict[str, Column] = field(default_factory=dict)
-    existing: list[Existing] = field(default_factory=list)
+    existing: list[ExistingIndex] = field(default_factory=list)
 
     @property
     def partitioned(self) -> bool:
@@ -104,12 +105,12 @@ def _sql(name: str) -> str:
 async def _describe(connection: Connection, table: Table, leaf: int | None) -> None:
     found = await connection.execute(_sql("columns"), {"table": table.oid, "leaf": leaf})
     for row in await found.fetchall():
-        name, type, category, length, width, distinct, nulls, is_key, correlation = row
+        name, type, category, length, width, distinct, nulls, is_key, correlation, top = row
         if distinct and distinct < 0:
             distinct *= -table.rows
         width = length if length > 0 else width or UNKNOWN_WIDTH
         table.columns[name] = Column(
-            name, type, category, width, distinct, nulls or 0, is_key, correlation or 0
+            name, type, category, width, distinct, nulls or 0, is_key, correlation or 0, top or 0
         )
     found = await connection.execute(_sql("indexes"), [table.oid])
     for name, definition, unique, parts in await found.fetchall():
@@ -117,7 +118,7 @@ async def _describe(connection: Connection, table: Table, leaf: int | None) -> N
             index = _read_index(table.name, definition)
         except syntax.Unreadable:
             continue
-        table.existing.append(Existing(name, index, unique, tuple(parts)))
+        table.existing.append(ExistingIndex(name, index, unique, tuple(parts)))
 
 
 def _read_index(table: TableName, definition: str) -> Index:

@@ -20,15 +20,9 @@ CONTAINS = {"@>", "<@", "&&", "?", "?|", "?&", "@?", "@@"}
 SPATIAL = {"R", "G"}  # the type categories of ranges and of geometry
 SIMILAR = {"~~", "~~*", "~", "~*", "%"}
 AGGREGATES = {"count", "sum", "avg", "min", "max", "array_agg", "string_agg", "bool_or", "bool_and"}
-FEW_STATES = 12
-# A column of few values may still be a parameter, such as one of five tenants. Its value may go
-# into a partial index if its name speaks of a state, or it is a label that names no one or place.
-STATE_NAME = re.compile(r"(status|state|stage|phase|flag)$")
-IDENTITY_NAME = re.compile(
-    r"(id|key|code|name|slug|ref|by)$|tenant|org|customer|client|account|user|owner|author|company"
-    r"|team|project|workspace|shop|store|site|host|domain|app|brand|vendor|supplier|merchant|mail"
-    r"|region|country|nation|city|zone|market|segment|locale|lang|currency|year|month|day"
-)
+MAX_STATES = 12
+MIN_LABEL_SKEW = 1.5  # the most common value's share of the rows, over an even share
+MIN_NUMBER_DOMINANCE = 0.8  # the most common value's share of the rows
 LABELS = {"S", "E"}  # the type categories of strings and of enums
 
 
@@ -46,8 +40,8 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Viewpoint:
-    """Reads terms as they bear on one table of a query."""
+class ConditionReader:
+    """Reads the terms of a query as conditions on one of its tables."""
 
     table: Table
     alias: str
@@ -146,14 +140,17 @@ class Viewpoint:
             found.kind, found.key = "gin", replace(key, opclass=f"{self.trigrams}.gin_trgm_ops")
 
     def _names_a_state(self, column: Column, value: pb.Node) -> bool:
+        """Rows pile up in one of a few states, but spread over a parameter's values."""
         if column.is_key or not uncast(value).HasField("a_const"):
             return False
         if any(given in text for given in self.given for text in expressions.constants(value)):
             return False
-        name = column.name.lower()
-        label = column.category in LABELS and not IDENTITY_NAME.search(name)
-        few = (column.distinct or FEW_STATES + 1) <= FEW_STATES
-        return few and (label or bool(STATE_NAME.search(name)))
+        if not column.distinct or column.distinct > MAX_STATES:
+            return False
+        least = (
+            MIN_LABEL_SKEW / column.distinct if column.category in LABELS else MIN_NUMBER_DOMINANCE
+        )
+        return column.top_frequency >= least
 
 
 def _is_anchored(operator: str, pattern: pb.Node) -> bool:

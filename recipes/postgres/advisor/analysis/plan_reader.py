@@ -12,9 +12,9 @@ from dataclasses import replace
 import postgast
 from postgast import pg_query_pb2 as pb
 
-from recipes.postgres.advisor.analysis.access import JOINS, Access, Order, upwards, weigh
+from recipes.postgres.advisor.analysis.access import JOINS, Access, Order, ancestors, set_costs
 from recipes.postgres.advisor.analysis.catalog import Catalog, Table, nulls_come_first
-from recipes.postgres.advisor.analysis.conditions import Condition, Viewpoint
+from recipes.postgres.advisor.analysis.conditions import Condition, ConditionReader
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.sql import syntax
 from recipes.postgres.sql.expressions import (
@@ -45,19 +45,19 @@ class PlanReader:
         self._parents = {child: node for node in plan.nodes for child in node.children}
         self._scans: dict[str, list[Node]] = defaultdict(list)
         self._names: dict[str, str] = {}
-        self._views: dict[str, Viewpoint] = {}
+        self._readers: dict[str, ConditionReader] = {}
         scanned = {node.alias for node in plan.nodes if "Scan" in node.node_type}
         for node in plan.nodes:
             table = catalog.table_of(TableName(node.schema or "", node.relation or ""))
             if not (table and table.takes_indexes and node.alias and "Scan" in node.node_type):
                 continue
-            alias = self._family(node, table, scanned)
+            alias = self._parent_alias(node, table, scanned)
             self._names[node.alias] = alias
             self._scans[alias].append(node)
-            self._views[alias] = Viewpoint(table, alias, self._resolve, trigrams, given)
+            self._readers[alias] = ConditionReader(table, alias, self._resolve, trigrams, given)
 
-    def _family(self, scan: Node, table: Table, scanned: set[str | None]) -> str:
-        """Partitions are scanned as t_1, t_2…, while the nodes above them speak of t."""
+    def _parent_alias(self, scan: Node, table: Table, scanned: set[str | None]) -> str:
+        """Partitions are scanned as t_1, t_2…, while the nodes above them refer to t."""
         alias = scan.alias or ""
         append = self._parents.get(scan)
         while append and append.node_type in ("Sort", "Result"):
@@ -65,20 +65,17 @@ class PlanReader:
         if not (table.partitioned and append and append.node_type.endswith("Append")):
             return alias
         first = next((node.alias for node in append.walk() if node.alias), alias)
+        stem = re.sub(r"_\d+$", "", first)
         for text in _texts(append, "Output") or _texts(self._parents.get(append), "Output"):
             for parent, _ in _references(text):
-                if parent not in scanned and parent.startswith(re.sub(r"_\d+$", "", first)):
+                if parent not in scanned and parent.startswith(stem):
                     return parent
-        stem = re.sub(r"_\d+$", "", first)
-        return (
-            first
-            if stem in scanned or stem in self._scans.keys() - {self._names.get(first)}
-            else stem
-        )
+        taken = stem in scanned or stem in self._scans.keys() - {self._names.get(first)}
+        return first if taken else stem
 
     def _resolve(self, alias: str) -> str:
-        if not alias and len(self._views) == 1:
-            return next(iter(self._views))
+        if not alias and len(self._readers) == 1:
+            return next(iter(self._readers))
         return self._names.get(alias, alias)
 
     def accesses(self, sql: str, measured: Plan | None) -> list[Access]:
@@ -86,15 +83,15 @@ class PlanReader:
         hidden = _compared_with_subqueries(sql)
         joins = self._joins()
         found = []
-        for alias, view in self._views.items():
+        for alias, reader in self._readers.items():
             terms = _terms(self._scans[alias][0], SCAN_TERMS)
-            access = Access(view.table, alias, [view.condition(term) for term in terms])
+            access = Access(reader.table, alias, [reader.condition(term) for term in terms])
             access.joins = list(joins[alias].values())
-            access.orders = list(dict.fromkeys(self._orders(view)))
-            if outputs[alias] <= view.table.columns.keys():
-                access.outputs = outputs[alias] | (hidden & view.table.columns.keys())
+            access.orders = list(dict.fromkeys(self._orders(reader)))
+            if outputs[alias] <= reader.table.columns.keys():
+                access.outputs = outputs[alias] | (hidden & reader.table.columns.keys())
             access.scans = frozenset(scan.alias for scan in self._scans[alias])
-            weigh(access, measured or self._plan)
+            set_costs(access, measured or self._plan)
             found += [access, *_arms(access)]
         return found
 
@@ -106,15 +103,11 @@ class PlanReader:
             listed = not (
                 own and parent and parent.node_type in PROJECTING and not node.subplan_name
             )
-            for text in _texts(node, *JOIN_TERMS, "Sort Key", "Group Key", "Function Call"):
+            fields = [*JOIN_TERMS, "Sort Key", "Group Key", "Function Call"]
+            needed = _texts(node, *fields, "Output") if listed else _texts(node, *fields)
+            for text in needed + _texts(node, *SCAN_TERMS):
                 for alias, column in _references(text):
-                    outputs[self._resolve(alias)].add(column)
-            for text in _texts(node, "Output") if listed else ():
-                for alias, column in _references(text):
-                    outputs[self._resolve(alias)].add(column)
-            for text in _texts(node, *SCAN_TERMS):
-                for alias, column in _references(text):
-                    if self._resolve(alias) != own:
+                    if text in needed or self._resolve(alias) != own:
                         outputs[self._resolve(alias)].add(column)
         return outputs
 
@@ -132,14 +125,16 @@ class PlanReader:
             for term in _terms(node, JOIN_TERMS + SCAN_TERMS):
                 aliases = {self._resolve(alias) for alias, _ in references(term)}
                 equal = set()
-                for alias in sorted(aliases & self._views.keys()) if len(aliases) > 1 else ():
-                    condition = self._views[alias].condition(term)
+                for alias in sorted(aliases & self._readers.keys()) if len(aliases) > 1 else ():
+                    condition = self._readers[alias].condition(term)
                     if condition.key and condition.kind != "other":
                         add(alias, condition)
                         if condition.kind == "equal":
                             equal.add((alias, condition.key))
                 merged = equal.union(*(each for each in classes if each & equal))
-                classes = [each for each in classes if not each & equal] + [merged] * bool(equal)
+                classes = [each for each in classes if not each & equal]
+                if equal:
+                    classes.append(merged)
         for members in classes:
             for alias, key in sorted(members, key=str):
                 for partner in sorted({other for other, _ in members} - {alias}):
@@ -147,22 +142,22 @@ class PlanReader:
                     add(alias, Condition("equal", key, columns, partners=frozenset([partner])))
         return joins
 
-    def _orders(self, view: Viewpoint) -> Iterator[Order]:
-        scan = self._scans[view.alias][0]
-        for each in view.table.existing:
+    def _orders(self, reader: ConditionReader) -> Iterator[Order]:
+        scan = self._scans[reader.alias][0]
+        for each in reader.table.existing:
             if scan.index_name in (each.name, *each.parts) and (limit := self._limit(scan)):
                 yield Order(each.index.keys, limit)  # the order is there, without a Sort to show it
-        for node in upwards(scan, self._parents):
+        for node in ancestors(scan, self._parents):
             for name in ("Sort Key", "Group Key"):
-                if keys := _leading_keys(view, _texts(node, name)):
+                if keys := _leading_keys(reader, _texts(node, name)):
                     yield Order(keys, self._limit(node) if name == "Sort Key" else None)
             if node.node_type == "Aggregate":
-                groups = _leading_keys(view, _texts(node, "Group Key"))
-                for key in _extremes(view, node):
+                groups = _leading_keys(reader, _texts(node, "Group Key"))
+                for key in _min_max_keys(reader, node):
                     yield Order((*groups, key), None if "Group Key" in node.details else 1)
 
     def _limit(self, node: Node) -> float | None:
-        for above in list(upwards(node, self._parents))[1:]:
+        for above in list(ancestors(node, self._parents))[1:]:
             if above.node_type == "Limit":
                 return above.figure("Plan Rows")
             if above.node_type in ("Sort", "Hash") or above.word("Strategy") in ("Hashed", "Plain"):
@@ -185,10 +180,10 @@ def _terms(node: Node, names: tuple[str, ...]) -> list[pb.Node]:
     return [term for expression in parsed for term in operands(expression, pb.AND_EXPR)]
 
 
-def _leading_keys(view: Viewpoint, texts: list[str]) -> tuple[Key, ...]:
+def _leading_keys(reader: ConditionReader, texts: list[str]) -> tuple[Key, ...]:
     keys = []
     for text in texts:
-        if not (by := parse_sort_key(text)) or not (key := view.key(by.node)):
+        if not (by := parse_sort_key(text)) or not (key := reader.key(by.node)):
             break
         descending = by.sortby_dir == pb.SORTBY_DESC
         nulls_first = nulls_come_first(by.sortby_nulls, descending)
@@ -196,10 +191,10 @@ def _leading_keys(view: Viewpoint, texts: list[str]) -> tuple[Key, ...]:
     return tuple(keys)
 
 
-def _extremes(view: Viewpoint, aggregate: Node) -> Iterator[Key]:
+def _min_max_keys(reader: ConditionReader, aggregate: Node) -> Iterator[Key]:
     for expression in filter(None, map(parse_expression, _texts(aggregate, "Output"))):
         for call in postgast.find_nodes(expression, pb.FuncCall):
-            if last_name(call.funcname) in ("min", "max") and (key := view.key(call.args[0])):
+            if last_name(call.funcname) in ("min", "max") and (key := reader.key(call.args[0])):
                 yield key
 
 

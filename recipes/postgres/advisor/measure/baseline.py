@@ -1,4 +1,4 @@
-"""Getting to know each query before any index is tried."""
+"""Planning and timing each query before any index is tried."""
 
 import re
 from collections import defaultdict
@@ -19,8 +19,10 @@ from recipes.postgres.server.connection import reason
 from recipes.postgres.sql.parameters import with_values
 from recipes.postgres.sql.workload import Query
 
+UNRESOLVED_TYPE_CODES = ("42P18", "42725", "42883", "42P08", "42804")
 
-def subject_of(query: Query, options: Options) -> QueryState:
+
+def query_state(query: Query, options: Options) -> QueryState:
     statement = Statement(query.sql, query.writes, query.parameters, query.search_path)
     if (values := options.values.get(query.id)) is not None:
         if len(values) != query.parameters:
@@ -32,78 +34,76 @@ def subject_of(query: Query, options: Options) -> QueryState:
     return QueryState(query, statement, allowed and not statement.unbound and not options.estimate)
 
 
-async def study(session: Session, catalog: Catalog, subject: QueryState, seconds: float) -> None:
+async def measure_baseline(
+    session: Session, catalog: Catalog, state: QueryState, seconds: float
+) -> None:
     """Plan it, time it for up to `seconds`, and see how it reads its tables."""
     try:
-        verbose = subject.plan = await session.plan(subject.statement, verbose=True)
-        subject.base.cost = verbose.root.figure("Total Cost") or 0
-        subject.outcomes[shape(verbose)] = subject.seen[frozenset()] = subject.base
+        verbose = state.plan = await session.plan(state.statement, verbose=True)
+        state.base.cost = verbose.root.cost
+        state.outcomes[shape(verbose)] = state.seen[frozenset()] = state.base
         async with session.guarded():
             for relation in relations(verbose):
                 await catalog.load(session.connection, relation)
                 if table := catalog.table_of(relation):
-                    subject.tables.add(table.name)
-        if subject.runnable:
-            await _measure(session, subject, seconds)
+                    state.tables.add(table.name)
+        if state.runnable:
+            await _measure(session, state, seconds)
     except psycopg.Error as error:
         if session.connection.broken:
             raise
-        subject.failure = _explain_failure(subject, error)
+        state.failure = _explain_failure(state, error)
         return
-    given = [value for value in session.options.values.get(subject.query.id, ()) if value]
+    given = [value for value in session.options.values.get(state.query.id, ()) if value]
     reader = PlanReader(verbose, catalog, session.server.extensions.get("pg_trgm"), given)
-    subject.accesses = reader.accesses(subject.statement.sql, subject.plan)
-    for access in subject.accesses:
-        await _ask_selectivities(session, access)
+    state.accesses = reader.accesses(state.statement.sql, state.plan)
+    for access in state.accesses:
+        await _set_selectivities(session, access)
 
 
-async def _measure(session: Session, subject: QueryState, seconds: float) -> None:
-    given = session.options.baselines.get(subject.query.id)
+async def _measure(session: Session, state: QueryState, seconds: float) -> None:
+    given = session.options.baselines.get(state.query.id)
     try:
-        plan = given or await session.run(subject.statement, seconds, detailed=True)
+        plan = given or await session.run(state.statement, seconds, detailed=True)
     except psycopg.errors.ReadOnlySqlTransaction:  # through a function that it calls
-        subject.statement = replace(subject.statement, writes=True)
-        subject.runnable = session.options.allow_writes and not session.server.read_only
-        if not subject.runnable:
+        state.statement = replace(state.statement, writes=True)
+        state.runnable = session.options.allow_writes and not session.server.read_only
+        if not state.runnable:
             return
-        plan = await session.run(subject.statement, seconds, detailed=True)
-    subject.rough = True
+        plan = await session.run(state.statement, seconds, detailed=True)
+    state.timed_with_overhead = True
     if not plan:
-        subject.base.at_least = seconds * 1000
+        state.base.at_least = seconds * 1000
         return
-    subject.plan = plan
+    state.plan = plan
     ms = elapsed(plan)
     if ms < (100 if given else seconds * 250):
-        await time_repeatedly(session, subject, subject.base, seconds)
-        subject.rough = not subject.base.runs
-    subject.base.runs.append(ms)
+        await time_repeatedly(session, state, state.base, seconds)
+        state.timed_with_overhead = not state.base.runs
+    state.base.runs.append(ms)
 
 
-def _explain_failure(subject: QueryState, error: psycopg.Error) -> str:
+def _explain_failure(state: QueryState, error: psycopg.Error) -> str:
     if isinstance(error, psycopg.errors.LockNotAvailable):
         return (
             "Another session holds a lock on one of its tables. "
             "Retry when it is done, or raise --lock-timeout."
         )
-    if subject.statement.unbound and error.sqlstate in (
-        "42P18",
-        "42725",
-        "42883",
-        "42P08",
-        "42804",
-    ):
+    if state.statement.unbound and error.sqlstate in UNRESOLVED_TYPE_CODES:
         return (
             f"Postgres can't make a generic plan for it: {reason(error)}. "
-            f"Give it values with --values {subject.query.id}=…"
+            f"Give it values with --values {state.query.id}=…"
         )
-    driver_style = error.sqlstate == "42601" and re.search(r"%s|%\(|= *[?:]", subject.query.sql)
-    return f"It failed: {reason(error)}." + " Write parameters as $1, $2…" * bool(driver_style)
+    syntax_error = isinstance(error, psycopg.errors.SyntaxError)
+    if syntax_error and re.search(r"%s|%\(|= *[?:]", state.query.sql):
+        return f"It failed: {reason(error)}. Write parameters as $1, $2…"
+    return f"It failed: {reason(error)}."
 
 
-async def _ask_selectivities(session: Session, access: Access) -> None:
-    """The planner's, where the values are known. The two bounds of a range count as one."""
+async def _set_selectivities(session: Session, access: Access) -> None:
+    """Ask the planner where the values are known. The two bounds of a range count as one."""
     groups: dict[object, list[Condition]] = defaultdict(list)
-    for each in [*access.filters, *(each for join in access.joins for each in join)]:
+    for each in access.conditions:
         groups[(each.key, each.partners) if each.kind == "range" else each].append(each)
     for group in groups.values():
         first = group[0]
@@ -112,13 +112,9 @@ async def _ask_selectivities(session: Session, access: Access) -> None:
             share = min(1, (1 if first.kind == "equal" else 5) / access.table.distinct(first.key))
         if all(each.sql for each in group):
             where = " AND ".join(f"({each.sql})" for each in group)
-            try:
-                plan = await session.plan(
-                    Statement(f"SELECT FROM {access.table.name} WHERE {where}")
-                )
-                share = min(1, (plan.root.figure("Plan Rows") or 1) / max(access.table.rows, 1))
-            except psycopg.Error:
-                if session.connection.broken:
-                    raise
+            probe = Statement(f"SELECT FROM {access.table.name} WHERE {where}")
+            with session.ignoring_errors():
+                rows = (await session.plan(probe)).root.figure("Plan Rows") or 1
+                share = min(1, rows / max(access.table.rows, 1))
         for each in group:
             each.selectivity = share

@@ -1,4 +1,4 @@
-"""Asking the database what a set of indexes does to the queries, and noting the answers."""
+"""Planning and timing queries with a set of trial indexes, and recording the outcomes."""
 
 import contextlib
 from collections.abc import Collection, Hashable, Iterable, Iterator
@@ -14,45 +14,51 @@ from recipes.postgres.plans.model import Plan
 from recipes.postgres.server.connection import reason
 from recipes.postgres.sql.index import Index
 
-GLANCE = 1 / 80  # of the time limit: the longest run of a plan that is not among the chosen
+FIRST_RUN_SHARE = (
+    1 / 80
+)  # of the time limit: the longest run of a plan that is not among the chosen
 
 
 class Experiments:
-    def __init__(self, bench: TrialIndexes, control: Session) -> None:
-        self.bench = bench
-        self._trial = bench.session
+    def __init__(self, trials: TrialIndexes, control: Session) -> None:
+        self.trials = trials
+        self._trial = trials.session
         self._control = control
         self._checked: set[tuple[QueryState, Hashable]] = set()
 
     async def observe(
-        self, indexes: Collection[Index], subjects: Iterable[QueryState]
+        self, indexes: Collection[Index], states: Iterable[QueryState]
     ) -> list[Outcome]:
         """The plan that each query gets. Nothing is run."""
         wanted = frozenset(indexes)
         outcomes = []
-        for subject in subjects:
-            if subject.concern(wanted) not in subject.seen:
-                wanted = await self.bench.use(wanted)
-                subject.seen[subject.concern(wanted)] = await self._plan(subject, wanted)
-            outcomes.append(subject.seen[subject.concern(wanted)])
+        for state in states:
+            if state.relevant(wanted) not in state.seen:
+                wanted = await self.trials.use(wanted)
+                state.seen[state.relevant(wanted)] = await self._plan(state, wanted)
+            outcomes.append(state.seen[state.relevant(wanted)])
         return outcomes
 
-    async def _plan(self, subject: QueryState, indexes: IndexSet) -> Outcome:
-        present = subject.concern(indexes)
+    async def _plan(self, state: QueryState, indexes: IndexSet) -> Outcome:
+        present = state.relevant(indexes)
         try:
-            plan = await self._trial.plan(subject.statement)
+            plan = await self._trial.plan(state.statement)
         except psycopg.Error as error:
             return Outcome(frozenset(), present, 0, harm=self._reason(error), settled=True)
         uses = self._uses(plan)
-        shape = timing.shape(plan, self.bench.index_named)
-        outcome = Outcome(uses, present, plan.root.figure("Total Cost") or 0)
-        if subject.runnable and (kept_up := _on_written_tables(plan, present)):
-            shape, outcome.uses, outcome.upkeep = (shape, kept_up), uses | kept_up, kept_up - uses
-        outcome.settled = not subject.runnable
-        return subject.outcomes.setdefault(shape, outcome)
+        shape = timing.shape(plan, self.trials.index_named)
+        outcome = Outcome(uses, present, plan.root.cost)
+        if state.runnable and (maintained := _on_written_tables(plan, present)):
+            shape, outcome.uses, outcome.write_only = (
+                (shape, maintained),
+                uses | maintained,
+                maintained - uses,
+            )
+        outcome.settled = not state.runnable
+        return state.outcomes.setdefault(shape, outcome)
 
     def _uses(self, plan: Plan) -> IndexSet:
-        return frozenset(filter(None, (self.bench.index_named(n.index_name) for n in plan.nodes)))
+        return frozenset(filter(None, (self.trials.index_named(n.index_name) for n in plan.nodes)))
 
     def _reason(self, error: psycopg.Error) -> str:
         if self._trial.connection.broken or self._control.connection.broken:
@@ -60,31 +66,31 @@ class Experiments:
         return f"it failed: {reason(error)}"
 
     async def time(
-        self, subject: QueryState, outcome: Outcome, chosen: IndexSet | None = None
+        self, state: QueryState, outcome: Outcome, chosen: IndexSet | None = None
     ) -> None:
-        """A first reading. A plan that is far behind the query's best is not waited for."""
-        options, best_s = self._trial.options, (subject.best.ms or 0) / 1000
-        seconds = timing.patience(subject, options.timeout_s)
+        """Time a plan for the first time. Stop it early if it is far slower than the best."""
+        options, best_s = self._trial.options, (state.best.ms or 0) / 1000
+        seconds = timing.run_timeout(state, options.timeout_s)
         if chosen is None:
-            seconds = min(seconds, max(1, options.time_limit_s * GLANCE), 0.1 + 4 * best_s)
+            seconds = min(seconds, max(1, options.time_limit_s * FIRST_RUN_SHARE), 0.1 + 4 * best_s)
         else:
             seconds = min(seconds, 0.5 + 20 * best_s)
         waited = outcome.at_least >= seconds * 999
-        if outcome.runs or waited or outcome.settled or outcome is subject.base:
+        if outcome.runs or waited or outcome.settled or outcome is state.base:
             return
-        await self.bench.use(outcome.seen_with if chosen is None else chosen)
-        with self._noting_failure(outcome):
-            await timing.time_repeatedly(self._trial, subject, outcome, seconds)
+        await self.trials.use(outcome.seen_with if chosen is None else chosen)
+        with self._recording_failure(outcome):
+            await timing.time_repeatedly(self._trial, state, outcome, seconds)
 
     async def settle(
-        self, indexes: IndexSet, subject: QueryState, outcome: Outcome, deadline: float
+        self, indexes: IndexSet, state: QueryState, outcome: Outcome, deadline: float
     ) -> None:
-        await self.bench.use(indexes)
-        with self._noting_failure(outcome):
-            await timing.settle(self._trial, self._control, subject, outcome, deadline)
+        await self.trials.use(indexes)
+        with self._recording_failure(outcome):
+            await timing.settle(self._trial, self._control, state, outcome, deadline)
 
     @contextlib.contextmanager
-    def _noting_failure(self, outcome: Outcome) -> Iterator[None]:
+    def _recording_failure(self, outcome: Outcome) -> Iterator[None]:
         try:
             yield
         except OutOfTime:
@@ -93,38 +99,35 @@ class Experiments:
             outcome.harm, outcome.settled = self._reason(error), True
 
     async def profile(
-        self, indexes: IndexSet, subject: QueryState, *, steady: bool = True
+        self, indexes: IndexSet, state: QueryState, *, steady: bool = True
     ) -> Plan | None:
-        """The plan with a clock on every node, if it is known to finish."""
-        if not subject.seen[subject.concern(indexes)].runs:
+        """The plan with per-node timing, if it is known to finish."""
+        if not state.seen[state.relevant(indexes)].runs:
             return None
-        seconds = timing.patience(subject, self._trial.options.timeout_s)
-        with self._noting_failure(Outcome(indexes, indexes, 0)):
-            await self.bench.use(indexes)
-            return await self._trial.run(subject.statement, seconds, detailed=True, steady=steady)
+        seconds = timing.run_timeout(state, self._trial.options.timeout_s)
+        with self._recording_failure(Outcome(indexes, indexes, 0)):
+            await self.trials.use(indexes)
+            return await self._trial.run(state.statement, seconds, detailed=True, steady=steady)
         return None
 
     async def check_as_configured(
-        self, indexes: IndexSet, subject: QueryState, deadline: float
+        self, indexes: IndexSet, state: QueryState, deadline: float
     ) -> None:
         """Parallel workers and JIT can turn a gain into a loss, so those plans are timed too."""
-        present = subject.concern(indexes)
-        if not (present and subject.runnable and subject.base.runs) or subject.statement.writes:
+        present = state.relevant(indexes)
+        if not (present and state.runnable and state.base.runs) or state.statement.writes:
             return
-        await self.bench.use(indexes)
+        await self.trials.use(indexes)
         try:
-            after = await self._trial.plan(subject.statement, steady=False)
-            before = await self._control.plan(subject.statement, steady=False)
-            shapes = {timing.shape(plan, self.bench.index_named) for plan in (before, after)}
+            after = await self._trial.plan(state.statement, steady=False)
+            before = await self._control.plan(state.statement, steady=False)
+            shapes = {timing.shape(plan, self.trials.index_named) for plan in (before, after)}
             compiled = "JIT" in before.details or "JIT" in after.details
-            key = (subject, frozenset(shapes))
-            if len(shapes) == 1 or (shapes <= subject.outcomes.keys() and not compiled):
+            key = (state, frozenset(shapes))
+            already_timed = shapes <= state.outcomes.keys() and not compiled
+            if len(shapes) == 1 or already_timed or key in self._checked:
                 return
-            if key in self._checked:
-                return
-            ratio = await timing.slowdown_as_configured(
-                self._trial, self._control, subject, deadline
-            )
+            ratio = await timing.slowdown_as_configured(self._trial, self._control, state, deadline)
         except OutOfTime:
             return
         except psycopg.Error as error:
@@ -133,10 +136,10 @@ class Experiments:
         if not ratio:
             self._checked.add(key)
             return
-        outcome = subject.seen[present]
-        if outcome.uses != self._uses(after) or outcome is subject.base:
+        outcome = state.seen[present]
+        if outcome.uses != self._uses(after) or outcome is state.base:
             outcome = Outcome(self._uses(after), present, outcome.cost - 0.01, settled=True)
-            subject.seen[present] = subject.outcomes[key] = outcome
+            state.seen[present] = state.outcomes[key] = outcome
         outcome.harm = f"it takes {ratio:.1f} times as long with parallel workers and JIT"
 
 

@@ -17,11 +17,11 @@ ROUND_TRIP_MS = 0.05  # which no index saves
 SLOWER = 1.05
 FASTER = 0.87
 FAR_SLOWER = 2.5
-CURED = 0.6  # of a slow plan's cost: a plan this much cheaper does other work
+DIFFERENT_PLAN_COST = 0.6  # of a slow plan's cost: a plan this much cheaper does other work
 
 
 def ratio_of(after_ms: float, before_ms: float) -> float:
-    """As a client would see it."""
+    """The ratio of the times as a client sees them, with the round trip."""
     return (after_ms + ROUND_TRIP_MS) / (before_ms + ROUND_TRIP_MS)
 
 
@@ -36,8 +36,12 @@ class Outcome:
     at_least: float = 0  # it was stopped after this many milliseconds
     pairs: list[tuple[float, float]] = field(default_factory=list)  # after, before: back to back
     settled: bool = False  # enough is known to rely on it
-    upkeep: IndexSet = frozenset()  # those of `uses` that it only has to keep up to date
-    harm: str = ""  # found by other means than its steady time
+    write_only: IndexSet = frozenset()  # those of `uses` that it only has to keep up to date
+    harm: str = ""  # why it is worse, where its serial time does not show that
+
+    @property
+    def reads(self) -> IndexSet:
+        return self.uses - self.write_only
 
     @property
     def ms(self) -> float | None:
@@ -52,15 +56,18 @@ class QueryState:
     failure: str = ""
     plan: Plan | None = None  # without any new index; measured, if it could be
     base: Outcome = field(default_factory=lambda: Outcome(frozenset(), frozenset(), 0))
-    rough: bool = False  # its only time was taken with a clock on every node
-    late: bool = False  # the time limit left no room to run it
+    timed_with_overhead: bool = False  # its only time was taken with per-node timing
+    skipped_for_time: bool = False  # the time limit left no room to run it
     tables: set[TableName] = field(default_factory=set)
     accesses: list[Access] = field(default_factory=list)
     outcomes: dict[Hashable, Outcome] = field(default_factory=dict)  # by the shape of the plan
     seen: dict[IndexSet, Outcome] = field(default_factory=dict)  # by the indexes on its tables
 
-    def concern(self, indexes: IndexSet) -> IndexSet:
+    def relevant(self, indexes: IndexSet) -> IndexSet:
         return frozenset(index for index in indexes if index.table in self.tables)
+
+    def outcome_with(self, indexes: IndexSet) -> Outcome | None:
+        return self.seen.get(self.relevant(indexes))
 
     def ratio(self, outcome: Outcome) -> float:
         """Time after over time before. The planner's costs stand in for a plan not timed yet."""
@@ -82,27 +89,31 @@ class QueryState:
         limit = SLOWER if outcome.settled else FAR_SLOWER
         return bool(outcome.harm) or self.ratio(outcome) > limit
 
-    def doubts(self) -> Callable[[Outcome], bool]:
-        """Picks out the unproved plans that look like those which were proved slower."""
+    def suspect_filter(self) -> Callable[[Outcome], bool]:
+        """Return a test for unvalidated plans that resemble those measured as slower."""
         slow = [o for o in self.outcomes.values() if o.settled and o.uses and self.slowed_by(o)]
         if not slow:
             return lambda outcome: False
-        lures = {each.uses for each in slow}
-        lures = {*lures, frozenset.intersection(*lures)} - {frozenset()}
+        suspects = {each.uses for each in slow}
+        suspects = {*suspects, frozenset.intersection(*suspects)} - {frozenset()}
         cost = min(each.cost for each in slow)
 
-        def doubted(outcome: Outcome) -> bool:
-            if outcome.settled or not any(lure <= outcome.uses for lure in lures):
+        def is_suspect(outcome: Outcome) -> bool:
+            if outcome.settled or not any(suspect <= outcome.uses for suspect in suspects):
                 return False
-            return self.ratio(outcome) > 1 if outcome.runs else outcome.cost > CURED * cost
+            return (
+                self.ratio(outcome) > 1
+                if outcome.runs
+                else outcome.cost > DIFFERENT_PLAN_COST * cost
+            )
 
-        return doubted
+        return is_suspect
 
     def helped_by(self, outcome: Outcome) -> bool:
         return self.ratio(outcome) < FASTER and not outcome.harm
 
     @property
-    def fragile(self) -> bool:
+    def had_slower_plan(self) -> bool:
         """Whether some index has given it a worse plan."""
         return any(each.ms and self.ratio(each) > 1.3 for each in self.outcomes.values())
 

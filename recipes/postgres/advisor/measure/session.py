@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,8 @@ from recipes.postgres.advisor.measure.time_budget import OutOfTime
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.reader import parse_plan
 from recipes.postgres.server.connection import Connection, connect, milliseconds, plan_text
-from recipes.postgres.sql.index import literal, quote
+from recipes.postgres.sql.index import quote
+from recipes.postgres.sql.workload import Query
 
 OLDEST_SERVER = 12
 # One process and no compilation: times then show the work done, and vary far less.
@@ -56,7 +57,7 @@ class Session:
             "idle_in_transaction_session_timeout": str(milliseconds(30 + 4 * options.timeout_s)),
         }
 
-    async def watch_for_a_kill(self) -> None:
+    async def enable_disconnect_check(self) -> None:
         """Have the server notice in mid-statement that this program has gone, where it can."""
         guard = {"client_connection_check_interval": "250"}
         with contextlib.suppress(psycopg.ProgrammingError, psycopg.DataError):
@@ -72,8 +73,17 @@ class Session:
         return await (await self.connection.execute(sql, values or None)).fetchall()
 
     async def set(self, **settings: str) -> None:
-        calls = (f"set_config('{name}', {literal(text)}, true)" for name, text in settings.items())
-        await self.connection.execute(f"SELECT {', '.join(calls)}")
+        sql = "SELECT set_config(n, v, true) FROM unnest(%s::text[], %s::text[]) AS s (n, v)"
+        await self.rows(sql, list(settings), list(settings.values()))
+
+    @contextlib.contextmanager
+    def ignoring_errors(self) -> Iterator[None]:
+        """Suppress a statement's error, unless the connection was lost."""
+        try:
+            yield
+        except psycopg.Error:
+            if self.connection.broken:
+                raise
 
     @contextlib.asynccontextmanager
     async def guarded(
@@ -88,7 +98,7 @@ class Session:
     async def plan(
         self, statement: Statement, *, verbose: bool = False, steady: bool = True
     ) -> Plan:
-        """Without running it. With parameters left open, the generic plan."""
+        """Plan it without running it. Unbound parameters give the generic plan."""
         options = "VERBOSE" if verbose else "COSTS"
         settings = _settings(statement, steady) | {"transaction_read_only": "on"}
         if not statement.unbound:
@@ -105,7 +115,7 @@ class Session:
     async def run(
         self, statement: Statement, seconds: float, *, detailed: bool = False, steady: bool = True
     ) -> Plan | None:
-        """None if it takes longer than `seconds`. Timing each node slows a query down."""
+        """Run it, or return None after `seconds`. `detailed` times each node, which is slower."""
         settings = _settings(statement, steady)
         if not (statement.writes and self.options.allow_writes):
             settings["transaction_read_only"] = "on"
@@ -121,10 +131,14 @@ class Session:
 
 
 def _settings(statement: Statement, steady: bool) -> dict[str, str]:
-    return (STEADY if steady else {}) | path_setting(statement.search_path)
+    return (STEADY if steady else {}) | _path_setting(statement.search_path)
 
 
-def path_setting(schemas: tuple[str, ...]) -> dict[str, str]:
+def workload_path(queries: Iterable[Query]) -> dict[str, str]:
+    return _path_setting(tuple(dict.fromkeys(name for q in queries for name in q.search_path)))
+
+
+def _path_setting(schemas: tuple[str, ...]) -> dict[str, str]:
     return {"search_path": ", ".join(map(quote, schemas))} if schemas else {}
 
 
@@ -137,5 +151,5 @@ async def open_session(dsn: str, options: Options) -> AsyncIterator[Session]:
         role, superuser, read_only, extensions, workers = (await found.fetchall())[0]
         server = Server(role, superuser, read_only, extensions or {}, workers)
         session = Session(connection, options, server)
-        await session.watch_for_a_kill()
+        await session.enable_disconnect_check()
         yield session

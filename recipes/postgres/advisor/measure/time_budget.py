@@ -1,9 +1,9 @@
-"""Sharing out the time limit."""
+"""Dividing the time limit among the stages."""
 
 import time
 from collections.abc import Callable
 
-Say = Callable[[str], None]
+Report = Callable[[str], None]
 
 
 class OutOfTime(Exception):

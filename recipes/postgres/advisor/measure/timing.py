@@ -35,17 +35,17 @@ def shape(plan: Plan, identify: Callable[[str | None], Hashable] = lambda name: 
 
 
 def elapsed(plan: Plan) -> float:
-    """Planning counts, as more indexes give the planner more to weigh."""
+    """Planning counts, as more indexes give the planner more to consider."""
     return (plan.execution_time_ms or 0) + (plan.planning_time_ms or 0)
 
 
 async def time_repeatedly(
-    session: Session, subject: QueryState, outcome: Outcome, seconds: float
+    session: Session, state: QueryState, outcome: Outcome, seconds: float
 ) -> None:
     """Noise only ever adds time, so the best run counts. Quick plans get more runs."""
     spent = 0.0
     for _ in range(MAX_RUNS):
-        plan = await session.run(subject.statement, seconds)
+        plan = await session.run(state.statement, seconds)
         if not plan:
             outcome.at_least = max(outcome.at_least, seconds * 1000)
             return
@@ -54,43 +54,44 @@ async def time_repeatedly(
             return
 
 
-def patience(subject: QueryState, timeout_s: float) -> float:
-    """Seconds after which a plan is plainly no good."""
-    base_s = (subject.base.ms or 0) / 1000
-    if not subject.base.runs:
+def run_timeout(state: QueryState, timeout_s: float) -> float:
+    """Seconds after which a run is stopped as too slow."""
+    base_s = (state.base.ms or 0) / 1000
+    if not state.base.runs:
         return base_s or timeout_s
     return min(max(timeout_s, 1.25 * base_s), 0.25 + 3 * base_s)
 
 
 async def settle(
-    trial: Session, control: Session, subject: QueryState, outcome: Outcome, deadline: float
+    trial: Session, control: Session, state: QueryState, outcome: Outcome, deadline: float
 ) -> None:
-    """Decide a close call by running with and without the indexes, turn and turn about.
+    """Decide a close call by running with and without the indexes, alternately.
 
     `control` is another connection, to which the uncommitted indexes don't exist.
     """
     timeout_s = trial.options.timeout_s
-    seconds = patience(subject, timeout_s)
-    # Where little was allowed, being stopped may have been the machine's doing.
+    seconds = run_timeout(state, timeout_s)
+    # A short timeout may have been passed only because the machine was busy.
     if not outcome.runs and (outcome.at_least < seconds * 999 or seconds < 1):
-        await time_repeatedly(trial, subject, outcome, seconds)
-    clear = subject.ratio(outcome) < BEYOND_NOISE / (2 if subject.rough else 1)
+        await time_repeatedly(trial, state, outcome, seconds)
+    clear = state.ratio(outcome) < BEYOND_NOISE / (2 if state.timed_with_overhead else 1)
     # The control can't write: the trial's lock would stop it.
-    while outcome.runs and subject.base.runs and not (clear or subject.statement.writes):
-        turns = [(control, subject.base), (trial, outcome)]
+    while outcome.runs and state.base.runs and not (clear or state.statement.writes):
+        turns = [(control, state.base), (trial, outcome)]
         times = {}
         for session, side in turns[::-1] if len(outcome.pairs) % 2 else turns:
-            plan = await session.run(subject.statement, seconds)
+            plan = await session.run(state.statement, seconds)
             times[side] = elapsed(plan) if plan else seconds * 1000
-            side.runs += [times[side]] * bool(plan)
-        outcome.pairs.append((times[outcome], times[subject.base]))
-        subject.rough = False
-        clear = _is_clear(outcome.pairs, ratio_of(min(outcome.runs), min(subject.base.runs)))
+            if plan:
+                side.runs.append(times[side])
+        outcome.pairs.append((times[outcome], times[state.base]))
+        state.timed_with_overhead = False
+        clear = _is_clear(outcome.pairs, ratio_of(min(outcome.runs), min(state.base.runs)))
         if not clear and time.monotonic() > deadline:
             return
-    if not outcome.runs and subject.base.runs:
+    if not outcome.runs and state.base.runs:
         outcome.harm = f"it no longer finishes within {seconds:.1f} s"
-    elif not outcome.runs and (seconds < timeout_s * 0.999 or outcome.cost > subject.base.cost):
+    elif not outcome.runs and (seconds < timeout_s * 0.999 or outcome.cost > state.base.cost):
         outcome.harm = f"it still takes over {seconds:.1f} s, and may be slower"
     outcome.settled = True
 
@@ -102,24 +103,24 @@ def _is_clear(pairs: list[tuple[float, float]], best: float) -> bool:
         return True
     ratios = [best, *(ratio_of(*pair) for pair in pairs)]
     margin = {1: FAR_SLOWER * 0.8, 2: 1.3, 3: 1.12}.get(len(pairs), 1.04)
-    if len(pairs) > 4:  # one odd pair no longer holds the verdict up
+    if len(pairs) > 4:  # ignore one outlier at each end
         ratios = sorted(ratios)[1:-1]
     return max(ratios) * margin < 1 or min(ratios) > SLOWER * margin
 
 
 async def slowdown_as_configured(
-    trial: Session, control: Session, subject: QueryState, deadline: float
+    trial: Session, control: Session, state: QueryState, deadline: float
 ) -> float | None:
     """With parallel workers and JIT as the server has them: the ratio, if it is a slowdown."""
-    seconds = patience(subject, trial.options.timeout_s)
-    fastest_before = (subject.base.ms or 0) / (trial.server.workers + 1)
+    seconds = run_timeout(state, trial.options.timeout_s)
+    fastest_before = (state.base.ms or 0) / (trial.server.workers + 1)
     pairs: list[float] = []
     while len(pairs) < 4 and time.monotonic() < deadline:
-        after = await trial.run(subject.statement, seconds, steady=False)
+        after = await trial.run(state.statement, seconds, steady=False)
         after_ms = elapsed(after) if after else seconds * 1000
         if after_ms < fastest_before:
             return None
-        before = await control.run(subject.statement, seconds, steady=False)
+        before = await control.run(state.statement, seconds, steady=False)
         pairs.append(ratio_of(after_ms, elapsed(before)) if before else 0)
         if pairs[-1] < SLOWER_IN_PARALLEL:
             return None

@@ -1,4 +1,4 @@
-"""The limits on a plan, and the words for input that can't be read as one."""
+"""The limits on a plan, and the errors for input that can't be read as one."""
 
 from recipes.core.system.files import MB
 from recipes.core.system.problems import BadInput

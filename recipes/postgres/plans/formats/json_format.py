@@ -20,6 +20,7 @@ LINE = re.compile(r'\n *+(?:"(?:Plan|Node Type)" *:|\[*+\{ *+".*"Node Type")')
 FIGURES = ("Actual Total Time", "Actual Rows", "Actual Loops", "Plan Rows", "Total Cost")
 # What is left of a number, a word or an escape that was cut in two, and psql's row count.
 STUB = re.compile(r"[\w.+\\-]{0,8}\s*+(?:\(\d+ \w+\)\s*+)?")
+OPEN_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+\\?', re.DOTALL)
 
 
 def is_json(text: str) -> bool:
@@ -41,7 +42,7 @@ def json_plans(text: str) -> Iterator[Plan]:
     if not found and '"Node Type"' in text:
         raise truncated("its beginning is missing")
     if not found and re.match(r"\s*+(?:\[\s*+){4}", text):
-        _decode(text.lstrip(), 0)  # for its word on nesting without end
+        _decode(text.lstrip(), 0)  # raises the error for nesting that is too deep
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:
@@ -50,7 +51,7 @@ def _decode(text: str, start: int) -> tuple[Any, int]:
     except RecursionError:
         raise too_deep() from None
     except json.JSONDecodeError as error:
-        if error.msg.startswith("Unterminated") or STUB.fullmatch(text, error.pos):
+        if STUB.fullmatch(text, error.pos) or OPEN_STRING.fullmatch(text, error.pos):
             raise truncated("its JSON ends before it is complete") from None
         raise not_a_plan(f"Its JSON is damaged at line {error.lineno}: {error.msg}.") from None
     except ValueError:

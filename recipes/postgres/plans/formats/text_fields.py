@@ -44,7 +44,7 @@ LISTS = (
     "Conflict Arbiter Indexes",
 )
 # Lines that hold several figures, by their first key, and the keys that JSON spells otherwise.
-SEVERAL = {
+MULTI_VALUE_LINES = {
     "Buckets": {
         "Buckets": "Hash Buckets",
         "Batches": "Hash Batches",
@@ -55,7 +55,7 @@ SEVERAL = {
     | {"Memory Usage": "Peak Memory Usage"},
     "Storage": {},
 }
-SEVERAL["Planned Partitions"] = SEVERAL["Batches"]
+MULTI_VALUE_LINES["Planned Partitions"] = MULTI_VALUE_LINES["Batches"]
 SORTED_GROUPS = re.compile(r"(\d{1,20})  Sort Methods?: ([^:]+?)  ")
 PIECE = re.compile(r"""'[^']*+'?|"[^"]*+"?|[(\[]|[)\]]|, """)
 
@@ -153,10 +153,10 @@ def detail_fields(line: str) -> Details:
         return {key: sort[1], "Sort Space Used": _value(sort[3]), "Sort Space Type": sort[2]}
     if key.endswith(" Groups") and (groups := SORTED_GROUPS.match(value)):
         return {key: _sorted_groups(groups, value)}
-    if key in SEVERAL:
+    if key in MULTI_VALUE_LINES:
         pairs = (part.strip().partition(": ") for part in line.split("  "))
         return {
-            SEVERAL[key].get(name, name): _value(amount.partition(" (originally")[0])
+            MULTI_VALUE_LINES[key].get(name, name): _value(amount.partition(" (originally")[0])
             for name, _, amount in pairs
             if amount
         }

@@ -47,49 +47,49 @@ def text_plans(text: str) -> Iterator[Plan]:
     # Mail programs break a long line, most often before its figures.
     text = re.sub(r"\n *+(?=\((?:cost=|actual ))", " ", text)
     has_figures = FIGURED_LINE.search(f"\n{text}") is not None
-    reading: _Reading | None = None
+    builder: _PlanBuilder | None = None
     nodes = 0
     for line_number, line in enumerate(text.split("\n"), 1):
         line = line.expandtabs() if line.startswith("\t") else line
-        words = line.strip()
-        if not words:
+        content = line.strip()
+        if not content:
             continue
         indent = len(line) - len(line.lstrip())
-        if reading and reading.continues_literal(line):
+        if builder and builder.continues_literal(line):
             continue
-        if words.startswith("->"):
-            if reading and not reading.tree_ended:
+        if content.startswith("->"):
+            if builder and not builder.tree_ended:
                 nodes += 1
-                reading.add_node(indent, words[2:].strip(), line_number)
-                check_limits(len(reading.open), nodes)
-            elif FIGURES.search(words):
+                builder.add_node(indent, content[2:].strip(), line_number)
+                check_limits(len(builder.open), nodes)
+            elif FIGURES.search(content):
                 raise truncated(f"line {line_number} is a node whose parent is missing")
-        elif (not reading or indent <= reading.margin + 1) and (top := _top(words, has_figures)):
-            if reading:
-                yield reading.finish()
-            reading = _Reading(Node(top), indent)
+        elif (not builder or indent <= builder.margin + 1) and (top := _top(content, has_figures)):
+            if builder:
+                yield builder.finish()
+            builder = _PlanBuilder(Node(top), indent)
             nodes += 1
             check_limits(1, nodes)
-        elif reading:
-            reading.add_line(indent, words)
-        elif "(cost=" in words and words.count("(") > words.count(")"):
+        elif builder:
+            builder.add_line(indent, content)
+        elif "(cost=" in content and content.count("(") > content.count(")"):
             raise truncated(f"line {line_number} ends within a node's figures")
-    if reading:
-        yield reading.finish()
+    if builder:
+        yield builder.finish()
 
 
-def _top(words: str, has_figures: bool) -> Details | None:
+def _top(content: str, has_figures: bool) -> Details | None:
     if has_figures:
-        return node_fields(words) if FIGURES.search(words) else None
+        return node_fields(content) if FIGURES.search(content) else None
     # With COSTS OFF, only its name tells a node from prose.
-    fields = node_fields(words)
+    fields = node_fields(content)
     kind = fields["Node Type"] if fields else ""
     known = kind in INPUTS or kind in ("Result", "Append", "Merge Append") or kind.endswith(" Scan")
     return fields if known else None
 
 
-class _Reading:
-    """One plan, as far as its lines have come."""
+class _PlanBuilder:
+    """Builds one plan, a line at a time."""
 
     def __init__(self, root: Node, margin: int) -> None:
         self.plan = Plan(root)
@@ -116,10 +116,10 @@ class _Reading:
             self._literal = []
         return not ended
 
-    def add_node(self, column: int, words: str, line_number: int) -> None:
-        fields = node_fields(words)
+    def add_node(self, column: int, content: str, line_number: int) -> None:
+        fields = node_fields(content)
         if fields is None:
-            if words.count("(") > words.count(")") or not FIGURES.search(words):
+            if content.count("(") > content.count(")") or not FIGURES.search(content):
                 raise truncated(f"line {line_number} ends within a node")
             raise not_a_plan(f"Line {line_number} is not a node as EXPLAIN prints one.")
         column_of_parent, name = self._subplan or (column, "")
@@ -134,55 +134,55 @@ class _Reading:
         self._worker = self._subplan = None
         self._last = ""
 
-    def add_line(self, indent: int, words: str) -> None:
+    def add_line(self, indent: int, content: str) -> None:
         details = self.open[-1][1].details
         if self._worker and indent > self._worker[0]:
-            self._worker[1].update(detail_fields(words))
+            self._worker[1].update(detail_fields(content))
             return
         self._worker = None
-        if words.lower() in CUT_SUMMARIES:
-            self._last = words
-        elif ROW_COUNT.fullmatch(words):
+        if content.lower() in CUT_SUMMARIES:
+            self._last = content
+        elif ROW_COUNT.fullmatch(content):
             self._counted, self._last = True, ""
-        elif SUMMARY.match(words) or self.tree_ended:
-            self._add_summary(indent, words)
+        elif SUMMARY.match(content) or self.tree_ended:
+            self._add_summary(indent, content)
         elif indent <= self.margin:
             return
-        elif SUBPLAN.fullmatch(words):
-            self._subplan = (indent, words)
-        elif worker := WORKER.fullmatch(words):
+        elif SUBPLAN.fullmatch(content):
+            self._subplan = (indent, content)
+        elif worker := WORKER.fullmatch(content):
             self._worker = (indent, {"Worker Number": int(worker[1]), **detail_fields(worker[2])})
             if isinstance(workers := details.setdefault("Workers", []), list):
                 workers.append(self._worker[1])
-        elif "'" in QUOTED.sub("", words):
-            self._literal = [words]
+        elif "'" in QUOTED.sub("", content):
+            self._literal = [content]
         else:
-            details |= detail_fields(words)
-            self._last = words
+            details |= detail_fields(content)
+            self._last = content
 
-    def _add_summary(self, indent: int, words: str) -> None:
+    def _add_summary(self, indent: int, content: str) -> None:
         details = self.plan.details
-        if not SUMMARY.match(words):
+        if not SUMMARY.match(content):
             if self._section is not None and indent > self.margin + 1:
-                self._section |= detail_fields(words)
+                self._section |= detail_fields(content)
             return
         self.tree_ended, self._section, self._last = True, None, ""
-        if time := TIME.match(words):
+        if time := TIME.match(content):
             details["Planning Time" if time[1] == "Planning" else "Execution Time"] = float(time[2])
-        elif trigger := TRIGGER.fullmatch(words):
+        elif trigger := TRIGGER.fullmatch(content):
             entry = {"Trigger Name": trigger[1], "Calls": number(trigger[3])}
             entry |= {"Time": float(trigger[2])} if trigger[2] else {}
             details.setdefault("Triggers", []).append(entry)
-        elif words in ("Planning:", "JIT:"):
-            self._section = details[words[:-1]] = {}
-        elif words.startswith(("Settings", "Serialization", "Query Identifier")):
-            details |= detail_fields(words)
+        elif content in ("Planning:", "JIT:"):
+            self._section = details[content[:-1]] = {}
+        elif content.startswith(("Settings", "Serialization", "Query Identifier")):
+            details |= detail_fields(content)
         else:
             raise truncated("its summary ends within a line")
 
     def finish(self) -> Plan:
         plan = self.plan
-        if sign := self._sign_of_truncation():
+        if sign := self._truncation_reason():
             raise truncated(sign)
         timed = any("Actual Total Time" in node.details for node in plan.nodes)
         for node in plan.nodes:
@@ -195,7 +195,7 @@ class _Reading:
                 child.details["Parent Relationship"] = role
         return plan
 
-    def _sign_of_truncation(self) -> str | None:
+    def _truncation_reason(self) -> str | None:
         plan = self.plan
         if self._literal or self._subplan:
             return "it ends within a node"
@@ -211,10 +211,14 @@ class _Reading:
                     return f"a {node.operation} lacks its {what}"
         if plan.root.loops is None or plan.execution_time_ms is not None or self._counted:
             return None
-        return "it has no Execution Time" if plan.planning_time_ms is not None else _missing(plan)
+        return (
+            "it has no Execution Time"
+            if plan.planning_time_ms is not None
+            else _missing_branch(plan)
+        )
 
 
-def _missing(plan: Plan) -> str | None:
+def _missing_branch(plan: Plan) -> str | None:
     """Signs that a tree which came without its summary was cut at the end of a branch."""
     printed = {node.subplan_name for node in plan.nodes}
     for node in plan.nodes:

@@ -62,6 +62,22 @@ def test_no_parameter_is_wired_into_a_partial_index(dsn):
     assert not [each for each in advice.indexes + advice.rejected if "WHERE" in each.ddl]
 
 
+def test_statistics_tell_a_state_from_a_parameter_in_any_language(dsn):
+    load(
+        dsn,
+        """CREATE TABLE auftraege AS SELECT i * 13 % 40009 AS frist,
+               CASE WHEN i % 50 = 0 THEN 'offen' ELSE 'fertig' END AS zustand,
+               CASE WHEN i % 49 = 0 THEN 1 ELSE 9 END AS stufe,
+               (ARRAY['nord', 'ost', 'west'])[1 + i % 3] AS mandant
+           FROM generate_series(1, 40000) AS i""",
+    )
+    terms = ["zustand = 'offen'", "stufe = 1", "mandant = 'ost'"]
+    sql = ";".join(f"SELECT * FROM auftraege WHERE {term} ORDER BY frist LIMIT 5" for term in terms)
+    advice = advice_for(dsn, sql)
+    predicates = {each.summary.partition(" WHERE ")[2] for each in advice.indexes + advice.rejected}
+    assert {each.split()[0] for each in predicates if each} == {"zustand", "stufe"}
+
+
 def test_an_index_that_slows_another_query_is_dropped(dsn):
     # The planner expects a third of the rows to match, so it walks the index. None does.
     load(

@@ -11,8 +11,7 @@ import pytest
 from recipes.core.system.problems import Problem
 from recipes.postgres.advisor.advise import Options, advise
 from recipes.postgres.advisor.apply import apply
-from recipes.postgres.advisor.own import weigh
-from recipes.postgres.advisor.trial import try_index
+from recipes.postgres.advisor.user_indexes import evaluate_indexes, try_index
 from recipes.postgres.server.connection import connect, explain
 from recipes.postgres.sql.workload import parse_queries
 from tests.support.postgres.advisor import (
@@ -51,7 +50,7 @@ def test_a_kill_in_mid_trial(dsn, ending):
         wait_for(lambda: ("PgSleep",) in run(dsn, OTHERS))
         advisor.send_signal(ending)
         assert b"Traceback" not in advisor.stderr.read()
-    wait_for(lambda: not run(dsn, OTHERS), seconds=20)
+    wait_for(lambda: not run(dsn, OTHERS))
     run(dsn, "BEGIN; LOCK orders NOWAIT; COMMIT")
     assert run(dsn, STATE) == before
 
@@ -96,11 +95,11 @@ async def test_a_slow_baseline_that_is_given_is_not_run_again(dsn):
     assert 300 <= run(dsn, scans)[0][0] < 400
 
 
-async def test_an_index_of_ones_own_is_weighed_and_rolled_back(dsn):
+async def test_an_index_of_ones_own_is_evaluated_and_rolled_back(dsn):
     load(dsn, ORDERS)
     queries = parse_queries(BY_CUSTOMER + BY_CODE)
     ddl = "create index concurrently on orders (code); CREATE INDEX idle ON orders (note)"
-    used, idle = await weigh(dsn, queries, ddl, Options())
+    used, idle = await evaluate_indexes(dsn, queries, ddl, Options())
     assert used.helps == ("Q2",)
     assert used.ddl == "CREATE INDEX CONCURRENTLY orders_code_idx ON public.orders (code);"
     assert idle.verdict == "The planner does not use it."
@@ -112,7 +111,7 @@ async def test_an_index_of_ones_own_is_weighed_and_rolled_back(dsn):
         ("", "no index to try"),
     ]:
         with pytest.raises(Problem, match=cause):
-            await weigh(dsn, queries, typed, Options())
+            await evaluate_indexes(dsn, queries, typed, Options())
     assert list(indexes_in(dsn)) == ["orders_pkey"]
 
 
@@ -122,9 +121,10 @@ async def test_applying_that_is_stopped_leaves_no_invalid_index(dsn):
     with psycopg.connect(dsn) as writer:
         writer.execute("LOCK orders IN ROW EXCLUSIVE MODE")  # a concurrent build waits for it
         applying = asyncio.create_task(apply(dsn, advice.indexes))
-        await asyncio.to_thread(wait_for, lambda: len(indexes_in(dsn)) == 2)
+        await asyncio.to_thread(wait_for, lambda: ("virtualxid",) in run(dsn, OTHERS))
+        assert indexes_in(dsn) == {"orders_pkey": True, advice.indexes[0].name: False}
         applying.cancel()
-        dropping = "SELECT 1 FROM pg_stat_activity WHERE query LIKE 'DROP INDEX%'"
+        dropping = f"{OTHERS} AND query LIKE 'DROP INDEX%' AND wait_event_type = 'Lock'"
         await asyncio.to_thread(wait_for, lambda: run(dsn, dropping))
     await asyncio.wait([applying])
     assert indexes_in(dsn) == {"orders_pkey": True}
