@@ -101,7 +101,7 @@ class Model:
         return value - slowed * (FORBIDDEN + FIX_COST)
 
     def choose(self, start: IndexSet, seconds: float) -> IndexSet:
-        """Greedy by benefit for size, then improved by forcing each bundle in and each index out."""
+        """Choose greedily by benefit per byte, then force each bundle in and each index out."""
         deadline = time.monotonic() + seconds
         best = max(self._fill(0), self._fill(self._trim(self._mask(start))), key=self._value)
         improved = True

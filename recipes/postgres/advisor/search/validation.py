@@ -44,7 +44,7 @@ class Validation:
         self._briefly_timed: list[IndexSet] = [frozenset()]
         self._fix_attempted: set[Outcome] = set()
         self.cut_short = False
-        self.stage = 0.0  # a timed_with_overhead share of the work, for a search that needs little of its time
+        self.stage = 0.0  # a rough share of the work, for a search that needs little of its time
 
     async def run(self, proposals: Sequence[Proposal]) -> IndexSet:
         search, schedule = self._search, self._schedule
