@@ -85,7 +85,7 @@ def criterion_weights(rubric: Rubric) -> list[CriterionWeight]:
 
 
 def gains(rubric: Rubric, card: Scorecard) -> list[Gain]:
-    """The open criteria, the most rewarding first. The judge's verdict is assumed to stay the same."""
+    """The open criteria, the most rewarding first. A judge's verdict stays as it is."""
     open_criteria = [each for each in card.criteria if each.status != "pass"]
     present = rubric.tally(card.scores)
     found = []

@@ -13,7 +13,7 @@ MB = 1024 * 1024
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    """The content of a regular file. A pipe or a device in its place is refused without blocking."""
+    """The content of a regular file. A pipe or a device in its place is refused at once."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise BadInput(f"{path} is not a regular file.", "Put a file in its place.")
