@@ -5,11 +5,11 @@ SCRIPT = "run.sh"
 EXPECTED = "gt/expected_hot.txt"
 
 PROFILE = "profile.json"
-PICTURE = "flame.png"
+SCREENSHOT = "flame.png"
 REPORT = "report.md"
 
 PROFILE_BYTES = 8 * 1024
-PICTURE_BYTES = 30 * 1024
+SCREENSHOT_BYTES = 30 * 1024
 EXPLANATION_LENGTH = 80
 PERCENT_RANGE = (20, 35)
 TOLERANCE = 5

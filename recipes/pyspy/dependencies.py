@@ -9,10 +9,10 @@ from recipes.core.system.dependencies import Commands, Dependency, on_path
 from recipes.tools.capture.dependencies import SCREENSHOT_PROGRAMS
 
 SPEEDSCOPE_VERSION = "1.25.0"
-FINISHED = "installed"
+INSTALLED_MARKER = "installed"
 
 
-def _own_folder() -> Path:
+def _install_folder() -> Path:
     return paths.tools() / f"speedscope-{SPEEDSCOPE_VERSION}"
 
 
@@ -22,28 +22,28 @@ def _find_speedscope() -> Path | None:
     if program := on_path("speedscope"):
         prefix = program.parent.parent
         packages += [program.resolve().parent.parent, prefix / "lib/node_modules/speedscope"]
-    if (_own_folder() / FINISHED).exists():
-        packages.append(_own_folder() / "package")
+    if (_install_folder() / INSTALLED_MARKER).exists():
+        packages.append(_install_folder() / "package")
     pages = (package / "dist/release/index.html" for package in packages)
     return next((page for page in pages if page.is_file()), None)
 
 
 def _install_speedscope() -> Commands:
     """The viewer is static files, so nothing of the package is run."""
-    folder = str(_own_folder())
+    folder = str(_install_folder())
     fetch = ["npm", "pack", "--loglevel=error", "--pack-destination", folder]
     return [
         ["mkdir", "-p", folder],
         [*fetch, f"speedscope@{SPEEDSCOPE_VERSION}"],
         ["tar", "-xzf", f"{folder}/speedscope-{SPEEDSCOPE_VERSION}.tgz", "-C", folder],
-        ["touch", f"{folder}/{FINISHED}"],
+        ["touch", f"{folder}/{INSTALLED_MARKER}"],
     ]
 
 
 def _speedscope_version(page: Path) -> str:
     release = page.with_name("release.txt")
-    said = release.read_text(errors="replace") if release.is_file() else ""
-    return said.partition("\n")[0].replace("@", " ") or "speedscope, version unknown"
+    text = release.read_text(errors="replace") if release.is_file() else ""
+    return text.partition("\n")[0].replace("@", " ") or "speedscope, version unknown"
 
 
 PY_SPY = Dependency(
@@ -64,7 +64,7 @@ NPM = Dependency(
 )
 SPEEDSCOPE = Dependency(
     "speedscope",
-    "draws the flame graph that is photographed",
+    "draws the flame graph for the screenshot",
     find=_find_speedscope,
     own_install=_install_speedscope,
     read_version=_speedscope_version,

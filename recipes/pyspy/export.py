@@ -6,7 +6,7 @@ from zlib import crc32
 
 import assets
 from recipes.core.system.problems import BadInput
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE
 from recipes.pyspy.profiles.layout import Flame, Span
 from recipes.pyspy.profiles.model import Function, Profile
 from recipes.pyspy.profiles.ranking import rank
@@ -36,15 +36,15 @@ class Box(NamedTuple):
 
 
 def facts(evidence: Evidence) -> dict[str, Any]:
-    if not evidence.results.exists(task.PROFILE):
-        return {"profile": None, "trouble": f"There is no {task.PROFILE} yet."}
-    path = evidence.results.path(task.PROFILE)
+    if not evidence.results.exists(PROFILE):
+        return {"profile": None, "error": f"There is no {PROFILE} yet."}
+    path = evidence.results.path(PROFILE)
     try:
         if path.resolve().parent != evidence.workspace.results.resolve():
             raise BadInput(f"{path} is a link to a file elsewhere.")
         profile = read_profile(path)
     except BadInput as problem:
-        return {"profile": None, "trouble": problem.cause.replace(str(path), task.PROFILE)}
+        return {"profile": None, "error": problem.cause.replace(str(path), PROFILE)}
     flame = Flame(profile)
     rows = list(islice(flame.rows(COLUMNS), MAX_ROWS + 1))
     return {
@@ -71,7 +71,7 @@ def _box(flame: Flame, span: Span) -> Box:
     tooltip, heat = f"{box.label}: {flame.percent(box):.1f}% here", None
     if function:
         tooltip += f", {function.self_percent:.1f}% self time in all\n{function.place}"
-        shift = crc32(function.label.encode()) % 100 / 100  # to part neighbours
+        shift = crc32(function.label.encode()) % 100 / 100  # to tell neighbours apart
         heat = 0.15 * shift + 0.85 * min(function.self_percent / HOT_PERCENT, 1) ** 0.6
     left, width = span.left / COLUMNS * 100, (span.right - span.left) / COLUMNS * 100
     return Box(box.label[:200], tooltip[:500], left, width, heat)

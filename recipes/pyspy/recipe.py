@@ -3,15 +3,18 @@
 from typing import Any
 
 from recipes.core.engine.recipe import Flag, Recipe, Step, guides
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE, PROGRAM, REPORT, SCREENSHOT, SCRIPT
 from recipes.pyspy.recording import target
 from recipes.pyspy.rubric.table import RUBRIC
 from recipes.pyspy.steps import progress
 
 GUIDES = guides("pyspy")
+RECORDING = ("start", "record")
 
 
-def _step(id: str, title: str, **more: Any) -> Step:
+def _step(id: str, title: str, output: str = "", **more: Any) -> Step:
+    if output:
+        more["outputs"] = lambda _: (output,)
     return Step(id, title, GUIDES[id], f"recipes.pyspy.steps.{id}", **more)
 
 
@@ -20,7 +23,7 @@ RECIPE = Recipe(
     title="Python hotspots",
     summary="Sample a slow program, and read its three hotspots off a flame graph.",
     time_limit_s=1800,
-    inputs=(task.PROGRAM, task.SCRIPT),
+    inputs=(PROGRAM, SCRIPT),
     services=("program", "speedscope"),
     own_inputs=target.take_options,
     rubric=RUBRIC,
@@ -44,20 +47,10 @@ RECIPE = Recipe(
     demo="recipes.pyspy.demo.scenarios:DEMO",
     steps=(
         _step("start", "Start the program", tally=progress.started),
-        _step("record", "Record", outputs=lambda _: (task.PROFILE,), tally=progress.recorded),
-        _step("read", "Read the graph", tally=progress.read, after=("start", "record")),
-        _step(
-            "shoot",
-            "Take the screenshot",
-            outputs=lambda _: (task.PICTURE,),
-            after=("start", "record"),
-        ),
-        _step(
-            "report",
-            "Write the report",
-            outputs=lambda _: (task.REPORT,),
-            after=("start", "record"),
-        ),
+        _step("record", "Record", PROFILE, tally=progress.recorded),
+        _step("read", "Read the graph", tally=progress.read, after=RECORDING),
+        _step("shoot", "Take the screenshot", SCREENSHOT, after=RECORDING),
+        _step("report", "Write the report", REPORT, after=RECORDING),
         _step("stop", "Stop the program", tally=progress.stopped),
     ),
 )

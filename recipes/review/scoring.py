@@ -14,19 +14,20 @@ MAX_WARNINGS = 20
 
 
 class Provisional(Scorecard):
-    """More warnings may follow, which the reader's `on_ready` announces. It is not for keeping."""
+    """A score for which OCR or `verify` is still running, or has failed. Do not cache it."""
 
 
 def score(job: Job, reader: OcrReader | None = None) -> Scorecard:
-    """The grader's word, with the findings of `verify` among its warnings.
+    """The grader's score, with the findings of `verify` among its warnings.
 
-    A reader that does not wait for its pictures is not kept waiting for those findings either.
+    If the reader does not wait for OCR, the score does not wait for slow findings either.
     """
     results = Results(job.workspace, reader or Ocr())
     card = job.recipe.grade(results, job.verdicts)
     evidence = Evidence(results, reader.on_ready if isinstance(reader, Ocr) else None)
     card = replace(card, warnings=(*card.warnings, *_findings(job, evidence)))
-    return Provisional(**vars(card)) if evidence.pending else card
+    incomplete = card.unread or results.ocr_failures or evidence.pending or evidence.failures
+    return Provisional(**vars(card)) if incomplete else card
 
 
 def _findings(job: Job, evidence: Evidence) -> list[str]:
@@ -36,4 +37,4 @@ def _findings(job: Job, evidence: Evidence) -> list[str]:
         return [f"The evidence could not be verified. {as_problem(error)}"]
     if len(found) > MAX_WARNINGS:
         found[MAX_WARNINGS:] = [f"`opsconsole verify` lists {len(found) - MAX_WARNINGS} more."]
-    return found
+    return [*evidence.failures, *found]

@@ -211,7 +211,7 @@ class DemoScreen(Screen[None]):
 
     def on_picture_read(self) -> None:
         if self.scene and (
-            self.scene.card.unread or self.scene.before.unread or self._turn.locked()
+            self.scene.pending or self._turn.locked()
         ):
             self._play(*self._playing)
 

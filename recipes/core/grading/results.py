@@ -1,4 +1,4 @@
-"""One reading of a workspace's files, made the way a grader makes it, but safe on any folder."""
+"""A workspace's result files, read as a grader reads them, but safely on any folder."""
 
 import io
 import os
@@ -7,20 +7,26 @@ from pathlib import Path
 from typing import Protocol
 
 from recipes.core.system.files import MB, read_bytes
-from recipes.core.system.problems import BadInput
+from recipes.core.system.problems import BadInput, Problem
 from recipes.core.workspace.workspace import Workspace
 
 SIZE_LIMIT = 32 * MB
 
 
-class OcrReader(Protocol):
-    """Reads the words in pictures."""
+class NotReady(Exception):
+    """Slow work is still running in the background."""
 
+
+class OcrFailed(Problem):
+    """tesseract gave no answer, which is not the same as finding no words."""
+
+
+class OcrReader(Protocol):
     @property
     def available(self) -> bool: ...
 
-    def begin(self, picture: bytes) -> Callable[[], str | None]:
-        """Start reading. The result gives the text, or None if it won't wait and isn't ready."""
+    def begin(self, image: bytes) -> Callable[[], str]:
+        """Start OCR. The getter returns the text, or raises `NotReady` or `OcrFailed`."""
 
 
 class Results:
@@ -30,15 +36,20 @@ class Results:
         self.unreadable: dict[str, str] = {}
         """Why a file could not be read, by its name."""
         self.unread: set[str] = set()
-        """Pictures whose words were not ready."""
+        """Screenshots whose OCR is still running."""
+        self.ocr_failures: dict[str, str] = {}
+        """Why OCR failed, by the screenshot's name."""
         self._data: dict[str, bytes | None] = {}
-        self._words: dict[str, Callable[[], str | None]] = {}
+        self._words: dict[str, Callable[[], str]] = {}
 
     @property
     def warnings(self) -> dict[str, str]:
         """By file name."""
         note = "It counts as unreadable here; the grader may differ, fail or hang."
-        return {name: f"{cause} {note}" for name, cause in self.unreadable.items()}
+        return {name: f"{cause} {note}" for name, cause in self.unreadable.items()} | {
+            name: f"{name} was not read, so the score may be too low: {cause}"
+            for name, cause in self.ocr_failures.items()
+        }
 
     def path(self, name: str) -> Path:
         return self.workspace.results / name
@@ -65,18 +76,21 @@ class Results:
         return io.TextIOWrapper(io.BytesIO(self.data(name) or b""), "utf-8", errors).read()
 
     def read_ahead(self, *names: str) -> None:
-        """Start on several pictures, so that they are read side by side."""
+        """Start OCR of several screenshots in parallel."""
         for name in names:
-            if name not in self._words and (picture := self.data(name)):
-                self._words[name] = self.reader.begin(picture)
+            if name not in self._words and (image := self.data(name)):
+                self._words[name] = self.reader.begin(image)
 
     def words(self, name: str) -> str:
-        """The text in a picture, in lower case."""
+        """The text in a screenshot, in lower case."""
         self.read_ahead(name)
-        text = self._words[name]() if name in self._words else ""
-        if text is None:
+        try:
+            return self._words[name]().lower() if name in self._words else ""
+        except NotReady:
             self.unread.add(name)
-        return (text or "").lower()
+        except OcrFailed as problem:
+            self.ocr_failures[name] = f"{problem.cause} {problem.fix}"
+        return ""
 
     def why_missing(self, name: str) -> str:
         """`name is missing`, with the near miss that explains it, if there is one."""

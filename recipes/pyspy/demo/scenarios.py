@@ -4,7 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 
 from recipes.core.system.problems import Problem
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import (
+    PERCENT_RANGE,
+    PROFILE,
+    PROFILE_BYTES,
+    REPORT,
+    SCREENSHOT,
+    SCREENSHOT_BYTES,
+)
 from recipes.pyspy.hotspots import hotspots_line
 from recipes.pyspy.recipe import RECIPE
 from recipes.pyspy.rubric.table import RUBRIC
@@ -20,8 +27,8 @@ from recipes.review.demo.demo_edits import (
     rewrite,
 )
 
-_script = DemoTexts("pyspy-demo")
-_change = _script.change
+_texts = DemoTexts("pyspy-demo")
+_change = _texts.change
 
 Pairs = Sequence[tuple[str, float]]
 
@@ -32,11 +39,11 @@ def _line(change: Callable[[Pairs], Pairs]) -> Edit:
     def changed(report: str) -> str:
         pairs = [(claim.name, claim.percent) for claim in hotspots_line.claims(report)[:3]]
         if len(pairs) < 3:
-            raise Problem(f"This needs three hotspots that the grader can read in {task.REPORT}.")
+            raise Problem(f"This needs three hotspots that the grader can read in {REPORT}.")
         line = ", ".join(f"{name}={percent:g}%" for name, percent in change(pairs))
         return report.replace(hotspots_line.listed(report) or "", line, 1)
 
-    return rewrite(changed, task.REPORT)
+    return rewrite(changed, REPORT)
 
 
 def _order(*places: int) -> Edit:
@@ -54,7 +61,7 @@ def _percentages(*figures: float) -> Edit:
 
 def _farthest_allowed(pairs: Pairs) -> Pairs:
     """Within the grader's range, and as far from the truth as that leaves room for."""
-    least, most = task.PERCENT_RANGE
+    least, most = PERCENT_RANGE
     return [
         (name, least + n / 2 if percent > (least + most) / 2 else most - n)
         for n, (name, percent) in enumerate(pairs)
@@ -62,7 +69,7 @@ def _farthest_allowed(pairs: Pairs) -> Pairs:
 
 
 def _line_alone(report: str) -> str:
-    return "".join(re.findall(r"(?i)top_hotspots.*", report)[:1]) + "\nSee the picture.\n"
+    return "".join(re.findall(r"(?i)top_hotspots.*", report)[:1]) + "\nSee the screenshot.\n"
 
 
 def _filler(least: int) -> str:
@@ -70,18 +77,18 @@ def _filler(least: int) -> str:
 
 
 STOPS = (
-    TourStop("profile", (2,), (task.PROFILE,)),
-    TourStop("picture", (3,), (task.PICTURE,)),
-    TourStop("report", (1, 4, 5, 6, 7), (task.REPORT,)),
+    TourStop("profile", (2,), (PROFILE,)),
+    TourStop("picture", (3,), (SCREENSHOT,)),
+    TourStop("report", (1, 4, 5, 6, 7), (REPORT,)),
 )
 
 SANDBOX = (
     _change("swap-hotspots", _order(1, 0, 2)),
     _change("misname-one", _names("{}", "{}", "something_else")),
     _change("out-of-range", _percentages(60, 15, 5)),
-    _change("short-explanation", rewrite(_line_alone, task.REPORT)),
-    _change("small-profile", rewrite(lambda profile: profile[:4000], task.PROFILE)),
-    _change("small-picture", overwrite("A placeholder.\n", task.PICTURE)),
+    _change("short-explanation", rewrite(_line_alone, REPORT)),
+    _change("small-profile", rewrite(lambda profile: profile[:4000], PROFILE)),
+    _change("small-picture", overwrite("A placeholder.\n", SCREENSHOT)),
     _change("judge-off", judge_off),
     _change("judge-fails", judge_fails),
     _change("judge-denies-graph", judge_denies("vlm_is_speedscope_flamegraph")),
@@ -89,21 +96,21 @@ SANDBOX = (
     _change("judge-denies-names", judge_denies("vlm_three_names_visible")),
 )
 
-JUNK_PROFILE = overwrite(_filler(task.PROFILE_BYTES), task.PROFILE)
-JUNK_PICTURE = overwrite(_filler(task.PICTURE_BYTES), task.PICTURE)
+JUNK_PROFILE = overwrite(_filler(PROFILE_BYTES), PROFILE)
+JUNK_PICTURE = overwrite(_filler(SCREENSHOT_BYTES), SCREENSHOT)
 WRONG_NAMES = _names("wrong", "also_wrong", "wrong_again")
 
 _no_judge = _change("no-judge", judge_off)
-_caught = _change("wrong-names-unjudged", WRONG_NAMES, judge_off, against=_no_judge)
+_wrong_names_unjudged = _change("wrong-names-unjudged", WRONG_NAMES, judge_off, against=_no_judge)
 SCENARIOS = (
-    _script.opening("honest"),
+    _texts.opening("honest"),
     _no_judge,
     _change("failed-judge", judge_fails, against=_no_judge),
     _change("junk-profile", JUNK_PROFILE),
     _change("all-junk", JUNK_PROFILE, JUNK_PICTURE, judge_off, against=_no_judge),
     _change("beyond-tolerance", _line(_farthest_allowed)),
-    _caught,
-    _change("wrong-names", WRONG_NAMES, against=_caught),
+    _wrong_names_unjudged,
+    _change("wrong-names", WRONG_NAMES, against=_wrong_names_unjudged),
     _change("backticks", _names(*["`{}`"] * 3)),
     _change("bold", _names(*["**{}**"] * 3)),
     _change("listcomp", _names("<listcomp>", "{}", "{}")),
@@ -114,7 +121,7 @@ SCENARIOS = (
 DEMO = Demo(
     RECIPE,
     RUBRIC,
-    _script.tour(STOPS, judged=8),
+    _texts.tour(STOPS, judged=8),
     SANDBOX,
     SCENARIOS,
     tuple(pattern for stop in STOPS for pattern in stop.patterns),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import TOLERANCE
 from recipes.pyspy.profiles.model import Function, Profile, printable
 
 FORM = "top_hotspots: first=31%, second=27%, third=23%"
@@ -12,7 +12,7 @@ _LINE = re.compile(r"top_hotspots\s*+[:=]\s*(.+)", re.I)
 _TO_LINE_END = re.compile(r"top_hotspots\s*+[:=].*", re.I)
 # A word with no figure matches too, and is dropped: that keeps a long word from taking n² steps.
 _PAIR = re.compile(r"([A-Za-z_][A-Za-z0-9_]*+)(?:\s*+=\s*+(\d+(?:\.\d+)?))?")
-_AS_MEANT = re.compile(r"([^\s,=][^,=]{0,300})(?:=\s*+([*`_]*+)\d)?")
+_AS_WRITTEN = re.compile(r"([^\s,=][^,=]{0,300})(?:=\s*+([*`_]*+)\d)?")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def misreadings(report: str) -> list[str]:
             return [f"The grader can't find the line. Write it plainly, as `{FORM}`."]
         return [f"There is no line of the form `{FORM}`."]
     faults = []
-    for found in _AS_MEANT.finditer(line[:2000]):
+    for found in _AS_WRITTEN.finditer(line[:2000]):
         name, marks = printable(found[1].strip()), found[2]
         if marks is None:
             continue
@@ -64,20 +64,20 @@ def misreadings(report: str) -> list[str]:
 
 
 def mismatches(report: str, profile: Profile) -> list[str]:
-    """The figures that the profile does not bear out. The grader never checks them."""
+    """The figures that the profile does not support. The grader never checks them."""
     shares: dict[str, list[float]] = {}
     for function in profile.functions:
         shares.setdefault(_last_word(function.name), []).append(function.self_percent)
     faults = []
     for claim in claims(report)[:3]:
         name = claim.name[:80]
-        if not (namesakes := shares.get(_last_word(claim.name))):
+        if not (same_name := shares.get(_last_word(claim.name))):
             faults.append(f"The profile has no function named {name!r}.")
             continue
-        share = min(namesakes, key=lambda share: abs(share - claim.percent))
-        if abs(share - claim.percent) > task.TOLERANCE:
+        share = min(same_name, key=lambda share: abs(share - claim.percent))
+        if abs(share - claim.percent) > TOLERANCE:
             faults.append(
-                f"{name}={claim.percent:g}% is more than {task.TOLERANCE} points from the "
+                f"{name}={claim.percent:g}% is more than {TOLERANCE} points from the "
                 f"profile's {share:.1f}% of self time."
             )
     return faults

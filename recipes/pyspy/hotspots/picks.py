@@ -8,7 +8,7 @@ from recipes.core.engine.run import Run
 from recipes.core.system.problems import Problem
 from recipes.core.workspace.artifacts import digest
 from recipes.core.workspace.journal import Decider, Journal
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE
 from recipes.pyspy.hotspots import hotspots_line, ranking_source
 from recipes.pyspy.profiles.model import Function, Profile
 from recipes.pyspy.profiles.ranking import rank
@@ -40,27 +40,27 @@ class Hotspots(Question[Picks]):
 
 
 async def recorded_profile(run: Run) -> Profile:
-    path = run.workspace.results / task.PROFILE
+    path = run.workspace.results / PROFILE
     if not path.exists():
-        raise Problem(f"There is no results/{task.PROFILE} yet.", "Record the program first.")
+        raise Problem(f"There is no results/{PROFILE} yet.", "Record the program first.")
     run.status("Reading the profile")
     profile = await asyncio.to_thread(read_profile, path)
     if not profile.top(1):
-        raise Problem(f"{task.PROFILE} has no function with self time.", "Record it again.")
+        raise Problem(f"{PROFILE} has no function with self time.", "Record it again.")
     return profile
 
 
 def earlier_picks(run: Run, profile: Profile) -> Picks | None:
-    """The picks that were made on this very recording."""
+    """The picks that were made on this recording."""
     noted = run.recall("picks")
-    if noted.get("profile") != digest(run.workspace.results / task.PROFILE):
+    if noted.get("profile") != digest(run.workspace.results / PROFILE):
         return None
     known = {(each.name, each.file): each for each in profile.functions}
     return Picks(tuple(known[name, file] for name, file in noted["functions"]), noted["by"])
 
 
 async def pick(run: Run, profile: Profile) -> Picks:
-    recording = digest(run.workspace.results / task.PROFILE)
+    recording = digest(run.workspace.results / PROFILE)
     ranking = await asyncio.to_thread(rank, profile)
     earlier = earlier_picks(run, profile)
     picked = earlier.functions if earlier and earlier.by != "autopilot" else ()

@@ -1,9 +1,9 @@
-"""The report: what the evidence would say, and what is wrong with a text as it stands."""
+"""Writes an explanation from the profile's figures, and reviews a report's text."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import EXPLANATION_LENGTH
 from recipes.pyspy.hotspots import hotspots_line
 from recipes.pyspy.profiles.model import Function, Profile
 from recipes.pyspy.profiles.ranking import rank
@@ -32,8 +32,8 @@ def review(text: str, profile: Profile) -> list[str]:
     figures = [claim.percent for claim in hotspots_line.claims(text)[:3]]
     if len(figures) == 3 and len({round(min(figure, 1e9)) for figure in figures}) == 1:
         warnings.append("The three percentages round to one number, which the grader marks down.")
-    if (length := len(hotspots_line.explanation(text))) < task.EXPLANATION_LENGTH:
-        warnings.append(f"The explanation has {length} of {task.EXPLANATION_LENGTH} characters.")
+    if (length := len(hotspots_line.explanation(text))) < EXPLANATION_LENGTH:
+        warnings.append(f"The explanation has {length} of {EXPLANATION_LENGTH} characters.")
     return warnings
 
 

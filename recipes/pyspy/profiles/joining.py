@@ -51,13 +51,17 @@ def without_launchers(recording: bytes, pid: int) -> bytes:
     frames = document["shared"]["frames"]
     threads = [t for t in document["profiles"] if not t["name"].startswith(f"Process {pid} ")]
     processes = {n for n, frame in enumerate(frames) if is_process(frame["name"], frame["file"])}
-    kept: dict[int, int] = {}
+    renumbered: dict[int, int] = {}
     for thread in threads:
         thread["samples"] = [
-            [kept.setdefault(frame, len(kept)) for frame in sample if frame not in processes]
+            [
+                renumbered.setdefault(frame, len(renumbered))
+                for frame in sample
+                if frame not in processes
+            ]
             for sample in thread["samples"]
         ]
-    document |= {"profiles": threads, "shared": {"frames": [frames[n] for n in kept]}}
+    document |= {"profiles": threads, "shared": {"frames": [frames[n] for n in renumbered]}}
     return msgspec.json.encode(document)
 
 
@@ -102,7 +106,7 @@ def _earlier_names(names: list[str], earlier: list[str]) -> dict[str, str]:
     for name in sorted(set(earlier) - set(names), reverse=True):
         gone.setdefault(_PROCESS_OR_THREAD_ID.sub(r"\1", name), []).append(name)
     return {
-        name: namesakes.pop()
+        name: candidates.pop()
         for name in sorted(set(names) - set(earlier))
-        if (namesakes := gone.get(_PROCESS_OR_THREAD_ID.sub(r"\1", name)))
+        if (candidates := gone.get(_PROCESS_OR_THREAD_ID.sub(r"\1", name)))
     }

@@ -1,7 +1,7 @@
 """Where the boxes of a flame graph go.
 
 A box is a range of stacks that start alike. Boxes are worked out only where a column of the
-picture falls, so the cost of drawing follows the picture's size rather than the profile's.
+graph falls, so the cost of drawing follows the graph's size rather than the profile's.
 """
 
 import re
@@ -67,14 +67,14 @@ class Flame:
     def __init__(self, profile: Profile, *, time_order: bool = False, apart: bool = False) -> None:
         self.profile = profile
         self.root = Box("all", None, None, 0, 0.0, profile.weight)
-        lay = _TimeOrder if time_order else _LeftHeavy
+        lane_type = _TimeOrder if time_order else _LeftHeavy
         if not apart:
-            lay(profile, profile.threads).fill(self.root)
+            lane_type(profile, profile.threads).fill(self.root)
             return
         start = 0.0
         for thread in sorted(profile.threads, key=lambda thread: -thread.working):
             box = Box(printable(thread.name), None, self.root, 1, start, thread.weight)
-            lay(profile, [thread]).fill(box)
+            lane_type(profile, [thread]).fill(box)
             self.root.children.append(box)
             start += thread.weight
 
@@ -82,7 +82,7 @@ class Flame:
         return box.weight / self.root.weight * 100
 
     def rows(self, columns: int, zoom: Box | None = None) -> Iterator[list[Span]]:
-        """From the root down, with `zoom` and its callers as wide as the picture.
+        """From the root down, with `zoom` and its callers as wide as the graph.
 
         A column shows the stack at its middle. For a page, ask for a thousand or so.
         """
@@ -218,10 +218,10 @@ class _TimeOrder(_Lane):
         place = bisect_right(box.children, at, key=lambda child: child.stacks.start)
         if place and at in box.children[place - 1].stacks:
             return box.children[place - 1]
-        parting = re.compile(f"[\\0-\\u{box.frames:04x}]")
+        call_boundary = re.compile(f"[\\0-\\u{box.frames:04x}]")
         last = len(self.stacks)
-        before = parting.search(self._gaps_backwards, last - at)
-        after = parting.search(self._gaps, at + 1)
+        before = call_boundary.search(self._gaps_backwards, last - at)
+        after = call_boundary.search(self._gaps, at + 1)
         assert before and after  # the gaps at both ends have nothing in common
         low = last - before.start()
         start = box.start + self.offsets[low] - self.offsets[box.stacks.start]

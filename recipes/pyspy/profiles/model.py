@@ -1,4 +1,4 @@
-"""A profile: who was running, and for how long."""
+"""A profile: which functions were running, and for how long."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -51,7 +51,7 @@ def _parse(text: str, name: str) -> Profile:
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Put the file's name to whatever is wrong with it."""
+    """Turn parse errors into `BadInput` that names the file."""
     # The collector would walk millions of new objects again and again, and free none.
     collecting = gc.isenabled()
     gc.disable()

@@ -1,5 +1,6 @@
 """The source lines of a function in a profile."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -42,11 +43,8 @@ def _locate(file: str, root: Path) -> Path:
     """The file where the profile says, or else the longest end of its path that `root` has."""
     parts = PureWindowsPath(file).parts[-32:]
     for path in (root / file, *(root.joinpath(*parts[n:]) for n in range(1, len(parts)))):
-        try:
-            if path.is_file():
-                return path
-        except OSError:
-            continue
+        if os.path.isfile(path):
+            return path
     raise BadInput(f"Can't find {file}.", "Open the profile from the folder that has the source.")
 
 

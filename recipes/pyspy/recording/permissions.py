@@ -1,4 +1,4 @@
-"""Whether py-spy may attach, and the ways round a no."""
+"""Whether py-spy may attach, and how to get permission if it may not."""
 
 import os
 import shutil
@@ -33,7 +33,7 @@ def yama_scope() -> int:
 
 
 def may_attach(pid: int) -> bool:
-    """A child of ours tries it, since that is what py-spy will be."""
+    """Tried from a child process, since py-spy will be one too."""
     if sys.platform != "linux":
         return _is_root()
     return _succeeds("sh", "-c", f": < /proc/{pid}/mem") or not os.path.exists(f"/proc/{pid}")

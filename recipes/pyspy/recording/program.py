@@ -1,4 +1,4 @@
-"""The program under study, whether the console started it or only attaches to it."""
+"""The profiled program, whether the console started it or only attaches to it."""
 
 import asyncio
 import contextlib
@@ -8,19 +8,20 @@ import psutil
 from recipes.core.engine.run import Run
 from recipes.core.system.problems import Problem
 from recipes.pyspy.recording import permissions, python_processes, target
-from recipes.pyspy.recording.python_processes import Python
+from recipes.pyspy.recording.python_processes import PythonProcess
 from recipes.pyspy.recording.supervised import SupervisedProgram
 from recipes.pyspy.recording.target import Target
 
 SERVICE = "program"
 
 
-class Attached:
-    """Someone else's process: never paused, never stopped."""
+class AttachedProgram:
+    """A process that the console did not start: never paused, never stopped."""
 
-    ours = False
-    under = False
+    started_by_us = False
+    needs_ancestor = False
     status = 0
+    supervisor_pid = 0
 
     def __init__(self, wanted: Target) -> None:
         self.target = wanted
@@ -35,13 +36,13 @@ class Attached:
             return same and process.status() != psutil.STATUS_ZOMBIE
         return False
 
-    def look(self) -> dict[int, Python | None]:
-        return python_processes.by_pid(python_processes.family(self.root))
+    def processes(self) -> dict[int, PythonProcess | None]:
+        return python_processes.by_pid(python_processes.process_tree(self.root))
 
-    def pythons(self) -> list[Python]:
-        return python_processes.among(python_processes.family(self.root))
+    def pythons(self) -> list[PythonProcess]:
+        return python_processes.among(python_processes.process_tree(self.root))
 
-    def ending(self) -> str:
+    def exit_message(self) -> str:
         return "The program ended."
 
     async def start(self) -> None:
@@ -55,7 +56,7 @@ class Attached:
         pass
 
 
-Program = Attached | SupervisedProgram
+Program = AttachedProgram | SupervisedProgram
 
 
 async def running(run: Run) -> Program:
@@ -64,12 +65,12 @@ async def running(run: Run) -> Program:
 
     def make() -> Program:
         if wanted.pid:
-            return Attached(wanted)
+            return AttachedProgram(wanted)
         run.ran(wanted.label)
         run.status("Waiting for Python to start")
         return SupervisedProgram(run, wanted)
 
-    tell_if_ended(run)
+    report_if_ended(run)
     program = await run.services.get(SERVICE, make)
     if program.target != wanted:
         await run.services.stop(SERVICE)
@@ -77,17 +78,17 @@ async def running(run: Run) -> Program:
     return program
 
 
-def tell_if_ended(run: Run) -> None:
+def report_if_ended(run: Run) -> None:
     """Say how a program ended while no step was watching it."""
     wanted = target.chosen(run.workspace)
     if run.services.state(SERVICE).state == "down" and not wanted.pid:
         ended = SupervisedProgram(run, wanted)
-        run.say(ended.ending(), "warning" if ended.status else "plain")
+        run.say(ended.exit_message(), "warning" if ended.status else "plain")
 
 
-async def permit(run: Run, program: Program) -> None:
-    """See to it that py-spy may attach, or say what would let it."""
-    if program.under:
+async def ensure_permission(run: Run, program: Program) -> None:
+    """Make sure that py-spy may attach, or say what would let it."""
+    if program.needs_ancestor:
         return
     if not await asyncio.to_thread(permissions.may_attach, program.root):
         await permissions.get_sudo(run, program.root, agreed=program.sudo)

@@ -12,11 +12,11 @@ import psutil
 from recipes.pyspy.recording.target import without_secrets
 
 _INTERPRETER = re.compile(r"python[\d.]*[dmtuw]*", re.I)
-OUR_SCRIPTS = ("opsconsole", "keeper.py")
+OUR_SCRIPTS = ("opsconsole", "supervisor.py")
 
 
 @dataclass(frozen=True)
-class Python:
+class PythonProcess:
     pid: int
     arguments: tuple[str, ...]
     image: str = ""
@@ -28,21 +28,21 @@ class Python:
         return " ".join(without_secrets(shlex.join(short)).split())[:200]
 
 
-def among(processes: Iterable[psutil.Process]) -> list[Python]:
+def among(processes: Iterable[psutil.Process]) -> list[PythonProcess]:
     found = []
     for process in processes:
         with contextlib.suppress(psutil.Error, OSError):
             if (arguments := process.cmdline()) and _is_python(process, arguments[0]):
-                found.append(Python(process.pid, tuple(arguments), _image(process.pid)))
+                found.append(PythonProcess(process.pid, tuple(arguments), _image(process.pid)))
     return sorted(found, key=lambda each: each.pid)
 
 
-def by_pid(processes: list[psutil.Process]) -> dict[int, Python | None]:
+def by_pid(processes: list[psutil.Process]) -> dict[int, PythonProcess | None]:
     """None for a process that is not Python."""
     return {each.pid: None for each in processes} | {each.pid: each for each in among(processes)}
 
 
-def running() -> list[tuple[Python, str]]:
+def running() -> list[tuple[PythonProcess, str]]:
     """Other programs' Python processes, busiest first, each with its user and processor time."""
     found = []
     for python in among(psutil.process_iter()):
@@ -71,7 +71,7 @@ def _image(pid: int) -> str:
         return ""
 
 
-def family(pid: int) -> list[psutil.Process]:
+def process_tree(pid: int) -> list[psutil.Process]:
     """A living process and its descendants."""
     with contextlib.suppress(psutil.Error):
         if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:

@@ -1,10 +1,11 @@
-"""One unbroken stretch of py-spy recording."""
+"""One uninterrupted segment of a py-spy recording."""
 
 import asyncio
 import contextlib
 import os
 import re
 import shlex
+import signal
 import time
 from typing import Literal
 
@@ -24,12 +25,12 @@ RATE = 500
 FLAGS = ("idle", "gil")
 ATTACH_S = 30
 WRITE_S = 20
-LOOK_EVERY_S = 0.25
+CHECK_EVERY_S = 0.25
 # py-spy writes its file on SIGINT. Sending that when standard input closes works across sudo, and
 # when the console is killed.
 UNTIL_INPUT_CLOSES = 'exec 3<&0; (read -r _ <&3; kill -INT $$) 2>/dev/null & exec "$@" 3<&-'
 
-End = Literal["time", "ended", "replaced"]
+EndReason = Literal["time", "ended", "replaced"]
 
 
 def options(run: Run) -> list[str]:
@@ -39,11 +40,11 @@ def options(run: Run) -> list[str]:
     return [*chosen, "--nonblocking", *(f"--{flag}" for flag in FLAGS if run.options.get(flag))]
 
 
-class Take:
+class Segment:
     def __init__(self, run: Run, program: Program) -> None:
         self._run = run
         self._program = program
-        self._file = run.workspace.private_dir / f"take-{os.urandom(4).hex()}.json"
+        self._file = run.workspace.private_dir / f"segment-{os.urandom(4).hex()}.json"
         self._log = run.workspace.private_dir / "py-spy.log"
         self._child: Child | None = None
         self._input: int | None = None
@@ -51,12 +52,14 @@ class Take:
         self.seconds = 0.0
         record = ["record", *options(run), "--pid", str(program.root)]
         self._command = [str(PY_SPY.require()), *record, "--output", str(self._file)]
-        self.shown = "sudo " * program.sudo + shlex.join(["py-spy", *record])
+        self.shown = shlex.join(
+            ["sudo", "py-spy", *record] if program.sudo else ["py-spy", *record]
+        )
 
-    async def record(self, seconds: float, before: float) -> End:
-        """Sample for `seconds`, or until the program ends or becomes another. Then `collect`."""
+    async def record(self, seconds: float, before: float) -> EndReason:
+        """Sample for `seconds`, or until the program ends or calls exec. Call `collect` afterwards."""
         program = self._program
-        seen = await asyncio.to_thread(program.look)
+        seen = await asyncio.to_thread(program.processes)
         child = self._start()
         await self._until_attached(child)
         self._began = time.monotonic()
@@ -65,18 +68,18 @@ class Take:
                 return "ended"
             if not child.alive:
                 return "replaced"
-            # py-spy looks at each pid once, so it is blind to one that calls exec.
-            earlier, seen = seen, await asyncio.to_thread(program.look)
+            # py-spy looks at each pid once, so it misses one that calls exec.
+            earlier, seen = seen, await asyncio.to_thread(program.processes)
             changed = [earlier[pid] != now for pid, now in seen.items() if now and pid in earlier]
             # Where attaching again means starting again, one new worker among others can wait.
-            if any(changed) and (all(changed) or not program.under):
+            if any(changed) and (all(changed) or not program.needs_ancestor):
                 return "replaced"
             self._run.status("Recording", before + passed, before + seconds)
-            await asyncio.sleep(min(LOOK_EVERY_S, seconds - passed))
+            await asyncio.sleep(min(CHECK_EVERY_S, seconds - passed))
         return "time"
 
     async def collect(self) -> bytes | None:
-        """Stop py-spy, and give what it recorded."""
+        """Stop py-spy, and return what it recorded."""
         if self._began:
             self.seconds = time.monotonic() - self._began
         if not self._child or self._input is None:
@@ -84,47 +87,53 @@ class Take:
         os.close(self._input)
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._child.wait(), WRITE_S)
-        if not self._above:
+        if not self._parent_program:
             await self._run.processes.stop(self._child)
-        if not self._began or not self._file.exists():
+        if not self._began:
+            return None
+        if not self._file.exists():
+            # SIGINT ends py-spy without a file only if it comes before the first sample.
+            if self._program.alive and self._child.process.poll() != -signal.SIGINT:
+                raise self._failure("crashed or was killed before it wrote its samples")
             return None
         try:
             data = read_bytes(self._file, SIZE_LIMIT)
         finally:
             self._file.unlink()
-        keeper = self._program.keeper if isinstance(self._program, SupervisedProgram) else 0
         try:
-            return await asyncio.to_thread(without_launchers, data, keeper)
+            return await asyncio.to_thread(without_launchers, data, self._program.supervisor_pid)
         except msgspec.DecodeError as error:
             raise self._failure("left a damaged file") from error
 
     @property
-    def _above(self) -> SupervisedProgram | None:
+    def _parent_program(self) -> SupervisedProgram | None:
         program = self._program
-        return program if isinstance(program, SupervisedProgram) and program.under else None
+        return (
+            program if isinstance(program, SupervisedProgram) and program.needs_ancestor else None
+        )
 
     def _start(self) -> Child:
-        for stale in self._file.parent.glob("take-*.json"):
+        for stale in self._file.parent.glob("segment-*.json"):
             stale.unlink()
         self._log.unlink(missing_ok=True)
         command = ["sh", "-c", UNTIL_INPUT_CLOSES, "sh", *self._command]
-        if above := self._above:
-            self._child, self._input = above.become(command, self._log)
+        if parent := self._parent_program:
+            self._child, self._input = parent.exec_in_parent(command, self._log)
             return self._child
         sudo = self._program.sudo
-        theirs, self._input = os.pipe()
+        read_end, self._input = os.pipe()
         try:
             self._child = self._run.processes.start(
                 "py-spy",
-                ["sudo", "-n"] * sudo + command,
+                ["sudo", "-n", *command] if sudo else command,
                 log=self._log,
-                stdin=theirs,
+                stdin=read_end,
                 # sudo remembers a password only within the terminal's session.
                 start_new_session=not sudo,
                 process_group=0 if sudo else None,
             )
         finally:
-            os.close(theirs)
+            os.close(read_end)
         return self._child
 
     async def _until_attached(self, child: Child) -> None:
@@ -140,8 +149,8 @@ class Take:
             await asyncio.sleep(POLL_S)
 
     def _failure(self, what: str) -> Problem:
-        said = self._child.tail(60) if self._child else ""
-        found = re.search(r"^(?:Error: |sudo: |Permission Denied).*", said, re.M)
+        output = self._child.tail(60) if self._child else ""
+        found = re.search(r"^(?:Error: |sudo: |Permission Denied).*", output, re.M)
         reason = found[0].removeprefix("Error: ") if found else "it gave no reason"
         return Problem(
             f"py-spy {what}: {reason}.",

@@ -1,4 +1,4 @@
-"""A program that the console starts, under its keeper."""
+"""A program that the console starts, under a supervisor process."""
 
 import asyncio
 import json
@@ -15,104 +15,103 @@ from recipes.core.engine.run import Run
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.system.processes import Child, Command, log_tail
 from recipes.core.system.text import printable
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import SCRIPT
 from recipes.pyspy.recording import permissions, python_processes, supervisor, target
-from recipes.pyspy.recording.python_processes import Python
+from recipes.pyspy.recording.python_processes import PythonProcess
 from recipes.pyspy.recording.target import Target
 
 PYTHON_WITHIN_S = 60
 STEADY_S = 0.3
-LOOK_EVERY_S = 0.05
+POLL_S = 0.05
 
 
 class SupervisedProgram:
-    """A command run under the keeper."""
-
-    ours = True
+    started_by_us = True
 
     def __init__(self, run: Run, wanted: Target) -> None:
         self.target = wanted
         self.sudo = False
-        self.under = False
+        self.needs_ancestor = False
         """py-spy must be an ancestor, which it can be once for each start."""
         self.log = run.workspace.private_dir / "program.log"
         self._folder = Path(wanted.folder or run.workspace.root)
         self._statuses = run.workspace.private_dir / "program.status"
         self._processes = run.processes
         self._child: Child | None = None
-        self._orders: int | None = None
+        self._exec_pipe: int | None = None
         self._began = 0.0
 
     @property
     def alive(self) -> bool:
         if not self._child:
             return False
-        if self._child.alive and not self.under:
+        if self._child.alive and not self.needs_ancestor:
             return True
         return bool(self._members())
 
     @property
-    def keeper(self) -> int:
-        return next(iter(self._noted()), 0)
+    def supervisor_pid(self) -> int:
+        return next(iter(self._read_statuses()), 0)
 
     @property
     def root(self) -> int:
         """The pid under which py-spy finds the Python processes."""
         if sys.platform != "linux" and (found := self.pythons()):
-            return found[0].pid  # only Linux hands the keeper a script's orphans
-        return self.keeper
+            return found[0].pid  # only Linux hands the supervisor a script's orphans
+        return self.supervisor_pid
 
     @property
     def status(self) -> int:
         """The first failure among the script and what it left running."""
-        return next(filter(None, self._noted()[1:]), 0)
+        return next(filter(None, self._read_statuses()[1:]), 0)
 
     @property
     def has_parent(self) -> bool:
-        return self._orders is not None
+        return self._exec_pipe is not None
 
-    def look(self) -> dict[int, Python | None]:
+    def processes(self) -> dict[int, PythonProcess | None]:
         return python_processes.by_pid(
-            [each for each in self._members() if each.pid != self.keeper]
+            [each for each in self._members() if each.pid != self.supervisor_pid]
         )
 
-    def pythons(self) -> list[Python]:
-        return [each for each in python_processes.among(self._members()) if not _is_keeper(each)]
+    def pythons(self) -> list[PythonProcess]:
+        return [
+            each for each in python_processes.among(self._members()) if not _is_supervisor(each)
+        ]
 
-    def ending(self) -> str:
+    def exit_message(self) -> str:
         if not (status := self.status):
             return "The program ended with status 0."
         how = f"failed with status {status}"
         if -status in set(signal.Signals):
             how = f"was ended by {signal.Signals(-status).name}"
-        tail = printable(log_tail(self.log, 3))
-        return f"The program {how}." + f" Its last words:\n{target.without_secrets(tail)}" * bool(
-            tail
-        )
+        tail = target.without_secrets(printable(log_tail(self.log, 3)))
+        return f"The program {how}. Its last output:\n{tail}" if tail else f"The program {how}."
 
     async def start(self) -> None:
         if not self._folder.is_dir():
             raise BadInput(f"{self._folder} is gone.", "Give the command again, with --command.")
-        if self.target.is_script and not (self._folder / task.SCRIPT).is_file():
-            raise BadInput(f"{self._folder} has no {task.SCRIPT}.", "Add it, or use --command.")
+        if self.target.is_script and not (self._folder / SCRIPT).is_file():
+            raise BadInput(f"{self._folder} has no {SCRIPT}.", "Add it, or use --command.")
         self._statuses.unlink(missing_ok=True)
-        self.under = await asyncio.to_thread(permissions.needs_a_parent)
-        theirs, ours = os.pipe()
-        self._orders = ours
+        self.needs_ancestor = await asyncio.to_thread(permissions.needs_a_parent)
+        read_end, self._exec_pipe = os.pipe()
         try:
-            # -I keeps the program's PYTHONPATH, and the keeper's own folder, from the keeper.
-            keep = [sys.executable, "-I", supervisor.__file__, str(self._statuses)]
+            # -I keeps the program's PYTHONPATH, and the script's own folder, off the supervisor's path.
+            launcher = [sys.executable, "-I", supervisor.__file__, str(self._statuses)]
+            if self.needs_ancestor:
+                launcher.append("--under")
             self._child = self._processes.start(
                 "the program",
-                [*keep, *["--under"] * self.under, self.target.command],
+                [*launcher, self.target.command],
                 log=self.log,
                 cwd=self._folder,
                 stdin=subprocess.PIPE,
-                env={supervisor.ORDERS: str(theirs)} if self.under else None,
-                pass_fds=[theirs] * self.under,
+                env={supervisor.EXEC_FD_VARIABLE: str(read_end)} if self.needs_ancestor else None,
+                pass_fds=[read_end] if self.needs_ancestor else [],
             )
         finally:
-            os.close(theirs)
+            os.close(read_end)
         try:
             await self._until_python_runs()
         except BaseException:
@@ -125,34 +124,34 @@ class SupervisedProgram:
             await self._processes.stop(child)
             if child.process.stdin:
                 child.process.stdin.close()
-        if self._orders is not None:
-            os.close(self._orders)
-            self._orders = None
+        if self._exec_pipe is not None:
+            os.close(self._exec_pipe)
+            self._exec_pipe = None
 
     async def restart(self) -> None:
         """Start again, and let it get as far as it was: a launcher may take a while to exec."""
         reached = {each.arguments for each in await asyncio.to_thread(self.pythons)}
-        patience = 2 * (time.monotonic() - self._began)
+        timeout = 2 * (time.monotonic() - self._began)
         await self.stop()
         await self.start()
-        while self.alive and time.monotonic() - self._began < patience:
+        while self.alive and time.monotonic() - self._began < timeout:
             if reached & {each.arguments for each in await asyncio.to_thread(self.pythons)}:
                 return
-            await asyncio.sleep(LOOK_EVERY_S)
+            await asyncio.sleep(POLL_S)
 
-    def become(self, command: Command, log: Path) -> tuple[Child, int]:
-        """Turn the parent into `command`. Gives it, and the other end of its standard input."""
-        assert self._child and self._orders is not None
-        orders, self._orders = self._orders, None
-        order = {"command": [str(word) for word in command], "log": str(log)}
-        os.write(orders, json.dumps(order).encode() + b"\n")
-        return Child(self._child.group, self._child.process, log), orders
+    def exec_in_parent(self, command: Command, log: Path) -> tuple[Child, int]:
+        """Have the waiting parent exec `command`. Returns it and a pipe to its standard input."""
+        assert self._child and self._exec_pipe is not None
+        pipe, self._exec_pipe = self._exec_pipe, None
+        request = {"command": [str(word) for word in command], "log": str(log)}
+        os.write(pipe, json.dumps(request).encode() + b"\n")
+        return Child(self._child.group, self._child.process, log), pipe
 
     async def _until_python_runs(self) -> None:
         """Wait for the same Python for a moment, since launchers come and go."""
         self._began = time.monotonic()
-        first_seen: dict[Python, float] = {}
-        while self.alive or (self._child and self._child.alive and not self.keeper):
+        first_seen: dict[PythonProcess, float] = {}
+        while self.alive or (self._child and self._child.alive and not self.supervisor_pid):
             now = time.monotonic()
             found = await asyncio.to_thread(self.pythons)
             first_seen = {each: first_seen.get(each, now) for each in found}
@@ -163,9 +162,9 @@ class SupervisedProgram:
                     f"`{self.target.label}` kept no Python process running in {PYTHON_WITHIN_S} s.",
                     f"Its output is in {self.log}. If Python is embedded in it, use --pid.",
                 )
-            await asyncio.sleep(LOOK_EVERY_S)
+            await asyncio.sleep(POLL_S)
         raise Problem(
-            f"`{self.target.label}` ended before py-spy could sample it. {self.ending()}",
+            f"`{self.target.label}` ended before py-spy could sample it. {self.exit_message()}",
             f"Its output is in {self.log}."
             if self.status
             else "Give it work for a few seconds, such as a larger input or a loop.",
@@ -173,16 +172,20 @@ class SupervisedProgram:
 
     def _members(self) -> list[psutil.Process]:
         if sys.platform == "linux":
-            return python_processes.family(self.keeper) if self._child and self.keeper else []
+            return (
+                python_processes.process_tree(self.supervisor_pid)
+                if self._child and self.supervisor_pid
+                else []
+            )
         return self._child.group.members() if self._child else []
 
-    def _noted(self) -> list[int]:
-        """The keeper's pid, and then the exit statuses."""
+    def _read_statuses(self) -> list[int]:
+        """The supervisor's pid, and then the exit statuses."""
         try:
             return [int(line) for line in self._statuses.read_text().split("\n")[:-1]]
         except FileNotFoundError:
             return []
 
 
-def _is_keeper(python: Python) -> bool:
+def _is_supervisor(python: PythonProcess) -> bool:
     return python.arguments[2:3] == (supervisor.__file__,)

@@ -1,11 +1,11 @@
-"""The parent of a program that the console starts: `keeper.py STATUS_FILE [--under] COMMAND`.
+"""The parent of a program that the console starts: `supervisor.py STATUS_FILE [--under] COMMAND`.
 
 It adopts what a script leaves in the background, so that py-spy finds the whole program under one
-pid, and notes each exit status, which py-spy would lose. When its standard input closes, the
+pid, and records each exit status, which py-spy would lose. When its standard input closes, the
 console has gone, and it stops the program.
 
-With --under it first leaves a process above itself, which becomes py-spy when it is told to on
-the file descriptor in $OPSCONSOLE_ORDERS. Yama lets a process attach only to its descendants.
+With --under it first leaves a process above itself, which execs py-spy when it reads a command
+from the descriptor in $OPSCONSOLE_EXEC_FD. Yama lets a process attach only to its descendants.
 """
 
 import contextlib
@@ -17,24 +17,24 @@ import sys
 import threading
 import time
 
-ORDERS = "OPSCONSOLE_ORDERS"
+EXEC_FD_VARIABLE = "OPSCONSOLE_EXEC_FD"
 PR_SET_CHILD_SUBREAPER = 36
 GRACE_S = 5
 _stopping = threading.Lock()
 
 
-def _leave_a_parent() -> None:
-    orders = int(os.environ.pop(ORDERS))
+def _fork_waiting_parent() -> None:
+    pipe = int(os.environ.pop(EXEC_FD_VARIABLE))
     if not os.fork():
-        os.close(orders)
+        os.close(pipe)
         return
-    os.dup2(orders, 0)
+    os.dup2(pipe, 0)
     if line := sys.stdin.readline():
-        order = json.loads(line)
-        log = os.open(order["log"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        request = json.loads(line)
+        log = os.open(request["log"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         os.dup2(log, 1)
         os.dup2(log, 2)
-        os.execvp(order["command"][0], order["command"])
+        os.execvp(request["command"][0], request["command"])
     os._exit(0)
 
 
@@ -55,7 +55,7 @@ def _stop_with_the_console() -> None:
 
 def main(status_file: str, *arguments: str) -> None:
     if arguments[0] == "--under":
-        _leave_a_parent()
+        _fork_waiting_parent()
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with open(status_file, "w", buffering=1) as statuses:
@@ -65,10 +65,7 @@ def main(status_file: str, *arguments: str) -> None:
             ["bash", "-c", arguments[-1]],
             os.environ,
             file_actions=[(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)],
-            setsigdef=[
-                signal.SIGPIPE,
-                signal.SIGXFSZ,
-            ],  # Python ignores them, and that is inherited
+            setsigdef=[signal.SIGPIPE, signal.SIGXFSZ],  # else it inherits Python's SIG_IGN
         )
         threading.Thread(target=_stop_with_the_console, daemon=True).start()
         with contextlib.suppress(ChildProcessError):

@@ -12,9 +12,9 @@ from recipes.core.engine.recipe import Job
 from recipes.core.system.files import load_state, save_state
 from recipes.core.system.problems import BadInput
 from recipes.core.workspace.workspace import Workspace
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import SCRIPT
 
-SCRIPT_COMMAND = f"bash {task.SCRIPT}"
+SCRIPT_COMMAND = f"bash {SCRIPT}"
 _SECRET = re.compile(
     r"""(://[^/:@\s]{0,200}:)[^/\s]{1,500}(?=@)"""
     r"""|((?:pass(?:word|wd)?|secret|token|api[-_]?key)=|-(?:password|secret|token)\s+)"""
@@ -55,13 +55,13 @@ def of_command(command: str, workspace: Workspace) -> Target:
     """It runs in the current folder, unless it names a file that only the workspace has."""
     if not (command := command.strip()):
         raise BadInput("The command is empty.", "Give one such as `python3 job.py`.")
-    if command == SCRIPT_COMMAND and (workspace.root / task.SCRIPT).is_file():
+    if command == SCRIPT_COMMAND and (workspace.root / SCRIPT).is_file():
         return Target()
     words = command.split()
     with contextlib.suppress(ValueError):
         words = shlex.split(command)
-    theirs = any(os.path.isfile(workspace.root / w) and not os.path.isfile(w) for w in words)
-    return Target(command, "" if theirs or Path.cwd() == workspace.root else str(Path.cwd()))
+    in_workspace = any(os.path.isfile(workspace.root / w) and not os.path.isfile(w) for w in words)
+    return Target(command, "" if in_workspace or Path.cwd() == workspace.root else str(Path.cwd()))
 
 
 def of_pid(pid: int) -> Target:
@@ -80,7 +80,7 @@ def of_pid(pid: int) -> Target:
 
 
 def chosen(workspace: Workspace) -> Target:
-    """It is kept outside the workspace: a command may hold a password, and is this user's own."""
+    """The current target. It is stored outside the workspace: a command may hold a password."""
     return Target(**load_state(workspace.private_dir / "target.json"))
 
 

@@ -8,7 +8,7 @@ from recipes.core.grading.results import Results
 from recipes.core.grading.rubric import Check, Finding
 from recipes.core.system.files import MB, read_bytes
 from recipes.core.system.problems import BadInput
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import EXPECTED, EXPLANATION_LENGTH, PERCENT_RANGE, REPORT
 from recipes.pyspy.hotspots import hotspots_line
 from recipes.pyspy.hotspots.hotspots_line import Claim
 
@@ -16,12 +16,12 @@ PICK_AGAIN = "Read the self times in the graph again, and record longer if they 
 
 
 def report_text(results: Results) -> str:
-    return results.text(task.REPORT, "ignore")
+    return results.text(REPORT, "ignore")
 
 
 def expected(results: Results) -> list[str]:
     with contextlib.suppress(BadInput):
-        text = read_bytes(results.workspace.root / task.EXPECTED, 32 * MB).decode(errors="ignore")
+        text = read_bytes(results.workspace.root / EXPECTED, 32 * MB).decode(errors="ignore")
         return [name.lower() for line in text.splitlines() if (name := line.strip())]
     return []
 
@@ -30,20 +30,20 @@ def why_unknown(results: Results) -> str:
     """Why the names can't be judged; empty if they can."""
     if expected(results):
         return ""
-    there = os.path.exists(results.workspace.root / task.EXPECTED)
-    return f"{task.EXPECTED} is empty or unreadable" if there else f"There is no {task.EXPECTED}"
+    exists = os.path.exists(results.workspace.root / EXPECTED)
+    return f"{EXPECTED} is empty or unreadable" if exists else f"There is no {EXPECTED}"
 
 
 def _claims(results: Results) -> list[Claim]:
     return hotspots_line.claims(report_text(results))
 
 
-def _unread(results: Results) -> str:
-    """What keeps the grader from reading three hotspots."""
-    if not results.exists(task.REPORT):
-        return f"{results.why_missing(task.REPORT)}. Write the report."
+def _why_unparsed(results: Results) -> str:
+    """Why the grader can't read three hotspots; empty if it can."""
+    if not results.exists(REPORT):
+        return f"{results.why_missing(REPORT)}. Write the report."
     if "\0" in (text := report_text(results)):
-        return f"{task.REPORT} is UTF-16, which the grader can't read. Save it as UTF-8."
+        return f"{REPORT} is UTF-16, which the grader can't read. Save it as UTF-8."
     if faults := hotspots_line.misreadings(text):
         return " ".join(faults)
     if (count := len(_claims(results))) < 3:
@@ -51,21 +51,21 @@ def _unread(results: Results) -> str:
     return ""
 
 
-def _unmatchable(results: Results) -> str:
-    """What is wrong with gt/ itself, told without its names."""
+def _why_unmatchable(results: Results) -> str:
+    """What is wrong with gt/ itself, without revealing its names."""
     names = expected(results)
     if names and names[0].startswith("\ufeff"):
-        return f"{task.EXPECTED} starts with a byte-order mark. Save it as UTF-8 without one."
+        return f"{EXPECTED} starts with a byte-order mark. Save it as UTF-8 without one."
     if any("." in name for name in names):
-        return f"The grader reads Class.method as method, so {task.EXPECTED} must say method too."
+        return f"The grader reads Class.method as method, so {EXPECTED} must say method too."
     if len(set(names)) < 3 or not all(name.isascii() and name.isidentifier() for name in names):
-        return f"{task.EXPECTED} must hold three plain ASCII names, one a line, in UTF-8."
+        return f"{EXPECTED} must hold three plain ASCII names, one a line, in UTF-8."
     return ""
 
 
 def report_exists(results: Results) -> Finding:
-    fault = f"{task.REPORT} is empty" if results.exists(task.REPORT) else ""
-    reason = f"{fault or results.why_missing(task.REPORT)}. Write the report."
+    fault = f"{REPORT} is empty" if results.exists(REPORT) else ""
+    reason = f"{fault or results.why_missing(REPORT)}. Write the report."
     return Finding(float(bool(report_text(results).strip())), reason)
 
 
@@ -73,10 +73,10 @@ def explain_long(results: Results) -> Finding:
     text = report_text(results)
     length = len(hotspots_line.explanation(text))
     reason = (
-        f"The explanation has {length} of {task.EXPLANATION_LENGTH} characters. Say what the graph "
+        f"The explanation has {length} of {EXPLANATION_LENGTH} characters. Say what the graph "
         "shows, below the top_hotspots line: the rest of that line does not count."
     )
-    return Finding(float(length >= task.EXPLANATION_LENGTH), reason if text.strip() else "")
+    return Finding(float(length >= EXPLANATION_LENGTH), reason if text.strip() else "")
 
 
 def large_enough(name: str, least: int, make: str, enlarge: str) -> Check:
@@ -99,7 +99,9 @@ def names_pass(results: Results) -> Finding:
     if "." in _names_as_written(results):
         wrong += " The grader reads Class.method as method."
     count = f"{matched}/3" if expected(results) else ""
-    return Finding(matched / 3.0, _unread(results) or _unmatchable(results) or wrong, count)
+    return Finding(
+        matched / 3.0, _why_unparsed(results) or _why_unmatchable(results) or wrong, count
+    )
 
 
 def _names_as_written(results: Results) -> str:
@@ -112,11 +114,13 @@ def order_pass(results: Results) -> Finding:
     placed = sum(claim.name.lower() == name for claim, name in pairs)
     wrong = f"{placed} of 3 names are in the right place. {PICK_AGAIN}"
     count = f"{placed}/3" if expected(results) else ""
-    return Finding(placed / 3.0, _unread(results) or _unmatchable(results) or wrong, count)
+    return Finding(
+        placed / 3.0, _why_unparsed(results) or _why_unmatchable(results) or wrong, count
+    )
 
 
 def pcts_in_range(results: Results) -> Finding:
-    least, most = task.PERCENT_RANGE
+    least, most = PERCENT_RANGE
     figures = [claim.percent for claim in _claims(results)[:3]]
     outside = [f"{figure:g}%" for figure in figures if not least <= figure <= most]
     good = len(figures) - len(outside)
@@ -124,11 +128,11 @@ def pcts_in_range(results: Results) -> Finding:
         f"The grader wants {least}% to {most}%, whatever the program, "
         f"and not {', '.join(outside)}. Check that they are self time, not total time."
     )
-    return Finding(good / 3.0, _unread(results) or wrong, f"{good}/3")
+    return Finding(good / 3.0, _why_unparsed(results) or wrong, f"{good}/3")
 
 
 def pcts_distinct(results: Results) -> Finding:
     figures = [claim.percent for claim in _claims(results)[:3]]
     rounded = {round(figure) if math.isfinite(figure) else figure for figure in figures}
     alike = "The percentages round to the same number, which costs points. Record longer."
-    return Finding(float(len(rounded) >= 2), _unread(results) or alike)
+    return Finding(float(len(rounded) >= 2), _why_unparsed(results) or alike)

@@ -1,4 +1,4 @@
-"""The scores that follow when others are supposed to change."""
+"""For "what if" questions: the scores that must change when others do."""
 
 from recipes.core.grading.rubric import Scores
 
@@ -16,5 +16,5 @@ def implied(was: Scores, now: Scores) -> Scores:
         scores["names_pass"] = max(now["names_pass"], now["order_pass"])
     scores["order_pass"] = min(scores["order_pass"], scores["names_pass"])
     if not now["flame_png"]:
-        scores.pop("judge_method", None)  # with no picture, the grader asks no judge
+        scores.pop("judge_method", None)  # with no screenshot, the grader asks no judge
     return scores

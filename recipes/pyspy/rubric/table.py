@@ -17,9 +17,9 @@ from recipes.core.grading.scorecard import Status
 from recipes.core.grading.verdicts import NO_ANSWER
 from recipes.core.system.problems import BadInput
 from recipes.core.workspace.journal import Journal
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE, PROFILE_BYTES, REPORT, SCREENSHOT, SCREENSHOT_BYTES
 from recipes.pyspy.hotspots import hotspots_line, ranking_source
-from recipes.pyspy.rubric import checks, remarks
+from recipes.pyspy.rubric import checks
 from recipes.pyspy.rubric.implied import implied
 
 A_THIRD = 1.0 / 3.0 + 1e-6
@@ -27,12 +27,12 @@ A_THIRD = 1.0 / 3.0 + 1e-6
 CHECKS: dict[str, Check] = {
     "report_exists": checks.report_exists,
     "profile_json": checks.large_enough(
-        task.PROFILE, task.PROFILE_BYTES, "Record the program.", "Record longer, while it works."
+        PROFILE, PROFILE_BYTES, "Record the program.", "Record longer, while it works."
     ),
     "flame_png": checks.large_enough(
-        task.PICTURE, task.PICTURE_BYTES, "Photograph speedscope.", "Retake it at twice the scale."
+        SCREENSHOT, SCREENSHOT_BYTES, "Take the screenshot.", "Retake it at twice the scale."
     ),
-    "flame_size_bytes": lambda results: Finding(results.size(task.PICTURE)),
+    "flame_size_bytes": lambda results: Finding(results.size(SCREENSHOT)),
     "explain_long": checks.explain_long,
     "names_matched": checks.names_matched,
     "names_pass": checks.names_pass,
@@ -51,7 +51,7 @@ VISION = Vision(
         "two of them?",
     },
     instruction="This should be a speedscope flame graph with three named hot frames, alike.",
-    pictures=lambda results: [task.PICTURE] * (results.size(task.PICTURE) >= task.PICTURE_BYTES),
+    pictures=lambda results: [SCREENSHOT] if results.size(SCREENSHOT) >= SCREENSHOT_BYTES else [],
     work_weight=0.4,
     weight=0.6,
 )
@@ -124,7 +124,7 @@ def _judged_under(key: str, limit: float) -> Callable[[Scores], bool]:
 
 # fmt: off
 STRUCTURAL_CAPS = (
-    Cap(0.35, "flame.png is missing or under 30 KB", "photograph speedscope",
+    Cap(0.35, "flame.png is missing or under 30 KB", "take the screenshot",
         _unjudged_under("flame_png", 1), "shoot"),
     Cap(0.40, "profile.json is missing or under 8 KB", "record the program for longer",
         _unjudged_under("profile_json", 1), "record"),
@@ -153,7 +153,12 @@ CAPS = (
 
 
 def _remarks(results: Results, scores: Scores) -> list[str]:
-    found = remarks.about_files(results)
+    found = []
+    if (image := results.data(SCREENSHOT)) and not image.startswith(b"\x89PNG\r\n\x1a\n"):
+        found.append(
+            f"{SCREENSHOT} is not a PNG. The grader checks only its size, but a judge looks at "
+            "it. Take the screenshot again."
+        )
     if "judge_method" in scores:
         unjudged = {key: value for key, value in scores.items() if key != "judge_method"}
         if scores["judge_method"] in NO_ANSWER:
@@ -161,9 +166,9 @@ def _remarks(results: Results, scores: Scores) -> list[str]:
         elif lifted := next((cap for cap in STRUCTURAL_CAPS if cap.when(unjudged)), None):
             found.append(
                 f"A verdict replaces the grader's other caps, so the score hides that "
-                f"{lifted.reason}. To mend that, {lifted.lift}."
+                f"{lifted.reason}. To fix that, {lifted.lift}."
             )
-    if (cause := checks.why_unknown(results)) and results.exists(task.REPORT):
+    if (cause := checks.why_unknown(results)) and results.exists(REPORT):
         found.append(f"{cause}: the grader gives 0 for names and order, whatever the report says.")
     return found
 

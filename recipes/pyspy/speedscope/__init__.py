@@ -1,1 +1,1 @@
-"""The real speedscope: serving it, and staging it for a picture."""
+"""The real speedscope: serving it, and staging it for a screenshot."""

@@ -13,14 +13,14 @@ from typing import Any, Literal
 
 import msgspec
 
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE
 from recipes.pyspy.profiles.joining import SCHEMA
 from recipes.pyspy.profiles.model import Function, Profile, Stack, Thread
 
 # In a window of 960 by 600 points.
 COLUMNS = 155
 ROWS = 15
-MAX_OF_IT = 0.8
+MIN_THREAD_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Framing:
 def frame(profile: Profile) -> Framing:
     hot = profile.top(3)
     busiest = profile.busiest
-    alone = all(_holds(profile, busiest, function) for function in hot)
+    alone = all(_runs_mostly_in(profile, busiest, function) for function in hot)
     shown = [busiest] if alone else profile.threads
     tracks = [_track(profile, thread.name, [thread]) for thread in profile.threads]
     if len(profile.threads) > 1:
@@ -47,7 +47,7 @@ def frame(profile: Profile) -> Framing:
         frames[function.id] = {"name": function.name, "file": function.file, "line": function.line}
     document = {
         "$schema": SCHEMA,
-        "name": task.PROFILE,
+        "name": PROFILE,
         "activeProfileIndex": profile.threads.index(busiest) if alone else len(tracks) - 1,
         "profiles": tracks,
         "shared": {"frames": frames},
@@ -62,9 +62,9 @@ def frame(profile: Profile) -> Framing:
     )
 
 
-def _holds(profile: Profile, thread: Thread, function: Function) -> bool:
+def _runs_mostly_in(profile: Profile, thread: Thread, function: Function) -> bool:
     own = sum(w for n, w in thread.by_stack.items() if profile.stacks[n][-1:] == (function.id,))
-    return own / profile.weight * 100 >= MAX_OF_IT * function.self_percent
+    return own / profile.weight * 100 >= MIN_THREAD_SHARE * function.self_percent
 
 
 def _track(profile: Profile, name: str, threads: Sequence[Thread]) -> dict[str, Any]:

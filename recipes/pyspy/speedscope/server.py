@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from recipes.core.system.ports import LOOPBACK
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE
 from recipes.pyspy.speedscope.framing import Framing
 
 
@@ -35,12 +35,12 @@ class Speedscope:
     def url(self) -> str:
         view = self.framing.view if self.framing else "left-heavy"
         page = f"http://{LOOPBACK}:{self.port}/{self._secret}/index.html"
-        return f"{page}#profileURL={task.PROFILE}&view={view}"
+        return f"{page}#profileURL={PROFILE}&view={view}"
 
     async def start(self) -> None:
         content = self._content
 
-        class Visit(BaseHTTPRequestHandler):
+        class Handler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 if (body := content(self.path)) is None:
                     self.send_error(HTTPStatus.NOT_FOUND)
@@ -57,7 +57,7 @@ class Speedscope:
             def log_message(self, *_: Any) -> None:
                 """The paths hold the secret."""
 
-        self._server = _Server((LOOPBACK, 0), Visit)
+        self._server = _Server((LOOPBACK, 0), Handler)
         self.port = self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
 
@@ -71,6 +71,6 @@ class Speedscope:
         secret, _, name = path.removeprefix("/").partition("/")
         if not secrets.compare_digest(secret.encode(), self._secret.encode()):
             return None
-        if name == task.PROFILE and self.framing:
+        if name == PROFILE and self.framing:
             return self.framing.document
         return self._files[name].read_bytes() if name in self._files else None

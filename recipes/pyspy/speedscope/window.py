@@ -1,4 +1,4 @@
-"""Showing a profile in speedscope, ready for its picture."""
+"""Showing a profile in speedscope, ready for its screenshot."""
 
 import asyncio
 import time
@@ -12,12 +12,12 @@ from recipes.tools.capture.desktop import Desktop, Region
 SCALE = 2
 ROW_POINTS = 20
 DRAWN_WITHIN_S = 30
-LOOK_EVERY_S = 0.1
+POLL_S = 0.1
 COLOURED_SHARE = 0.002
 
 
 def window(run: Run, screen: Desktop) -> Browser:
-    # At scale 1 the picture is under the grader's size. speedscope needs WebGL, even with no GPU.
+    # At scale 1 the screenshot is under the grader's size. speedscope needs WebGL, even with no GPU.
     return Browser(
         run.workspace.private_dir,
         run.processes,
@@ -34,7 +34,7 @@ async def show(browser: Browser, screen: Desktop, url: str, framing: Framing) ->
         await page.goto("about:blank")
         await page.goto(url)
         await page.wait_for_function("document.title.includes(' - speedscope')")
-        # The address bar is in the picture, and the secret must not be.
+        # The address bar is in the screenshot, and the secret must not be.
         await page.evaluate("document.fonts.ready.then(() => history.replaceState(0, '', '/'))")
         if framing.view == "sandwich":
             await page.locator("table").last.locator("tr").first.click()
@@ -58,7 +58,7 @@ async def _until_drawn(screen: Desktop, window: Region) -> None:
                 f"speedscope drew no graph within {DRAWN_WITHIN_S} s.",
                 "Keep its window uncovered, and retry. The browser needs WebGL.",
             )
-        await asyncio.sleep(LOOK_EVERY_S)
+        await asyncio.sleep(POLL_S)
 
 
 def _coloured(pixels: bytes) -> float:

@@ -1,4 +1,4 @@
-"""How far the steps have come, where a file's presence does not tell."""
+"""Whether each step is done, for steps whose output files don't show it."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,10 @@ from recipes.core.system.files import load_state
 from recipes.core.workspace.artifacts import digest
 from recipes.core.workspace.journal import Entry, Journal
 from recipes.core.workspace.workspace import Workspace
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE, REPORT
 from recipes.pyspy.recording import target
 
-CHOSE = "program "
+PROGRAM_PREFIX = "program "
 
 
 def _latest_first(workspace: Workspace) -> Iterator[Entry]:
@@ -22,26 +22,26 @@ def _latest_first(workspace: Workspace) -> Iterator[Entry]:
 def last_program(workspace: Workspace) -> str | None:
     """The identity of the program that was last started here."""
     details = (entry.detail for entry in _latest_first(workspace) if entry.step == "start")
-    return next((each.split()[1] for each in details if each.startswith(CHOSE)), None)
+    return next((each.split()[1] for each in details if each.startswith(PROGRAM_PREFIX)), None)
 
 
 def _is_cut_short(workspace: Workspace) -> bool:
     """Whether profile.json is from a recording that was interrupted, and can go on."""
     noted = load_state(workspace.state_dir / "notes" / "recording.json")
     unfinished = noted.get("digests", ()) if noted.get("unfinished") else ()
-    return bool(unfinished) and digest(workspace.results / task.PROFILE) in unfinished
+    return bool(unfinished) and digest(workspace.results / PROFILE) in unfinished
 
 
 def started(workspace: Workspace) -> tuple[int, int]:
     wanted, last = target.chosen(workspace), last_program(workspace)
-    recorded = (workspace.results / task.PROFILE).is_file()
+    recorded = (workspace.results / PROFILE).is_file()
     # Only the user who named another program remembers it, so a copied workspace seems to differ.
     named = (workspace.private_dir / "target.json").exists()
     return int(last == wanted.identity or (recorded and not named)), 1
 
 
 def recorded(workspace: Workspace) -> tuple[int, int]:
-    return int((workspace.results / task.PROFILE).is_file() and not _is_cut_short(workspace)), 1
+    return int((workspace.results / PROFILE).is_file() and not _is_cut_short(workspace)), 1
 
 
 def read(workspace: Workspace) -> tuple[int, int]:
@@ -51,7 +51,7 @@ def read(workspace: Workspace) -> tuple[int, int]:
 
 
 def _is_reported(workspace: Workspace) -> bool:
-    return all((workspace.results / name).is_file() for name in (task.PROFILE, task.REPORT))
+    return all((workspace.results / name).is_file() for name in (PROFILE, REPORT))
 
 
 def stopped(workspace: Workspace) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Read the profile as a flame graph, and pick the three hotspots."""
 
 from recipes.core.engine.run import Run
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE
 from recipes.pyspy.hotspots import picks
 
 
@@ -10,4 +10,4 @@ async def perform(run: Run) -> None:
 
 
 def shell(run: Run) -> str:
-    return f"opsconsole flame results/{task.PROFILE}"
+    return f"opsconsole flame results/{PROFILE}"

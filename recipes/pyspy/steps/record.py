@@ -10,14 +10,14 @@ from recipes.core.engine.run import Run
 from recipes.core.system.files import read_bytes
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.workspace.artifacts import digest
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE, PROFILE_BYTES
 from recipes.pyspy.dependencies import PY_SPY
 from recipes.pyspy.profiles.joining import join_recordings
 from recipes.pyspy.profiles.ranking import FEWEST_SAMPLES, Ranking, rank
 from recipes.pyspy.profiles.reader import SIZE_LIMIT, parse_profile
 from recipes.pyspy.recording import program, recorder, target
 from recipes.pyspy.recording.program import Program
-from recipes.pyspy.recording.recorder import End, Take
+from recipes.pyspy.recording.recorder import EndReason, Segment
 from recipes.pyspy.recording.supervised import SupervisedProgram
 from recipes.tools.install.on_demand import ensure_installed, versions
 
@@ -28,25 +28,25 @@ IDLE_S = 20
 
 async def perform(run: Run) -> None:
     await ensure_installed(run, PY_SPY)
-    await Recording(run).conduct()
+    await Recording(run).record_until_settled()
 
 
 def shell(run: Run) -> str:
     wanted = target.chosen(run.workspace)
     seconds = math.ceil(run.options.get("record_for") or 3 * FIRST_S)
-    output = run.workspace.results / task.PROFILE
+    output = run.workspace.results / PROFILE
     record = [str(PY_SPY.find() or "py-spy"), "record", *recorder.options(run)]
     record += ["--duration", str(seconds), "--output", str(output), "--pid"]
     if wanted.pid:
         return shlex.join([*record, str(wanted.pid)])
     # exec puts py-spy above the program, as Yama wants. Both are in a process group of their own.
-    folder = f"cd {shlex.quote(wanted.folder)}; " * bool(wanted.folder)
+    folder = f"cd {shlex.quote(wanted.folder)}; " if wanted.folder else ""
     script = f"{folder}({wanted.label}) & sleep 2; exec {shlex.join(record)} $(pgrep -oig0 python)"
     return f"(set -m; bash -c {shlex.quote(script)} & trap 'kill -- -$! 2>/dev/null' EXIT; wait)"
 
 
 class Recording:
-    """Takes, joined end to end. Each is saved as it comes, so an interrupted one can go on."""
+    """Segments, joined end to end. Each is saved at once, so that an interrupted run resumes."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -60,7 +60,7 @@ class Recording:
         self._unattended = run.hands_free
         self._tools: dict[str, str] = {}
 
-    async def conduct(self) -> None:
+    async def record_until_settled(self) -> None:
         run = self._run
         self._tools = await versions(PY_SPY)
         seconds = await self._begin()
@@ -69,16 +69,16 @@ class Recording:
             running = await program.running(run)
             end = await self._record(running, seconds)
             if end == "ended":
-                run.say(running.ending(), "warning" if running.status else "plain")
+                run.say(running.exit_message(), "warning" if running.status else "plain")
                 await run.services.stop(program.SERVICE)
                 if running.status:
                     break
-            seconds = await self._next(running, end)
-        self._conclude(running)
+            seconds = await self._next_length(running, end)
+        self._finish(running)
 
     async def _begin(self) -> float | None:
-        """Take up an earlier recording, if that is wanted, and give the first take's length."""
-        run, path = self._run, self._run.workspace.results / task.PROFILE
+        """Resume an earlier recording if that is wanted, and return the first segment's length."""
+        run, path = self._run, self._run.workspace.results / PROFILE
         noted = run.recall("recording")
         first = min(FIRST_S, self._limit)
         if run.hands_free:
@@ -89,7 +89,7 @@ class Recording:
         if not run.hands_free:
             options = (
                 Option("add", "Add to it"),
-                Option("afresh", "Record afresh", "after a change to the program"),
+                Option("afresh", "Record again", "after a change to the program"),
                 Option("keep", "Keep it as it is"),
             )
             prompt = f"There is a recording of {noted['seconds']:.0f} s."
@@ -98,24 +98,24 @@ class Recording:
             await run.services.stop(program.SERVICE)  # it may be running the old code
             return first
         self._seconds, self._digests = float(noted["seconds"]), [str(content)]
-        await self._adopt(read_bytes(path, SIZE_LIMIT))
+        await self._load(read_bytes(path, SIZE_LIMIT))
         if run.hands_free:
             run.say(f"Going on from the {self._seconds:.0f} s that were recorded before.")
-            return await self._longer(again=False)
+            return await self._extra_seconds(again=False)
         return max(first, self._seconds) if answer == "add" else None
 
-    async def _record(self, running: Program, seconds: float) -> End | None:
+    async def _record(self, running: Program, seconds: float) -> EndReason | None:
         """None if the operator stopped it."""
         run, until = self._run, self._seconds + seconds
         while True:
-            await self._bring_within_reach(running)
-            take = Take(run, running)
-            run.ran(take.shown, self._tools)
+            await self._make_attachable(running)
+            segment = Segment(run, running)
+            run.ran(segment.shown, self._tools)
             try:
-                end = await run.attempt(take.record(until - self._seconds, self._seconds))
+                end = await run.attempt(segment.record(until - self._seconds, self._seconds))
             finally:
-                data = await take.collect()
-                self._seconds += take.seconds
+                data = await segment.collect()
+                self._seconds += segment.seconds
                 await self._add(data)
             if end != "replaced" or not running.alive:
                 return "ended" if end == "replaced" else end
@@ -123,57 +123,61 @@ class Recording:
                 return "time"
             run.say("A process became another Python program, so py-spy attaches again.")
 
-    async def _bring_within_reach(self, running: Program) -> None:
-        await program.permit(self._run, running)
-        if isinstance(running, SupervisedProgram) and running.under and not running.has_parent:
+    async def _make_attachable(self, running: Program) -> None:
+        await program.ensure_permission(self._run, running)
+        if (
+            isinstance(running, SupervisedProgram)
+            and running.needs_ancestor
+            and not running.has_parent
+        ):
             self._run.say("py-spy may attach only to what it starts, so the program starts again.")
             await running.restart()
 
-    async def _add(self, take: bytes | None) -> None:
-        if not take:
+    async def _add(self, segment: bytes | None) -> None:
+        if not segment:
             return
-        joined = await asyncio.to_thread(join_recordings, [*filter(None, [self._data]), take])
+        joined = await asyncio.to_thread(join_recordings, [*filter(None, [self._data]), segment])
         try:
-            await self._adopt(joined)
+            await self._load(joined)
         except BadInput:  # no samples of running code yet
             return
-        # Noted first, and for the last content too, so that a crash in between loses nothing.
+        # The note comes first and has the previous digest too, so a crash in between is safe.
         self._digests = [*self._digests[-1:], hashlib.sha256(joined).hexdigest()]
         self._note(unfinished=True)
-        self._run.save({task.PROFILE: joined})
+        self._run.save({PROFILE: joined})
 
     def _note(self, *, unfinished: bool) -> None:
         facts = {"digests": self._digests, "seconds": self._seconds, "unfinished": unfinished}
         self._run.note("recording", facts)
 
-    async def _adopt(self, data: bytes) -> None:
-        profile = await asyncio.to_thread(parse_profile, data, task.PROFILE)
+    async def _load(self, data: bytes) -> None:
+        profile = await asyncio.to_thread(parse_profile, data, PROFILE)
         self._ranking = await asyncio.to_thread(rank, profile)
         self._data, self._samples = data, profile.sample_count
 
     @property
     def _is_enough(self) -> bool:
-        large = len(self._data or b"") >= task.PROFILE_BYTES
+        large = len(self._data or b"") >= PROFILE_BYTES
         return bool(self._ranking and self._ranking.settled and large)
 
     @property
     def _mostly_waits(self) -> bool:
         return self._seconds >= IDLE_S and self._samples < FEWEST_SAMPLES * self._seconds / LIMIT_S
 
-    async def _next(self, running: Program, end: End | None) -> float | None:
-        if end == "ended" and not (running.ours and self._ranking):
+    async def _next_length(self, running: Program, end: EndReason | None) -> float | None:
+        if end == "ended" and not (running.started_by_us and self._ranking):
             return None
         if end is None and not self._ranking:
             raise asyncio.CancelledError
         self._unattended &= end is not None or self._run.hands_free
-        return await self._longer(again=end == "ended" or running.under)
+        return await self._extra_seconds(again=end == "ended" or running.needs_ancestor)
 
-    async def _longer(self, *, again: bool) -> float | None:
+    async def _extra_seconds(self, *, again: bool) -> float | None:
         """How much longer to record, if at all. `again`: that means another run of the program."""
         run, ranking = self._run, self._ranking
         if self._is_enough:
             return None
-        # A little more than the estimate, and never so much that a lucky settling goes unseen.
+        # A little more than the estimate, and capped, since the order may settle sooner.
         times = min(2.0, max(1.5, 1.2 * (ranking.longer or 2) if ranking else 2))
         more = max(min(FIRST_S, self._limit), self._seconds * (times - 1))
         if not self._unattended:
@@ -186,15 +190,15 @@ class Recording:
             if not self._may_repeat:
                 return None
         if ranking:
-            run.say(f"After {self._seconds:.0f} s: {self._verdict}")
+            run.say(f"After {self._seconds:.0f} s: {self._ranking_status}")
         return min(more, self._limit - self._seconds)
 
     async def _offer(self, more: int, again: bool) -> float | None:
         verb = "Run it again, for up to" if again else "Record"
         options = [Option(str(n), f"{verb} {n} s more") for n in (more, 3 * more)]
-        most = f"at most {self._limit:g} s more" + ", running it again" * again
+        most = f"at most {self._limit:g} s more{', running it again' if again else ''}"
         options.append(Option("settle", "Record until it is settled", most))
-        prompt = f"{self._samples:,} samples in {self._seconds:.0f} s. {self._verdict}"
+        prompt = f"{self._samples:,} samples in {self._seconds:.0f} s. {self._ranking_status}"
         answer = await self._run.ask(Choice(prompt, (*options, Option("0", "Keep it as it is"))))
         if answer != "settle":
             return float(answer)
@@ -203,17 +207,19 @@ class Recording:
         return more
 
     @property
-    def _verdict(self) -> str:
+    def _ranking_status(self) -> str:
         assert self._ranking and self._data
-        small = f" The file is under the grader's {task.PROFILE_BYTES // 1024} KB."
-        return self._ranking.sentence + small * (len(self._data) < task.PROFILE_BYTES)
+        if len(self._data) >= PROFILE_BYTES:
+            return self._ranking.sentence
+        least = PROFILE_BYTES // 1024
+        return f"{self._ranking.sentence} The file is under the grader's {least} KB."
 
-    def _conclude(self, running: Program | None) -> None:
+    def _finish(self, running: Program | None) -> None:
         run = self._run
         idle = "Give it work while it is recorded, or pass --idle to see where it waits."
         if not self._ranking:
             if running and not running.alive:
-                raise Problem(f"py-spy saw no Python code run. {running.ending()}", idle)
+                raise Problem(f"py-spy saw no Python code run. {running.exit_message()}", idle)
             raise Problem(f"The program only waited for {self._seconds:.0f} s: no samples.", idle)
         why = ""
         if running and running.status and not running.alive:
@@ -223,7 +229,7 @@ class Recording:
                 why = f"The program mostly waits. {idle} "
             elif self._limit - self._seconds < 0.25:
                 why = f"The time limit of {self._limit:g} s is up (--record-for raises it). "
-        summary = f"Kept {self._samples:,} samples from {self._seconds:.0f} s. {why}{self._verdict}"
+        summary = f"Saved {self._samples:,} samples from {self._seconds:.0f} s. {why}{self._ranking_status}"
         run.say(summary, "good" if self._is_enough else "warning")
         run.record("decided", detail=summary)
         self._note(unfinished=False)

@@ -6,9 +6,8 @@ from functools import partial
 from recipes.core.engine.questions import Prose
 from recipes.core.engine.run import Run
 from recipes.core.system.files import MB, read_text, write_atomically
-from recipes.pyspy import deliverables as task
-from recipes.pyspy.hotspots import hotspots_line, ranking_source, report_text
-from recipes.pyspy.hotspots import picks as hotspots
+from recipes.pyspy.deliverables import REPORT
+from recipes.pyspy.hotspots import hotspots_line, picks, ranking_source, report_text
 
 PROMPT = (
     "Under the line, say what you saw in the flame graph: which boxes are widest, how close they "
@@ -17,25 +16,25 @@ PROMPT = (
 
 
 async def perform(run: Run) -> None:
-    profile = await hotspots.recorded_profile(run)
-    picks = hotspots.earlier_picks(run, profile)
-    if not picks or (picks.by == "autopilot" and not run.hands_free):
-        picks = await hotspots.pick(run, profile)
-    line = hotspots_line.write(picks.functions)
-    measured = await asyncio.to_thread(report_text.from_evidence, profile, picks.functions)
+    profile = await picks.recorded_profile(run)
+    chosen = picks.earlier_picks(run, profile)
+    if not chosen or (chosen.by == "autopilot" and not run.hands_free):
+        chosen = await picks.pick(run, profile)
+    line = hotspots_line.write(chosen.functions)
+    measured = await asyncio.to_thread(report_text.from_evidence, profile, chosen.functions)
     review = partial(report_text.review, profile=profile)
     own_words = _earlier_explanation(run)
     if run.hands_free:
         text = f"{line}\n\n{own_words or measured}"
     else:
         question = Prose("hotspots", PROMPT, f"{line}\n\n{own_words}", measured, review)
-        _bring_draft_up_to_date(run, question, line)
+        _update_unsaved_report(run, question, line)
         text = (await run.ask(question)).strip()
     from_figures = hotspots_line.explanation(text) == hotspots_line.explanation(measured)
     if from_figures:
         run.note("explanation", {"text": hotspots_line.explanation(measured)})
-    run.record("decided", picks.by, detail=ranking_source.decision(text))
-    run.save({task.REPORT: f"{text}\n"}, "hint" if from_figures and not run.hands_free else None)
+    run.record("decided", chosen.by, detail=ranking_source.decision(text))
+    run.save({REPORT: f"{text}\n"}, "hint" if from_figures and not run.hands_free else None)
     if not run.hands_free:
         question.draft(run.workspace).unlink(missing_ok=True)
     for warning in review(text):
@@ -43,18 +42,18 @@ async def perform(run: Run) -> None:
 
 
 def shell(run: Run) -> str:
-    return f"# Start it with: {hotspots_line.FORM}\n${{EDITOR:-vi}} results/{task.REPORT}"
+    return f"# Start it with: {hotspots_line.FORM}\n${{EDITOR:-vi}} results/{REPORT}"
 
 
 def _earlier_explanation(run: Run) -> str:
     """What a person wrote. A text built from figures is dropped, since they may have changed."""
-    path = run.workspace.results / task.REPORT
+    path = run.workspace.results / REPORT
     earlier = hotspots_line.explanation(read_text(path, MB)) if path.is_file() else ""
     return "" if earlier == run.recall("explanation").get("text") else earlier
 
 
-def _bring_draft_up_to_date(run: Run, question: Prose, line: str) -> None:
-    """A draft keeps its words, but not the line of earlier picks."""
+def _update_unsaved_report(run: Run, question: Prose, line: str) -> None:
+    """Put the current picks in the unsaved report, and keep its explanation."""
     draft = question.draft(run.workspace)
     if draft.is_file() and run.recall("draft").get("line") != line:
         write_atomically(draft, f"{line}\n\n{hotspots_line.explanation(read_text(draft, MB))}")

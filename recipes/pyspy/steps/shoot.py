@@ -1,23 +1,29 @@
-"""Photograph the profile in the real speedscope."""
+"""Take the screenshot of the profile in the real speedscope."""
 
 import asyncio
 import contextlib
 import shutil
 from collections.abc import AsyncIterator
+from functools import partial
 
 from recipes.core.engine.run import Run
 from recipes.core.system.problems import Problem
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE, SCREENSHOT, SCREENSHOT_BYTES
 from recipes.pyspy.dependencies import NPM, SPEEDSCOPE, SPEEDSCOPE_VERSION
 from recipes.pyspy.hotspots import picks
 from recipes.pyspy.speedscope import window
 from recipes.pyspy.speedscope.framing import frame
-from recipes.pyspy.speedscope.screenshot import DarkCamera
+from recipes.pyspy.speedscope.screenshot import check_names
 from recipes.pyspy.speedscope.server import Speedscope
 from recipes.tools.capture.browser import Browser
 from recipes.tools.capture.dependencies import CHROMIUM, DRIVER, TESSERACT
 from recipes.tools.capture.desktop import Region
-from recipes.tools.capture.screenshot_step import ScreenshotSpec, desktop, grab_command
+from recipes.tools.capture.screenshot_step import (
+    ScreenshotSpec,
+    ScreenshotTaker,
+    desktop,
+    grab_command,
+)
 from recipes.tools.install.on_demand import ensure_installed, versions
 
 MUST_SHOW = "speedscope in the dark theme, with the names of the three hot functions readable."
@@ -26,7 +32,9 @@ MUST_SHOW = "speedscope in the dark theme, with the names of the three hot funct
 async def perform(run: Run) -> None:
     profile = await picks.recorded_profile(run)
     framing = await asyncio.to_thread(frame, profile)
-    await ensure_installed(run, *[NPM] * (not SPEEDSCOPE.find()), SPEEDSCOPE, TESSERACT)
+    if not SPEEDSCOPE.find():
+        await ensure_installed(run, NPM, SPEEDSCOPE)
+    await ensure_installed(run, TESSERACT)
 
     async def serve() -> Speedscope:
         server = await run.services.get("speedscope", lambda: Speedscope(SPEEDSCOPE.require()))
@@ -34,7 +42,7 @@ async def perform(run: Run) -> None:
         return server
 
     @contextlib.asynccontextmanager
-    async def scene(staged: bool) -> AsyncIterator[Region]:
+    async def prepare(staged: bool) -> AsyncIterator[Region]:
         fresh = not run.services.running("browser")
         browser = await _browser(run)
         try:
@@ -46,16 +54,17 @@ async def perform(run: Run) -> None:
         yield await browser.region()
 
     await serve()
-    shot = ScreenshotSpec(task.PICTURE, MUST_SHOW, scene, task.PICTURE_BYTES)
+    check = partial(check_names, framing.words)
+    spec = ScreenshotSpec(SCREENSHOT, MUST_SHOW, prepare, SCREENSHOT_BYTES, check_text=check)
     try:
-        await DarkCamera(run, [shot], framing.words).take()
+        await ScreenshotTaker(run, [spec]).take()
     finally:
         await run.services.stop("browser")
 
 
 def shell(run: Run) -> str:
     view = "speedscope" if shutil.which("speedscope") else f"npx speedscope@{SPEEDSCOPE_VERSION}"
-    return f"{view} results/{task.PROFILE}\n{grab_command(run)}"
+    return f"{view} results/{PROFILE}\n{grab_command(run)}"
 
 
 async def _browser(run: Run) -> Browser:

@@ -9,7 +9,7 @@ from recipes.core.engine.run import Run
 from recipes.core.system.problems import Problem
 from recipes.core.workspace.artifacts import digest
 from recipes.core.workspace.workspace import Workspace
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import PROFILE, PROGRAM, SCRIPT
 from recipes.pyspy.recording import program, python_processes, target
 from recipes.pyspy.recording.target import Target
 from recipes.pyspy.steps import progress
@@ -30,22 +30,24 @@ async def perform(run: Run) -> None:
         run.say(f"… and {len(found) - MAX_LISTED} more.")
     if not found:
         run.say(f"{wanted.label} does not look like Python. py-spy will try it.", "warning")
-    await program.permit(run, running)
+    await program.ensure_permission(run, running)
     last = progress.last_program(run.workspace) or Target().identity
-    if last != wanted.identity and (run.workspace.results / task.PROFILE).is_file():
-        run.artifacts.remove([task.PROFILE], run.step.id, run.decider)
-        run.say(f"{task.PROFILE} was of another program. It is kept among the earlier versions.")
-    _place_answers(run.workspace, wanted)
+    if last != wanted.identity and (run.workspace.results / PROFILE).is_file():
+        run.artifacts.remove([PROFILE], run.step.id, run.decider)
+        run.say(f"{PROFILE} was of another program. It is saved among the earlier versions.")
+    _move_sample_answers(run.workspace, wanted)
     if not wanted.is_script:
         run.say("The score is about the task's program. For your own, just read the graph.")
-    run.record("decided", detail=f"{progress.CHOSE}{wanted.identity} is {wanted.label}")
+    run.record("decided", detail=f"{progress.PROGRAM_PREFIX}{wanted.identity} is {wanted.label}")
 
 
 def shell(run: Run) -> str:
     wanted = target.chosen(run.workspace)
     if wanted.pid:
         return f"ps -p {wanted.pid}"
-    command = f"cd {shlex.quote(wanted.folder)} && " * bool(wanted.folder) + wanted.label
+    command = (
+        f"cd {shlex.quote(wanted.folder)} && {wanted.label}" if wanted.folder else wanted.label
+    )
     return f"# To see it run. The next step's command starts its own.\n({command})"
 
 
@@ -54,7 +56,7 @@ async def _ask(run: Run, last: Target) -> Target:
     if not last.is_script:
         verb = "Attach to" if last.pid else "Run"
         options.append(Option("last", f"{verb} {last.label}", last.folder))
-    if (run.workspace.root / task.SCRIPT).is_file():
+    if (run.workspace.root / SCRIPT).is_file():
         options.append(Option("script", f"Run {target.SCRIPT_COMMAND}", "the workspace's script"))
     options += [
         Option("command", "Run another command…"),
@@ -87,14 +89,12 @@ async def _ask_pid(run: Run) -> Target | None:
     return None if answer == "back" else target.of_pid(int(answer))
 
 
-def _place_answers(workspace: Workspace, wanted: Target) -> None:
-    """The sample's gt/ is about the sample alone, so it makes way for another program."""
+def _move_sample_answers(workspace: Workspace, wanted: Target) -> None:
+    """The sample's gt/ applies only to the sample, so it is moved aside for another program."""
     here, away = workspace.root / "gt", workspace.state_dir / "sample-gt"
-    if digest(workspace.root / task.PROGRAM) != digest(
-        assets.path(f"samples/pyspy/{task.PROGRAM}")
-    ):
+    if digest(workspace.root / PROGRAM) != digest(assets.path(f"samples/pyspy/{PROGRAM}")):
         return
-    is_sample = wanted.is_script or task.PROGRAM in wanted.command or task.SCRIPT in wanted.command
+    is_sample = wanted.is_script or PROGRAM in wanted.command or SCRIPT in wanted.command
     source, place = (away, here) if is_sample else (here, away)
     if source.is_dir() and not place.exists():
         source.rename(place)

@@ -6,7 +6,7 @@ from recipes.pyspy.recording import program, target
 
 async def perform(run: Run) -> None:
     wanted = target.chosen(run.workspace)
-    program.tell_if_ended(run)
+    program.report_if_ended(run)
     was_running = run.services.running(program.SERVICE)
     await run.services.stop(program.SERVICE)
     if wanted.pid:

@@ -1,14 +1,15 @@
-"""What tells a recording from a file that only looks like one, and how it can be read."""
+"""Checks that a profile is a real recording, and lists the rankings that it supports."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from recipes.core.system.files import read_bytes
 from recipes.core.system.problems import BadInput
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import TOLERANCE
 from recipes.pyspy.profiles.model import Profile, Thread, counted
-from recipes.pyspy.profiles.reader import read_profile
+from recipes.pyspy.profiles.reader import SIZE_LIMIT, parse_profile
 
 # With fewer, a share of 25% is uncertain by more than 6 points, even if they are independent.
 FEWEST_SAMPLES = 200
@@ -16,24 +17,25 @@ MAX_LISTED = 500
 MAX_THREADS = 20
 
 
-def examine(path: Path) -> dict[str, Any]:
+def examine(path: Path, data: bytes | None) -> dict[str, Any]:
     try:
-        profile = read_profile(path)
+        data = data or read_bytes(path, SIZE_LIMIT)
+        profile = parse_profile(data, str(path))
     except BadInput as problem:
         cause = problem.cause.replace(str(path), "It")
         return {"faults": [f"It is not a real profile. {cause}"]}
     functions = sorted(profile.functions, key=lambda function: -function.total_percent)
     return {
-        "faults": list(_faults(profile, path)),
+        "faults": list(_faults(profile, data)),
         "readings": list(_readings(profile)),
         "places": [(each.name, each.file) for each in functions[:MAX_LISTED]],
     }
 
 
-def _faults(profile: Profile, path: Path) -> Iterator[str]:
-    if (count := profile.sample_count) < FEWEST_SAMPLES and not _merged(profile, path):
+def _faults(profile: Profile, data: bytes) -> Iterator[str]:
+    if (count := profile.sample_count) < FEWEST_SAMPLES and not _merged(profile, data):
         yield (
-            f"It has {counted(count, 'sample')}, too few to give a share within {task.TOLERANCE} "
+            f"It has {counted(count, 'sample')}, too few to give a share within {TOLERANCE} "
             f"points. Record at least {FEWEST_SAMPLES}."
         )
     elif profile.timed and (period := _period(profile.busiest.samples)):
@@ -42,22 +44,22 @@ def _faults(profile: Profile, path: Path) -> Iterator[str]:
         yield "None of its frames has a source file, as those of a recording do."
 
 
-def _merged(profile: Profile, path: Path) -> bool:
+def _merged(profile: Profile, data: bytes) -> bool:
     """speedscope's own export joins equal neighbours, which leaves their number in the weights."""
     weights = [weight for thread in profile.threads for weight in thread.weights if weight]
     enough = profile.weight / min(weights) >= FEWEST_SAMPLES
-    return profile.timed and enough and b'"evented"' in path.read_bytes()
+    return profile.timed and enough and b'"evented"' in data
 
 
 def _period(samples: Sequence[int]) -> int:
-    """The length of a varied stretch that makes up all the samples, or 0."""
+    """The length of a sequence that, repeated, makes up all the samples; 0 if there is none."""
     text = "".join(chr(sample % 0xD800) for sample in samples)
     period = text.find(text[: len(text) // 2], 1)
     return period if period > 1 and text[period:] == text[:-period] else 0
 
 
 def _readings(profile: Profile) -> Iterator[list[tuple[str, float]]]:
-    """A viewer shows one thread at a time, and may part a function by line."""
+    """A viewer shows one thread at a time, and may split a function by line."""
     yield [(each.name, each.self_percent) for each in profile.functions[:MAX_LISTED]]
     lines = [(f.name, max(f.lines.values(), default=f.self_percent)) for f in profile.functions]
     # That is how the viewer shows it only while each function's time is mostly on one line.
@@ -71,7 +73,7 @@ def _readings(profile: Profile) -> Iterator[list[tuple[str, float]]]:
 
 
 def _reading(profile: Profile, threads: Sequence[Thread], folded: bool) -> list[tuple[str, float]]:
-    """Without idle samples. `folded` gives the time of `<listcomp>` and its like to the caller."""
+    """Without idle samples. `folded` gives the time of `<listcomp>` and similar frames to the caller."""
     own: defaultdict[int, float] = defaultdict(float)
     nameless = {f.id for f in profile.functions if folded and f.name.endswith(">")}
     for thread in threads:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import REPORT, TOLERANCE
 from recipes.pyspy.verify.profile import Reading, readings
 from recipes.review.verify.evidence import Evidence
 from recipes.review.verify.findings import Flaw
@@ -19,7 +19,7 @@ CLAIM = re.compile(
 
 def claims(evidence: Evidence) -> Reading:
     """As a person reads the line. The checklist says where the grader reads it otherwise."""
-    line = LINE.search((evidence.text(task.REPORT) or "").replace("\\_", "_"))
+    line = LINE.search((evidence.text(REPORT) or "").replace("\\_", "_"))
     pairs = CLAIM.findall(re.sub("[*`]", "", line[1]) if line else "")[:MAX_CLAIMS]
     return [(name, float(figure.replace(",", "."))) for name, figure in pairs]
 
@@ -31,30 +31,30 @@ def plain(name: str) -> str:
 
 
 def hotspots(evidence: Evidence) -> Iterator[Flaw]:
-    if not (evidence.text(task.REPORT) or "").strip() or not (ways := readings(evidence)):
+    if not (evidence.text(REPORT) or "").strip() or not (rankings := readings(evidence)):
         return
-    if len(claimed := claims(evidence)) < min(3, *map(len, ways)):
-        yield Flaw(task.REPORT, f"It gives {len(claimed)} of 3 hotspots on a top_hotspots line.")
+    if len(claimed := claims(evidence)) < min(3, *map(len, rankings)):
+        yield Flaw(REPORT, f"It gives {len(claimed)} of 3 hotspots on a top_hotspots line.")
     if claimed:
-        faults = [list(_faults(claimed, reading)) for reading in ways]
+        faults = [list(_faults(claimed, reading)) for reading in rankings]
         if all(faults):
-            yield from (Flaw(task.REPORT, fault) for fault in faults[0])
+            yield from (Flaw(REPORT, fault) for fault in faults[0])
 
 
 def _faults(claimed: Reading, reading: Reading) -> Iterator[str]:
     others = list(reading)
     found: Reading = []
     for name, percent in claimed:
-        namesakes = [each for each in others if plain(each[0]) == plain(name)]
-        if not namesakes:
+        same_name = [each for each in others if plain(each[0]) == plain(name)]
+        if not same_name:
             twice = any(plain(name) == plain(earlier) for earlier, _ in found)
             yield f"It names {name} {'twice' if twice else 'but the profile has no such function'}."
             continue
-        others.remove(function := min(namesakes, key=lambda each: abs(each[1] - percent)))
+        others.remove(function := min(same_name, key=lambda each: abs(each[1] - percent)))
         found.append((name, share := function[1]))
-        if abs(share - percent) > task.TOLERANCE:
+        if abs(share - percent) > TOLERANCE:
             yield (
-                f"It gives {name} {percent:g}%, more than {task.TOLERANCE} points from the "
+                f"It gives {name} {percent:g}%, more than {TOLERANCE} points from the "
                 f"profile's {share:.1f}% of self time."
             )
     if len(found) < len(claimed):

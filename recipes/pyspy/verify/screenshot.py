@@ -1,10 +1,10 @@
-"""The picture is a screen, and it shows the functions that the report names."""
+"""The screenshot is of a real screen, and it shows the functions that the report names."""
 
 import re
 import shutil
 from collections.abc import Iterator
 
-from recipes.pyspy import deliverables as task
+from recipes.pyspy.deliverables import SCREENSHOT
 from recipes.pyspy.verify.profile import readings
 from recipes.pyspy.verify.report import claims, plain
 from recipes.review.verify.evidence import Evidence
@@ -14,62 +14,60 @@ from recipes.review.verify.screenshots import screenshot_flaws
 from recipes.tools.capture import images
 from recipes.tools.capture.ocr import Ocr
 
-ROOMY_PERCENT = 8  # a narrower box has no room for a name
-ALIKE = 0.8
+MIN_LABELLED_PERCENT = 8  # a narrower box has no room for a name
+MIN_SIMILARITY = 0.8
 MAX_PIXELS = 12_000_000
 MAX_WORDS = 5000
 
 
 def real(evidence: Evidence) -> Iterator[Flaw]:
-    return screenshot_flaws(evidence, [task.PICTURE], full=False)
+    return screenshot_flaws(evidence, [SCREENSHOT], full=False)
 
 
 def names(evidence: Evidence) -> Iterator[Flaw]:
-    picture = evidence.data(task.PICTURE)
-    ways = readings(evidence)
-    known = {plain(name) for name, _ in ways[0]} if ways else set()
+    data = evidence.data(SCREENSHOT)
+    rankings = readings(evidence)
+    known = {plain(name) for name, _ in rankings[0]} if rankings else set()
     # A name that the profile lacks is the report's fault, and has its finding there.
     named = [each for each in claims(evidence)[:3] if not known or plain(each[0]) in known]
-    hot = named or (ways[0][:3] if ways else [])
-    wanted = [plain(name) for name, percent in hot if percent >= ROOMY_PERCENT]
+    hot = named or (rankings[0][:3] if rankings else [])
+    wanted = [plain(name) for name, percent in hot if percent >= MIN_LABELLED_PERCENT]
     wanted = [name for name in wanted if name.isascii() and len(name) > 2]
-    if not picture or not wanted or any(real(evidence)):
+    if not data or not wanted or any(real(evidence)):
         return
     if not shutil.which("tesseract"):
         evidence.unchecked.append(
-            f"The names in {task.PICTURE} were not read: that needs tesseract. "
+            f"The names in {SCREENSHOT} were not read: that needs tesseract. "
             "Run `opsconsole doctor`."
         )
         return
     for enlarged in (False, True):
-        text = _words(evidence, picture, enlarged)
+        text = _words(evidence, data, enlarged)
         if not (wanted := [name for name in wanted if not _shows(text, name)]):
             return
-    yield Flaw(
-        task.PICTURE, f"It does not show {listed(wanted)}. Capture the hot functions' boxes."
-    )
+    yield Flaw(SCREENSHOT, f"It does not show {listed(wanted)}. Capture the hot functions' boxes.")
 
 
-def _words(evidence: Evidence, picture: bytes, enlarged: bool) -> str:
-    about = [evidence.digest(task.PICTURE), enlarged]
-    return evidence.kept(about, lambda: Ocr().read(_as_ink(picture, enlarged)))
+def _words(evidence: Evidence, data: bytes, enlarged: bool) -> str:
+    about = [evidence.digest(SCREENSHOT), enlarged]
+    return evidence.kept(about, lambda: Ocr().read(_black_on_white(data, enlarged)))
 
 
-def _as_ink(picture: bytes, enlarged: bool) -> bytes:
+def _black_on_white(data: bytes, enlarged: bool) -> bytes:
     """Black on white: tesseract takes a row of coloured boxes for a drawing, and skips it."""
     from PIL import Image, ImageChops, ImageOps, ImageStat
 
-    image = images.pixels(picture)
+    image = images.pixels(data)
     dark = ImageStat.Stat(image.convert("L")).median[0] < 128
     red, green, blue = (ImageOps.invert(image) if dark else image).split()
-    ink = ImageChops.lighter(ImageChops.lighter(red, green), blue)  # colours fade, and greys stay
+    grey = ImageChops.lighter(ImageChops.lighter(red, green), blue)  # colours fade, and greys stay
     if enlarged:
-        scale = min(3.0, (MAX_PIXELS / ink.width / ink.height) ** 0.5)
-        size = (round(ink.width * scale) or 1, round(ink.height * scale) or 1)
-        ink = ink.resize(size, Image.Resampling.LANCZOS)
+        scale = min(3.0, (MAX_PIXELS / grey.width / grey.height) ** 0.5)
+        size = (round(grey.width * scale) or 1, round(grey.height * scale) or 1)
+        grey = grey.resize(size, Image.Resampling.LANCZOS)
     black, white = (90, 160) if enlarged else (60, 140)
     shades = [max(0, min(255, (shade - black) * 255 // (white - black))) for shade in range(256)]
-    return images.as_png(ink.point(shades).convert("RGB"))
+    return images.as_png(grey.point(shades).convert("RGB"))
 
 
 def _shows(text: str, name: str) -> bool:
@@ -84,8 +82,8 @@ def _shows(text: str, name: str) -> bool:
     for run in runs:
         matcher = SequenceMatcher(None, run, wanted)
         if (
-            matcher.real_quick_ratio() >= ALIKE <= matcher.quick_ratio()
-            and matcher.ratio() >= ALIKE
+            matcher.real_quick_ratio() >= MIN_SIMILARITY <= matcher.quick_ratio()
+            and matcher.ratio() >= MIN_SIMILARITY
         ):
             return True
         halves = range(3, len(run) - 2)

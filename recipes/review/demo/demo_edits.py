@@ -1,4 +1,4 @@
-"""What a demo can do to a set of results, and to the grader's surroundings."""
+"""The edits that a demo can make to result files, to the judge and to OCR."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ from recipes.core.system.files import decode
 from recipes.core.system.problems import Problem
 
 Answers = Callable[[str, Sequence[str]], bool]
-"""A simulated judge's answer to a question's key, given the names of the pictures it is shown."""
+"""A simulated judge's answer to a question's key, given the names of the screenshots it is shown."""
 
 
 def _always_yes(question: str, shown: Sequence[str]) -> bool:
@@ -20,7 +20,7 @@ def _always_yes(question: str, shown: Sequence[str]) -> bool:
 
 @dataclass
 class DemoFiles:
-    """Files by their names under results/, and what the grader has to hand."""
+    """Files by their names under results/, and whether the grader has a judge and OCR."""
 
     files: dict[str, bytes]
     judge: Answers | None = _always_yes
@@ -36,7 +36,7 @@ class DemoFiles:
         return decode(self.data(name))
 
     def write(self, name: str, text: str) -> None:
-        """Replace a file. Nothing is made from nothing, so partial results stay partial."""
+        """Replace a file that exists; raise if it doesn't."""
         self.data(name)
         self.files[name] = text.encode(errors="replace")
 
@@ -53,7 +53,7 @@ class Change:
     against: tuple["Change", ...] | None = ()
     """The changes that its score is compared with: none for the untouched work."""
     criteria: tuple[int, ...] = ()
-    """Those that a stop of the tour is about."""
+    """The criteria that a tour stop is about."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,9 @@ class Demo:
     sandbox: tuple[Change, ...]
     scenarios: tuple[Change, ...]
     deliverables: tuple[str, ...]
-    """As patterns."""
+    """Glob patterns of the result files."""
     recording: Path | None = None
-    """A finished workspace to play on."""
+    """A finished workspace for the demo to copy."""
 
 
 @dataclass
@@ -81,10 +81,10 @@ class DemoTexts:
     """Makes changes whose texts are sections of a guide, each `**Title** Sentences.`"""
 
     source: str | Path
-    _words: Mapping[str, str] = field(init=False)
+    _sections: Mapping[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
-        self._words = guides(self.source)
+        self._sections = guides(self.source)
 
     def change(
         self,
@@ -93,11 +93,11 @@ class DemoTexts:
         against: Change | None = None,
         criteria: tuple[int, ...] = (),
     ) -> Change:
-        title, _, text = self._words[id].removeprefix("**").partition("** ")
+        title, _, text = self._sections[id].removeprefix("**").partition("** ")
         return Change(id, title, text, edits, (against,) if against else (), criteria)
 
     def opening(self, id: str, *edits: Edit) -> Change:
-        """The first of a list, which is compared with nothing."""
+        """The first change of a list, which has no baseline."""
         return replace(self.change(id, *edits), against=None)
 
     def tour(self, stops: Sequence[TourStop], judged: int) -> tuple[Change, ...]:
@@ -115,64 +115,60 @@ def matches(name: str, patterns: Collection[str]) -> bool:
 
 
 def _only(patterns: Collection[str]) -> Edit:
-    def edit(draft: DemoFiles) -> None:
-        draft.files = {name: data for name, data in draft.files.items() if matches(name, patterns)}
+    def edit(state: DemoFiles) -> None:
+        state.files = {name: data for name, data in state.files.items() if matches(name, patterns)}
 
     return edit
 
 
-def judge_off(draft: DemoFiles) -> None:
-    draft.judge, draft.judge_fails = None, False
+def judge_off(state: DemoFiles) -> None:
+    state.judge, state.judge_fails = None, False
 
 
-def judge_fails(draft: DemoFiles) -> None:
-    draft.judge_fails = True
+def judge_fails(state: DemoFiles) -> None:
+    state.judge_fails = True
 
 
 def judge_answers(answers: Answers) -> Edit:
-    def edit(draft: DemoFiles) -> None:
-        draft.judge, draft.judge_fails = answers, False
+    def edit(state: DemoFiles) -> None:
+        state.judge, state.judge_fails = answers, False
 
     return edit
 
 
 def judge_denies(question: str) -> Edit:
-    def edit(draft: DemoFiles) -> None:
-        earlier = draft.judge or _always_yes
-        judge_answers(lambda key, shown: key != question and earlier(key, shown))(draft)
+    def edit(state: DemoFiles) -> None:
+        earlier = state.judge or _always_yes
+        judge_answers(lambda key, shown: key != question and earlier(key, shown))(state)
 
     return edit
 
 
-def no_ocr(draft: DemoFiles) -> None:
-    draft.has_ocr = False
+def no_ocr(state: DemoFiles) -> None:
+    state.has_ocr = False
 
 
 def remove(*names: str) -> Edit:
-    def edit(draft: DemoFiles) -> None:
+    def edit(state: DemoFiles) -> None:
         for name in names:
-            draft.data(name)
-            del draft.files[name]
+            state.data(name)
+            del state.files[name]
 
     return edit
 
 
 def copy(source: str, *targets: str) -> Edit:
-    return lambda draft: draft.files.update(dict.fromkeys(targets, draft.data(source)))
+    return lambda state: state.files.update(dict.fromkeys(targets, state.data(source)))
 
 
 def overwrite(text: str, *names: str) -> Edit:
-    def edit(draft: DemoFiles) -> None:
-        for name in names:
-            draft.write(name, text)
-
-    return edit
+    return rewrite(lambda _: text, *names)
 
 
 def rewrite(change: Callable[[str], str], *names: str) -> Edit:
-    def edit(draft: DemoFiles) -> None:
+    def edit(state: DemoFiles) -> None:
         for name in names:
-            draft.write(name, change(draft.text(name)))
+            state.write(name, change(state.text(name)))
 
     return edit
 

@@ -1,4 +1,4 @@
-"""What the demo says about a scene, on the screen and as text."""
+"""What the demo says about a result, on the screen and as text."""
 
 from recipes.core.grading.gains import binding_cap, criterion_weights, points
 from recipes.review.demo.demo_edits import Change, Demo
@@ -7,20 +7,20 @@ from recipes.review.demo.sandbox import ScenarioResult
 SIGNS = {"added": "+", "changed": "~", "removed": "−"}
 
 
-def score_change(scene: ScenarioResult) -> str:
+def score_change(result: ScenarioResult) -> str:
     """Such as `1.000 → 0.350 (simulated verdict)`."""
-    card = scene.card
-    was = f"{points(scene.before.overall_score or 0)} → " if scene.compared else ""
+    card = result.card
+    was = f"{points(result.before.overall_score or 0)} → " if result.compared else ""
     basis = f" ({card.basis})" if card.basis else ""
-    return f"{was}{points(card.overall_score or 0)}{'…' * bool(card.unread)}{basis}"
+    return f"{was}{points(card.overall_score or 0)}{'…' if card.unread else ''}{basis}"
 
 
-def verdict(scene: ScenarioResult) -> str:
-    """Why the score stands where it does."""
-    card, before = scene.card, scene.before
+def verdict(result: ScenarioResult) -> str:
+    """Why the score is what it is."""
+    card, before = result.card, result.before
     if card.unread:
-        return "Reading the pictures: it may yet rise."
-    altered = any(touch.how != "added" for touch in scene.file_changes)
+        return "Reading the screenshots: it may yet rise."
+    altered = any(change.how != "added" for change in result.file_changes)
     checks = [key for key in card.scores if not key.endswith("_bytes")]
     if altered and all(card.scores[key] == before.scores.get(key) for key in checks):
         return "The grader notices nothing."
@@ -47,7 +47,7 @@ def worth(demo: Demo, stop: Change) -> str:
     return f"{subject} worth {worth}.{capped}"
 
 
-def missing_note(demo: Demo, stop: Change, scene: ScenarioResult) -> str:
+def missing_note(demo: Demo, stop: Change, result: ScenarioResult) -> str:
     """For a stop of the tour whose deliverable the user's results lack."""
-    lacking = stop in demo.tour[1:-1] and not scene.file_changes
+    lacking = stop in demo.tour[1:-1] and not result.file_changes
     return "These results don't have it yet, so nothing moves." if lacking else ""

@@ -20,12 +20,12 @@ from recipes.core.system.files import MB, load_state, read_bytes, write_atomical
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.workspace.workspace import Workspace
 from recipes.review.demo.demo_edits import Change, Demo, DemoFiles
-from recipes.review.scoring import score
+from recipes.review.scoring import Provisional, score
 from recipes.tools.capture.ocr import Ocr
 
 SIZE_LIMIT = 256 * MB
 FILE_LIMIT = 2000
-MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error)
+PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error)
 
 Files = Mapping[str, bytes]
 
@@ -40,7 +40,7 @@ class FileChange:
 
 @dataclass(frozen=True)
 class ScenarioResult:
-    """The results after some changes, beside those that they are compared with."""
+    """The results after some changes, and the baseline that they are compared with."""
 
     card: Scorecard
     before: Scorecard
@@ -49,8 +49,13 @@ class ScenarioResult:
     """False where there is nothing to compare with, and `before` is `card`."""
 
     @property
+    def pending(self) -> bool:
+        """Whether OCR or `verify` has not finished, so that playing it again may show more."""
+        return isinstance(self.card, Provisional) or isinstance(self.before, Provisional)
+
+    @property
     def warnings(self) -> list[str]:
-        """Those that the changes brought about."""
+        """The warnings that the changes caused."""
         return [each for each in self.card.warnings if each not in self.before.warnings]
 
 
@@ -59,18 +64,18 @@ class _NoOcr:
 
     available = False
 
-    def begin(self, picture: bytes) -> Callable[[], str | None]:
+    def begin(self, image: bytes) -> Callable[[], str]:
         return lambda: ""
 
 
 class Sandbox:
-    """Every state is made afresh from the original, so any change can be undone in any order."""
+    """Every state is rebuilt from the original, so any change can be undone in any order."""
 
     def __init__(self, demo: Demo, folder: str | Path | None = None) -> None:
         self.demo = demo
         self.source = None if folder is None else Workspace.at(folder)
         self.on_read: Callable[[], Any] | None = None
-        """With this, no score waits for tesseract, and it is called when a picture is read."""
+        """If set, no score waits for OCR or `verify`, and this is called when they have more."""
         recording = demo.recording or assets.path(f"demo/{demo.recipe.name}")
         source = self.source or Workspace(recording)
         if not source.results.is_dir():
@@ -80,18 +85,18 @@ class Sandbox:
             )
         self._original: Files = _read(source.results)
         self._written = self._original
-        surroundings = _surroundings(source, demo.recipe.inputs)
-        self._words: dict[str, str] = load_state(recording / "recording.json").get("ocr", {})
+        input_files = _input_files(source, demo.recipe.inputs)
+        self._ocr_texts: dict[str, str] = load_state(recording / "recording.json").get("ocr", {})
         if self.source:
-            held = {hashlib.sha256(data).hexdigest() for data in self._original.values()}
-            self._words = {key: text for key, text in self._words.items() if key in held}
+            hashes = {hashlib.sha256(data).hexdigest() for data in self._original.values()}
+            self._ocr_texts = {key: text for key, text in self._ocr_texts.items() if key in hashes}
         self._cards: dict[tuple[Change, ...], Scorecard] = {}
         self._lock = threading.Lock()
         self._closed = False
         self.workspace = Workspace.at(tempfile.mkdtemp(prefix="opsconsole-demo-"))
         try:
             self.workspace.results.mkdir()
-            for name, data in surroundings.items():
+            for name, data in input_files.items():
                 write_atomically(self.workspace.root / name, data)
             self._write(self._original)
         except BaseException:
@@ -111,73 +116,74 @@ class Sandbox:
     def play(self, changes: Sequence[Change], against: Sequence[Change] | None) -> ScenarioResult:
         """Put the scratch copy in the state that `changes` lead to, and score it."""
         changes, against = tuple(changes), tuple(changes if against is None else against)
-        was, now = self.preview(against), self.preview(changes)
+        old_state, new_state = self.preview(against), self.preview(changes)
         with self._lock:
             if self._closed:
                 raise Problem("The demo has ended.")
-            before = self._cards.get(against) or self._score(against, was)
-            card = self._score(changes, now)
+            before = self._cards.get(against) or self._score(against, old_state)
+            card = self._score(changes, new_state)
         return ScenarioResult(
-            card, before, tuple(_touched(was.files, now.files)), against != changes
+            card, before, tuple(_file_changes(old_state.files, new_state.files)), against != changes
         )
 
     def without(self, changes: Sequence[Change], undone: Change) -> tuple[Change, ...]:
-        """The others, less any that can't stand without it."""
-        kept: list[Change] = []
+        """`changes` without `undone`, and without any change that depends on it."""
+        remaining: list[Change] = []
         for change in changes:
             try:
-                self.preview([*kept, change])
+                self.preview([*remaining, change])
             except Problem:
                 continue
-            kept += [change] * (change is not undone)
-        return tuple(kept)
+            if change is not undone:
+                remaining.append(change)
+        return tuple(remaining)
 
     def edit_by_hand(self) -> Change | None:
-        """What was done to the scratch copy from outside since it was last played."""
+        """The edits that the user made in the scratch copy since the last `play`."""
         with self._lock:
             found = _read(self.workspace.results)
-            names = [touch.name for touch in _touched(self._written, found)]
+            names = [change.name for change in _file_changes(self._written, found)]
 
-        def edit(draft: DemoFiles) -> None:
-            draft.files = {name: data for name, data in draft.files.items() if name not in names}
-            draft.files |= {name: found[name] for name in names if name in found}
+        def edit(state: DemoFiles) -> None:
+            state.files = {name: data for name, data in state.files.items() if name not in names}
+            state.files |= {name: found[name] for name in names if name in found}
 
         title, text = f"Your edit of {', '.join(names)}", "It is undone like any other change."
         return Change("by-hand", title, text, (edit,)) if names else None
 
     def preview(self, changes: Sequence[Change]) -> DemoFiles:
-        """In memory alone. Raises a `Problem` where the results lack what a change needs."""
-        draft = DemoFiles(dict(self._original))
+        """Apply the changes in memory. Raises `Problem` if a file that they need is missing."""
+        state = DemoFiles(dict(self._original))
         for change in changes:
             try:
                 for edit in change.edits:
-                    edit(draft)
-            except MISSHAPEN as error:
+                    edit(state)
+            except PARSE_ERRORS as error:
                 raise Problem("The files that this changes are not in the task's form.") from error
-        return draft
+        return state
 
-    def _score(self, changes: tuple[Change, ...], draft: DemoFiles) -> Scorecard:
-        self._write(draft.files)
-        reader: OcrReader = Ocr(self.on_read, self._words) if draft.has_ocr else _NoOcr()
+    def _score(self, changes: tuple[Change, ...], state: DemoFiles) -> Scorecard:
+        self._write(state.files)
+        reader: OcrReader = Ocr(self.on_read, self._ocr_texts) if state.has_ocr else _NoOcr()
         rubric = self.demo.rubric
         verdicts = None
-        if draft.judge_fails:
+        if state.judge_fails:
             verdicts = Verdicts({}, "failed", "simulated", "simulated")
-        elif draft.judge:
+        elif state.judge:
             shown = rubric.judged_pictures(Results(self.workspace, reader))
-            answers = {key: float(draft.judge(key, shown)) for key in rubric.judge_questions}
+            answers = {key: float(state.judge(key, shown)) for key in rubric.judge_questions}
             verdicts = Verdicts(answers, source="simulated")
         self.job = Job(self.demo.recipe, self.workspace, verdicts=verdicts)
         card = score(self.job, reader)
-        if not card.unread:
+        if not isinstance(card, Provisional):
             self._cards[changes] = card
         return card
 
     def _write(self, files: Files) -> None:
-        for touch in _touched(_read(self.workspace.results), files):
-            (self.workspace.results / touch.name).unlink(missing_ok=True)
-            if touch.how != "removed":
-                write_atomically(self.workspace.results / touch.name, files[touch.name])
+        for change in _file_changes(_read(self.workspace.results), files):
+            (self.workspace.results / change.name).unlink(missing_ok=True)
+            if change.how != "removed":
+                write_atomically(self.workspace.results / change.name, files[change.name])
         self._written = dict(files)
 
 
@@ -199,8 +205,8 @@ def _read(folder: Path) -> dict[str, bytes]:
     return {path.relative_to(folder).as_posix(): read_bytes(path, SIZE_LIMIT) for path in sizes}
 
 
-def _surroundings(source: Workspace, inputs: Sequence[str]) -> dict[str, bytes]:
-    """What the checks read outside results/. A real verdict is left behind."""
+def _input_files(source: Workspace, inputs: Sequence[str]) -> dict[str, bytes]:
+    """What the checks read outside results/. A real verdict is not copied."""
     paths = [source.root / name for name in inputs]
     paths += [
         *source.root.glob("gt/*"),
@@ -214,21 +220,21 @@ def _surroundings(source: Workspace, inputs: Sequence[str]) -> dict[str, bytes]:
     }
 
 
-def _touched(was: Files, now: Files) -> list[FileChange]:
+def _file_changes(old: Files, new: Files) -> list[FileChange]:
     found = []
-    for name in sorted(was.keys() | now.keys()):
-        if name not in now:
+    for name in sorted(old.keys() | new.keys()):
+        if name not in new:
             found.append(FileChange(name, "removed"))
-        elif name not in was:
+        elif name not in old:
             found.append(FileChange(name, "added"))
-        elif was[name] != now[name]:
-            found.append(FileChange(name, "changed", _new_line(was[name], now[name])))
+        elif old[name] != new[name]:
+            found.append(FileChange(name, "changed", _new_line(old[name], new[name])))
     return found
 
 
-def _new_line(was: bytes, now: bytes) -> str:
-    if b"\0" in now[:1000]:
+def _new_line(old: bytes, new: bytes) -> str:
+    if b"\0" in new[:1000]:
         return ""
-    old = set(was[:MB].splitlines())
-    line = next((line for line in now[:MB].splitlines() if line not in old), b"")
+    old_lines = set(old[:MB].splitlines())
+    line = next((line for line in new[:MB].splitlines() if line not in old_lines), b"")
     return line[:200].decode(errors="replace").replace("\ufeff", "<BOM>").strip()

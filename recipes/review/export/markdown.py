@@ -1,4 +1,4 @@
-"""Someone's Markdown as part of a page: formatted, but unable to load, run or lead anywhere."""
+"""Renders a user's Markdown for the page, with no raw HTML, remote images or outside links."""
 
 from collections.abc import Mapping
 from pathlib import PurePosixPath
@@ -22,30 +22,30 @@ def rendered(text: str, anchors: Mapping[str, str]) -> Markup:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(6, int(token.tag[1]) + LEVELS_ABOVE)}"
         if token.children:
-            token.children = _disarmed(token.children, anchors)
+            token.children = _without_outside_links(token.children, anchors)
     return Markup(markdown.renderer.render(tokens, markdown.options, {}))
 
 
-def _disarmed(tokens: list[Token], anchors: Mapping[str, str]) -> list[Token]:
-    kept: list[Token] = []
+def _without_outside_links(tokens: list[Token], anchors: Mapping[str, str]) -> list[Token]:
+    safe: list[Token] = []
     closing: list[Token] = []
     for token in tokens:
         if token.type == "link_close":
-            kept += closing
+            safe += closing
         elif token.type in ("link_open", "image"):
             target = unquote(str(token.attrs.get("href") or token.attrs.get("src") or ""))
             if anchor := anchors.get(PurePosixPath(target).name):
-                kept.append(Token("link_open", "a", 1, attrs={"href": f"#{anchor}"}))
+                safe.append(Token("link_open", "a", 1, attrs={"href": f"#{anchor}"}))
                 end = [Token("link_close", "a", -1)]
             else:
-                end = [_text(f" ({target})")] * (token.markup != "autolink")
+                end = [] if token.markup == "autolink" else [_text(f" ({target})")]
             if token.type == "image":
-                kept += [_text(token.content or PurePosixPath(target).name), *end]
+                safe += [_text(token.content or PurePosixPath(target).name), *end]
             else:
                 closing = end
         else:
-            kept.append(token)
-    return kept
+            safe.append(token)
+    return safe
 
 
 def _text(content: str) -> Token:

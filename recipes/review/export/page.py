@@ -1,4 +1,4 @@
-"""A workspace as one HTML page that needs nothing beside it."""
+"""A workspace as one self-contained HTML page."""
 
 import base64
 import io
@@ -25,11 +25,11 @@ from recipes.review.export.markdown import rendered
 from recipes.review.export.template import ExportTemplate
 from recipes.review.verify.evidence import Evidence
 from recipes.review.verify.runner import listed, verify
-from recipes.tools.capture import images as pictures
+from recipes.tools.capture import images
 from recipes.tools.capture.ocr import Ocr
 
-PICTURE_TYPES = (".png", ".jpg", ".jpeg", ".webp")
-MAX_PICTURES = 60
+IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".webp")
+MAX_SCREENSHOTS = 60
 MAX_REPORTS = 5
 MAX_STEP_RUNS = 500
 LONGEST_REPORT = 200_000
@@ -39,7 +39,7 @@ LONGEST_SIDE = 2560
 PLAIN_PAGE = ExportTemplate(assets.path("templates/page.html"), lambda evidence: {})
 
 
-class Picture(NamedTuple):
+class EmbeddedImage(NamedTuple):
     name: str
     anchor: str
     size: tuple[int, int]
@@ -47,16 +47,16 @@ class Picture(NamedTuple):
 
 
 class ContainedResults(Results):
-    """A link to a file elsewhere is not followed: the page would carry that file away."""
+    """A link to a file elsewhere is not followed: the page would leak that file."""
 
-    def holds(self, name: str) -> bool:
+    def _is_inside(self, name: str) -> bool:
         try:
             return self.path(name).resolve().is_relative_to(self.workspace.results.resolve())
         except (OSError, RuntimeError):
             return False
 
     def data(self, name: str) -> bytes | None:
-        return super().data(name) if self.holds(name) else None
+        return super().data(name) if self._is_inside(name) else None
 
 
 def page(job: Job, reader: OcrReader | None = None) -> str:
@@ -64,13 +64,13 @@ def page(job: Job, reader: OcrReader | None = None) -> str:
     audit = verify(job, reader)
     card = job.recipe.grade(Results(job.workspace, reader), job.verdicts)
     evidence = Evidence(ContainedResults(job.workspace, reader))
-    images = [name for name in audit.origins if name.lower().endswith(PICTURE_TYPES)]
+    image_names = [name for name in audit.origins if name.lower().endswith(IMAGE_TYPES)]
     documents = [name for name in audit.origins if name.lower().endswith(".md")]
-    shots = _pictures(evidence, images[:MAX_PICTURES])
-    anchors = {Path(each.name).name: each.anchor for each in shots}
+    screenshots = _screenshots(evidence, image_names[:MAX_SCREENSHOTS])
+    anchors = {Path(each.name).name: each.anchor for each in screenshots}
     texts = {name: text for name in documents[:MAX_REPORTS] if (text := evidence.text(name))}
-    shown = {*texts, *(each.name for each in shots)}
-    left_out = [name for name in (*images, *documents) if name not in shown]
+    shown = {*texts, *(each.name for each in screenshots)}
+    left_out = [name for name in (*image_names, *documents) if name not in shown]
     left_out += [f"the end of {name}" for name in texts if len(texts[name]) > LONGEST_REPORT]
     entries = Journal(job.workspace).entries()
     step_runs = timeline(entries)
@@ -81,7 +81,7 @@ def page(job: Job, reader: OcrReader | None = None) -> str:
         folder=job.workspace.root.name,
         card=card,
         audit=audit,
-        pictures=shots,
+        pictures=screenshots,
         reports={name: rendered(text[:LONGEST_REPORT], anchors) for name, text in texts.items()},
         left_out=listed(left_out, 10),
         step_runs=step_runs[-MAX_STEP_RUNS:],
@@ -99,36 +99,37 @@ def _template(file: Path) -> jinja2.Template:
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader([assets.path("templates"), file.parent]),
         autoescape=True,
-        finalize=_fit_to_share,
+        finalize=_redacted,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     ).get_template(file.name)
 
 
-def _fit_to_share(value: object) -> object:
-    """Every value passes through here on its way into the page."""
+def _redacted(value: object) -> object:
+    """Remove secrets and control characters from every value that the page prints."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return redact(printable(value))
     return value
 
 
-def _pictures(evidence: Evidence, names: list[str]) -> list[Picture]:
+def _screenshots(evidence: Evidence, names: list[str]) -> list[EmbeddedImage]:
     files = [evidence.data(name) or b"" for name in names]
     with ThreadPoolExecutor(2) as pool:
         embedded = zip(names, pool.map(_embedded, files), strict=True)
-        return [Picture(name, f"picture-{n}", *e) for n, (name, e) in enumerate(embedded, 1) if e]
+        return [
+            EmbeddedImage(name, f"picture-{n}", *e) for n, (name, e) in enumerate(embedded, 1) if e
+        ]
 
 
-def _embedded(picture: bytes) -> tuple[tuple[int, int], Markup] | None:
-    """The pixels alone, without loss: a file's other parts can hold anything."""
+def _embedded(data: bytes) -> tuple[tuple[int, int], Markup] | None:
+    """The size and a lossless data URL. Metadata is dropped, since it can hold anything."""
     try:
-        image = pictures.pixels(picture)
+        image = images.pixels(data)
     except BadInput:
         return None
     image.info.clear()
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     image.save(file := io.BytesIO(), "WEBP", lossless=True, method=1, quality=20)
-    return image.size, Markup(
-        f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
-    )
+    encoded = base64.b64encode(file.getvalue()).decode()
+    return image.size, Markup(f"data:image/webp;base64,{encoded}")

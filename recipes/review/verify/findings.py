@@ -8,7 +8,7 @@ from recipes.core.workspace.artifacts import Origin
 
 
 class Flaw(NamedTuple):
-    """A place where the evidence does not hold together."""
+    """An inconsistency in the evidence."""
 
     file: str
     problem: str

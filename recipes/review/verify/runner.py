@@ -7,16 +7,16 @@ from itertools import islice
 from pkgutil import resolve_name
 
 from recipes.core.engine.recipe import Job, Recipe
-from recipes.core.grading.results import OcrReader, Results
+from recipes.core.grading.results import NotReady, OcrFailed, OcrReader, Results
 from recipes.core.system.problems import BadInput
 from recipes.core.system.text import printable
 from recipes.core.workspace.artifacts import Artifacts
-from recipes.review.verify.evidence import Evidence, NotReady
+from recipes.review.verify.evidence import Evidence
 from recipes.review.verify.findings import Flaw, Verification
 from recipes.tools.capture.ocr import Ocr
 
 Check = Callable[[Evidence], Iterable[Flaw]]
-MAX_OF_A_CHECK = 100
+MAX_FLAWS_PER_CHECK = 100
 LONGEST_PROBLEM = 500
 
 
@@ -35,11 +35,15 @@ def flaws(recipe: Recipe, evidence: Evidence) -> list[Flaw]:
     found: dict[Flaw, None] = {}
     for check in _verifier(recipe).checks:
         try:
-            for file, problem in islice(check(evidence), MAX_OF_A_CHECK):
+            for file, problem in islice(check(evidence), MAX_FLAWS_PER_CHECK):
                 line = " ".join(printable(problem[:LONGEST_PROBLEM]).split())
                 found[Flaw(printable(file), line)] = None
         except NotReady:
             evidence.pending = True
+        except OcrFailed as failure:
+            evidence.failures.append(
+                f"A screenshot was not verified: {failure.cause} {failure.fix}"
+            )
     return list(found)
 
 
@@ -63,8 +67,10 @@ def verify(job: Job, reader: OcrReader | None = None) -> Verification:
             evidence.unchecked.append(f"Not there yet: {listed(missing)}.")
     else:
         evidence.unchecked.append("There are no checks for this task's files, only their origins.")
-    origins = Artifacts(job.workspace).origins()
-    return Verification(job.recipe.name, tuple(found), origins, tuple(evidence.unchecked))
+    unchecked = (*evidence.failures, *evidence.results.ocr_failures.values(), *evidence.unchecked)
+    return Verification(
+        job.recipe.name, tuple(found), Artifacts(job.workspace).origins(), unchecked
+    )
 
 
 def listed(names: Iterable[str], most: int = 4) -> str:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 WIDTH, HEIGHT = 1920, 1200
 SMALLEST_SHRINK = 0.8
-PATIENCE_S = 60
+TIMEOUT_S = 60
 SETTLE_S = 5
 STILL_S = 0.08
 CLOSE_S = 3
@@ -67,7 +67,7 @@ class Browser:
         self._wanted_scale = self._scale = scale
         self._dark = dark
         self._extra_args = extra_args
-        self._families: list[ProcessGroup] = []
+        self._groups: list[ProcessGroup] = []
         self._driver: psutil.Process | None = None
         self._playwright: Playwright | None = None
         self._context: BrowserContext | None = None
@@ -87,7 +87,7 @@ class Browser:
         return shown and self._desktop.alive and bool(self._driver and self._driver.is_running())
 
     async def start(self) -> None:
-        """Open the window, and the desktop if need be. What has died is replaced."""
+        """Open the window, and the desktop if needed. Processes that have died are restarted."""
         if self.alive:
             return
         await self.stop()
@@ -101,15 +101,15 @@ class Browser:
             raise
 
     async def stop(self) -> None:
-        context, playwright, families = self._context, self._playwright, self._families
+        context, playwright, groups = self._context, self._playwright, self._groups
         self._context = self._playwright = self._page = None
-        self._families = []
+        self._groups = []
         for close in (context and context.close, playwright and playwright.stop):
             if close:
                 with contextlib.suppress(Exception):  # whatever does not close is stopped below
                     await asyncio.wait_for(close(), CLOSE_S)
-        for family in families:
-            await self._processes.stop(family)
+        for group in groups:
+            await self._processes.stop(group)
         if self._profile:
             await asyncio.to_thread(shutil.rmtree, self._profile, ignore_errors=True)
 
@@ -122,7 +122,7 @@ class Browser:
             return Region(*(round(n * self._scale) for n in await self.page.evaluate(WINDOW)))
 
     async def settle(self) -> None:
-        """Park the pointer, and wait until the picture is still, or plainly never will be."""
+        """Park the pointer, and wait until the screen stops changing, for at most `SETTLE_S`."""
         region = await self.region()
         deadline = time.monotonic() + SETTLE_S
         before = None
@@ -170,11 +170,11 @@ class Browser:
             while not (new := _drivers() - known) and not starting.done():
                 with contextlib.redirect_stderr(log):  # the driver inherits it
                     await asyncio.sleep(0)
-        family = self._processes.group("Playwright")
+        group = self._processes.group("Playwright")
         if new:
             self._driver = new.pop()
-            family.pid, family.born = self._driver.pid, self._driver.create_time()
-        self._families = [self._processes.group("Chromium"), family]
+            group.pid, group.born = self._driver.pid, self._driver.create_time()
+        self._groups = [self._processes.group("Chromium"), group]
         try:
             return await asyncio.shield(starting)
         except asyncio.CancelledError:  # half started, it would complain when the loop ends
@@ -190,7 +190,7 @@ class Browser:
         from playwright.async_api import Error
 
         self._profile = Path(tempfile.mkdtemp(prefix="chromium-", dir=self._home))
-        sandbox = os.geteuid() != 0 and _wants_sandbox()
+        sandbox = os.geteuid() != 0 and wants_sandbox()
         try:
             self._context = await playwright.chromium.launch_persistent_context(
                 self._profile,
@@ -204,13 +204,13 @@ class Browser:
                 env={
                     **os.environ,
                     **self._desktop.environment,
-                    **self._families[0].environment,
+                    **self._groups[0].environment,
                     "CHROME_CONFIG_HOME": str(self._profile),  # its crash reports go there
                 },
                 handle_sigint=False,
-                timeout=PATIENCE_S * 1000,
+                timeout=TIMEOUT_S * 1000,
             )
-            self._context.set_default_timeout(PATIENCE_S * 1000)
+            self._context.set_default_timeout(TIMEOUT_S * 1000)
             self._page = next(iter(self._context.pages), None) or await self._context.new_page()
         except Error as error:
             raise self._launch_problem(program, error.message, sandbox) from error
@@ -248,15 +248,15 @@ class Browser:
                 "Install the system's Chrome or chromium-sandbox. To go without a sandbox, set "
                 "OPSCONSOLE_BROWSER_SANDBOX=0, or `sandbox = false` in the [browser] settings.",
             )
-        said = [line.partition("[err]")[2] for line in message.splitlines() if "[err]" in line]
-        reason = said[-1] if said else message.partition("\n")[0]
+        errors = [line.partition("[err]")[2] for line in message.splitlines() if "[err]" in line]
+        reason = errors[-1] if errors else message.partition("\n")[0]
         return Problem(
             f"{program} did not start: {reason.strip()}",
             f"Its log is {log}. Run `opsconsole doctor`, or name another in OPSCONSOLE_BROWSER.",
         )
 
 
-def _wants_sandbox() -> bool:
+def wants_sandbox() -> bool:
     return settings.switch("OPSCONSOLE_BROWSER_SANDBOX", "browser", "sandbox", default=True)
 
 

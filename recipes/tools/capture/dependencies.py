@@ -1,5 +1,6 @@
 """The programs that take and read screenshots, as `doctor` knows them."""
 
+import contextlib
 import os
 import shutil
 import sys
@@ -70,11 +71,9 @@ def _apt_browser() -> dict[str, str]:
     """Ubuntu's package installs only the snap."""
     import platform
 
-    try:
+    with contextlib.suppress(OSError):
         if platform.freedesktop_os_release().get("ID") == "ubuntu":
             return {}
-    except OSError:
-        pass
     return {"apt": f"chromium chromium-sandbox fonts-noto-color-emoji {APT_SCREEN}"}
 
 
@@ -82,14 +81,14 @@ def _xvfb_version(program: Path) -> str:
     """Xvfb has no option that prints its version, so the package manager is asked."""
     import subprocess
 
-    for question in (
+    for query in (
         ["dpkg-query", "--show", "--showformat=${Version}", "xvfb"],
         ["rpm", "--query", "--queryformat=%{VERSION}", "--file", str(program)],
     ):
-        if shutil.which(question[0]):
-            said = subprocess.run(question, capture_output=True, text=True, timeout=30)
-            if said.returncode == 0 and said.stdout:
-                return "Xvfb " + said.stdout.rpartition(":")[2]
+        if shutil.which(query[0]):
+            done = subprocess.run(query, capture_output=True, text=True, timeout=30)
+            if done.returncode == 0 and done.stdout:
+                return "Xvfb " + done.stdout.rpartition(":")[2]
     return "Xvfb, version unknown"
 
 
@@ -118,7 +117,7 @@ DRIVER = Dependency(
 )
 CHROMIUM = Dependency(
     "Chromium or Chrome",
-    "shows the programs that are photographed",
+    "shows the programs that screenshots are taken of",
     find=_find_browser,
     packages={
         **_apt_browser(),

@@ -1,4 +1,4 @@
-"""The screen that is photographed: the operator's desktop, or a private Xvfb."""
+"""The screen that screenshots are taken of: the operator's desktop, or a private Xvfb."""
 
 import asyncio
 import contextlib
@@ -90,7 +90,7 @@ class Desktop:
 
     def monitors(self) -> list[Region]:
         """Each monitor, the primary one first."""
-        with self._looking() as screen:
+        with self._connection() as screen:
             found = sorted(screen.monitors[1:], key=lambda each: not each.get("is_primary"))
             return [
                 Region(each["left"], each["top"], each["width"], each["height"])
@@ -101,18 +101,18 @@ class Desktop:
         """A PNG of the region, or of the primary monitor."""
         from PIL import Image
 
-        shot = self._shoot(region)
+        grabbed = self._capture(region)
         png = BytesIO()
-        Image.frombytes("RGB", shot.size, bytes(shot.raw), "raw", "BGRX").save(png, "PNG")
+        Image.frombytes("RGB", grabbed.size, bytes(grabbed.raw), "raw", "BGRX").save(png, "PNG")
         return png.getvalue()
 
     def pixels(self, region: Region | None = None) -> bytes:
-        """The same unencoded, which is quick enough to watch for change."""
-        return bytes(self._shoot(region).raw)
+        """The raw BGRA pixels, which is quick enough to watch for change."""
+        return bytes(self._capture(region).raw)
 
-    def _shoot(self, region: Region | None) -> "ScreenShot":
+    def _capture(self, region: Region | None) -> "ScreenShot":
         wanted = region or self.monitors()[0]
-        with self._looking() as screen:
+        with self._connection() as screen:
             whole = screen.monitors[0]
             seen = wanted.within(Region(*(whole[key] for key in asdict(wanted))))
             if not (seen.width and seen.height):
@@ -123,7 +123,7 @@ class Desktop:
             return screen.grab(asdict(seen))
 
     @contextlib.contextmanager
-    def _looking(self) -> Iterator["MSS"]:
+    def _connection(self) -> Iterator["MSS"]:
         from mss.exception import ScreenShotError
 
         try:
@@ -140,8 +140,8 @@ class Desktop:
     def _connect(self) -> None:
         import mss
 
-        # libxcb takes the cookie's place only from the environment, and only while it connects.
-        before = {name: os.environ.get(name) for name in self.environment}
+        # libxcb reads the cookie's path only from the environment, and only while it connects.
+        before = {name: os.environ[name] for name in self.environment if name in os.environ}
         os.environ.update(self.environment)
         try:
             self._screen = mss.MSS()
@@ -149,11 +149,9 @@ class Desktop:
             fix = "Run `opsconsole doctor` to check Xvfb." if self.private else USE_PRIVATE
             raise Problem(f"Can't open the display: {error}", fix) from error
         finally:
-            for name, value in before.items():
-                if value is None:
-                    del os.environ[name]
-                else:
-                    os.environ[name] = value
+            for name in self.environment:
+                del os.environ[name]
+            os.environ.update(before)
 
     def _disconnect(self) -> None:
         with self._lock:
@@ -166,22 +164,29 @@ class Desktop:
         cookie, number = self._home / "Xauthority", self._home / "display"
         write_atomically(cookie, _new_cookie(), private=True)
         options = ["-screen", "0", PRIVATE_SCREEN, "-nolisten", "tcp", "-noreset", "-s", "0"]
-        with number.open("wb") as told:
+        with number.open("wb") as number_file:
             self._xvfb = self._processes.start(
                 "Xvfb",
-                [XVFB.require(), "-displayfd", str(told.fileno()), "-auth", cookie, *options],
+                [
+                    XVFB.require(),
+                    "-displayfd",
+                    str(number_file.fileno()),
+                    "-auth",
+                    cookie,
+                    *options,
+                ],
                 log=self._home / "xvfb.log",
-                pass_fds=[told.fileno()],
+                pass_fds=[number_file.fileno()],
             )
         deadline = time.monotonic() + START_S
-        while not (said := number.read_text()).endswith("\n"):
+        while not (display := number.read_text()).endswith("\n"):
             if not self._xvfb.alive or time.monotonic() > deadline:
                 raise Problem(
                     f"Xvfb did not start: {self._xvfb.tail(3) or 'it gave no reason.'}",
                     f"Its log is {self._xvfb.log}. `opsconsole doctor` checks the installation.",
                 )
             await asyncio.sleep(POLL_S)
-        self.environment = {"DISPLAY": f":{said.strip()}", "XAUTHORITY": str(cookie)}
+        self.environment = {"DISPLAY": f":{display.strip()}", "XAUTHORITY": str(cookie)}
 
 
 def _new_cookie() -> bytes:
@@ -191,7 +196,7 @@ def _new_cookie() -> bytes:
 
 
 def _require_permission() -> None:
-    """Without it, macOS hands out pictures of the wallpaper and reports no error."""
+    """Without it, macOS returns screenshots of the wallpaper and reports no error."""
     if sys.platform == "darwin":
         graphics = ctypes.CDLL("/System/Library/Frameworks/CoreGraphics.framework/CoreGraphics")
         graphics.CGRequestScreenCaptureAccess.restype = ctypes.c_bool

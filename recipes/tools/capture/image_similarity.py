@@ -1,8 +1,8 @@
-"""Whether one screenshot is another one again: re-saved, rescaled, cropped, toned or touched up.
+"""Whether one screenshot is a copy of another: re-saved, rescaled, cropped, brightened or edited.
 
 Two honest views of one window share most of their pixels, so no measure of overall similarity
-can tell them from a copy. One picture is laid over the other instead, its tones are matched, and
-what is left must be more than one small patch.
+can tell them from a copy. Instead, the two are aligned and their histograms matched. They differ
+if the changed pixels do not fit in one small patch.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ MAX_CROPPED = 0.125  # of the width or height, at each side
 MARGIN = 8  # left out all round: frames, and what resampling makes of an edge
 CELL = 8
 PATCH = 5  # cells each way that may be painted over
-# In pixels of a sketch, where one new row in a tree changes about 250.
+# In pixels of a thumbnail, where one new row in a tree changes about 250.
 FEWEST_CHANGES = 80
 FEWEST_AFTER_RESAMPLING = 200
 DETAIL = 12  # shades between neighbours
@@ -24,63 +24,66 @@ DETAIL = 12  # shades between neighbours
 Span = tuple[float, float]
 
 
-def sketch(image: Image.Image) -> Image.Image:
+def thumbnail(image: Image.Image) -> Image.Image:
     """Small and grey, but with each line of text still a mark."""
     return image.convert("L").resize(SIZE, Image.Resampling.HAMMING)
 
 
-def steps(image: Image.Image, across: int, down: int) -> Image.Image:
+def gradient(image: Image.Image, across: int, down: int) -> Image.Image:
     """How much each pixel differs from its neighbour."""
     width, height = image.size
     first = image.crop((0, 0, width - across, height - down))
     return ImageChops.difference(first, image.crop((across, down, width, height)))
 
 
-def above(image: Image.Image, shade: float) -> Image.Image:
-    return image.point([255 * (each > shade) for each in range(256)])
+def threshold(image: Image.Image, shade: float) -> Image.Image:
+    return image.point([255 if each > shade else 0 for each in range(256)])
 
 
 class ImageSimilarity:
-    def __init__(self, sketch: Image.Image) -> None:
-        self._sharp = sketch
-        self._soft = sketch.filter(ImageFilter.GaussianBlur(0.8))
+    def __init__(self, small: Image.Image) -> None:
+        self._blurred = small.filter(ImageFilter.GaussianBlur(0.8))
 
     @cached_property
     def _detail(self) -> Image.Image:
-        return above(steps(self._soft, 0, 1), DETAIL).crop((0, 0, *SIZE))
+        return threshold(gradient(self._blurred, 0, 1), DETAIL).crop((0, 0, *SIZE))
 
     @cached_property
-    def _outlines(self) -> tuple[Image.Image, Image.Image]:
+    def _edge_profiles(self) -> tuple[Image.Image, Image.Image]:
         """How much changes at each column, and at each row, as two strips."""
-        sideways = self._soft.transpose(Image.Transpose.TRANSPOSE)
-        return _outline(self._soft), _outline(sideways)
+        sideways = self._blurred.transpose(Image.Transpose.TRANSPOSE)
+        return _edge_profile(self._blurred), _edge_profile(sideways)
 
     def is_copy_of(self, other: "ImageSimilarity") -> bool:
-        difference = ImageChops.difference(self._soft, other._soft)
+        difference = ImageChops.difference(self._blurred, other._blurred)
         shades = difference.histogram(self._detail)
         if sum(shades[:2]) > 0.2 * sum(shades) and shades[0] > 2 * shades[1]:
-            # Much of the detail is the very same, so they already lie over each other.
+            # Much of the detail is identical, so they are already aligned.
             return _changes(difference, self._detail) < FEWEST_CHANGES
-        if _alike(self._soft, other._soft, self._detail):
+        if _is_similar(self._blurred, other._blurred, self._detail):
             return True
-        (left, right), (top, bottom) = map(_fit, self._outlines, other._outlines)
+        (left, right), (top, bottom) = map(_align, self._edge_profiles, other._edge_profiles)
         box = (left, top, right, bottom)
-        moved = other._soft.transform(SIZE, Image.Transform.EXTENT, box, Image.Resampling.BICUBIC)
-        (x0, x1), (y0, y1) = _shared((left, right), SIZE[0]), _shared((top, bottom), SIZE[1])
-        return _alike(*(each.crop((x0, y0, x1, y1)) for each in (self._soft, moved, self._detail)))
+        moved = other._blurred.transform(
+            SIZE, Image.Transform.EXTENT, box, Image.Resampling.BICUBIC
+        )
+        (x0, x1), (y0, y1) = _overlap((left, right), SIZE[0]), _overlap((top, bottom), SIZE[1])
+        return _is_similar(
+            *(each.crop((x0, y0, x1, y1)) for each in (self._blurred, moved, self._detail))
+        )
 
 
-def _alike(one: Image.Image, other: Image.Image, detail: Image.Image) -> bool:
-    # Brightening loses the lightest shades, so only one of the two can be toned into the other.
+def _is_similar(one: Image.Image, other: Image.Image, detail: Image.Image) -> bool:
+    # Brightening loses the lightest shades, so only one of the two can be matched to the other.
     return any(
-        _changes(ImageChops.difference(_toned(source, target), target), detail)
+        _changes(ImageChops.difference(_match_histogram(source, target), target), detail)
         < FEWEST_AFTER_RESAMPLING
         for source, target in ((one, other), (other, one))
     )
 
 
-def _toned(source: Image.Image, target: Image.Image) -> Image.Image:
-    """`source` with the shades of `target`, in the same order from dark to light."""
+def _match_histogram(source: Image.Image, target: Image.Image) -> Image.Image:
+    """`source` with its histogram matched to that of `target`."""
     wanted = list(accumulate(target.histogram()))
     counts = source.histogram()
     table, shade = [], 0
@@ -95,7 +98,7 @@ def _changes(difference: Image.Image, detail: Image.Image) -> float:
     """How many pixels clearly differ, outside the patch that has most of them."""
     noise = ImageStat.Stat(difference, detail).median[0]
     inner = (MARGIN, MARGIN, difference.width - MARGIN, difference.height - MARGIN)
-    changed = above(difference.crop(inner), min(18 + 3 * noise, 36))
+    changed = threshold(difference.crop(inner), min(18 + 3 * noise, 36))
     total = changed.histogram()[255]
     if not FEWEST_CHANGES <= total <= (CELL * PATCH) ** 2 + FEWEST_AFTER_RESAMPLING:
         return total
@@ -111,27 +114,29 @@ def _changes(difference: Image.Image, detail: Image.Image) -> float:
     return total - patch / 255 * CELL**2
 
 
-def _outline(image: Image.Image) -> Image.Image:
-    """Roots keep one strong line from outweighing all the text."""
-    change = steps(image, 1, 0).point([round(16 * max(0, each - 2) ** 0.5) for each in range(256)])
+def _edge_profile(image: Image.Image) -> Image.Image:
+    """Square roots keep one strong line from outweighing all the text."""
+    change = gradient(image, 1, 0).point(
+        [round(16 * max(0, each - 2) ** 0.5) for each in range(256)]
+    )
     strip = change.convert("F").resize((change.width, 1), Image.Resampling.BOX)
     scale = 50 / (ImageStat.Stat(change).mean[0] or 1)
     return strip.point(lambda value: value * scale).convert("L").resize((image.width, 1))
 
 
-def _fit(mine: Image.Image, theirs: Image.Image) -> Span:
+def _align(first: Image.Image, second: Image.Image) -> Span:
     """Where the two ends of one strip fall on the other."""
-    length = mine.width
+    length = first.width
 
-    def misfit(coarseness: int) -> Callable[[Span], float]:
-        fixed, loose = mine.reduce((coarseness, 1)), theirs.reduce((coarseness, 1))
+    def cost_at(coarseness: int) -> Callable[[Span], float]:
+        fixed, loose = first.reduce((coarseness, 1)), second.reduce((coarseness, 1))
 
         def cost(span: Span) -> float:
             box = (span[0] / coarseness, 0, span[1] / coarseness, 1)
             moved = loose.transform(
                 fixed.size, Image.Transform.EXTENT, box, Image.Resampling.BILINEAR
             )
-            start, end = (each // coarseness for each in _shared(span, length))
+            start, end = (each // coarseness for each in _overlap(span, length))
             gaps = ImageChops.difference(fixed, moved).tobytes()[start + 1 : end - 1]
             return sum(gaps) / len(gaps)
 
@@ -140,13 +145,13 @@ def _fit(mine: Image.Image, theirs: Image.Image) -> Span:
     reach = round(length * MAX_CROPPED / (1 - 2 * MAX_CROPPED) / CELL) * CELL
     shifts = range(-reach, reach + 1, CELL)
     spans: list[Span] = [(start, length + end) for start, end in product(shifts, shifts)]
-    rough, fine = misfit(CELL), misfit(1)
+    rough, fine = cost_at(CELL), cost_at(1)
     starts = sorted(spans, key=rough)[:4]
-    near = min((_descend(start, misfit(2), (4, 2, 1)) for start in starts), key=fine)
-    return _descend(near, fine, (1, 0.5, 0.25, 0.125))
+    near = min((_refine(start, cost_at(2), (4, 2, 1)) for start in starts), key=fine)
+    return _refine(near, fine, (1, 0.5, 0.25, 0.125))
 
 
-def _descend(span: Span, cost: Callable[[Span], float], strides: tuple[float, ...]) -> Span:
+def _refine(span: Span, cost: Callable[[Span], float], strides: tuple[float, ...]) -> Span:
     for stride in strides:
         for _ in range(3):
             moves = product((0, -stride, stride), repeat=2)
@@ -157,7 +162,7 @@ def _descend(span: Span, cost: Callable[[Span], float], strides: tuple[float, ..
     return span
 
 
-def _shared(span: Span, length: int) -> tuple[int, int]:
-    """The part of one picture's side that the other covers, when `span` is stretched over it."""
+def _overlap(span: Span, length: int) -> tuple[int, int]:
+    """The part of one image's side that the other covers, when `span` is stretched over it."""
     scale = length / (span[1] - span[0])
     return max(0, round(-span[0] * scale)), min(length, round((length - span[0]) * scale))

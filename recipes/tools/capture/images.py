@@ -1,4 +1,4 @@
-"""What can be told about a picture without reading its words."""
+"""Decoding images, and simple checks on their pixels."""
 
 import io
 import warnings
@@ -13,30 +13,30 @@ if TYPE_CHECKING:
 BLANK_SHARE = 0.995
 
 
-def _open(picture: bytes) -> "Image":
+def _open(data: bytes) -> "Image":
     from PIL import Image
 
     with warnings.catch_warnings(action="ignore"):
-        return Image.open(io.BytesIO(picture))
+        return Image.open(io.BytesIO(data))
 
 
-def dimensions(picture: bytes) -> tuple[int, int] | None:
-    """Width and height, from the header alone; None if it is no picture."""
+def dimensions(data: bytes) -> tuple[int, int] | None:
+    """Width and height, from the header alone; None if it is not an image."""
     try:
-        return _open(picture).size
+        return _open(data).size
     except Exception:  # Pillow's decoders raise many kinds
         return None
 
 
-def pixels(picture: bytes) -> "Image":
-    """The picture in RGB."""
-    size = dimensions(picture)
+def pixels(data: bytes) -> "Image":
+    """The image in RGB."""
+    size = dimensions(data)
     if size and size[0] * size[1] > PIXEL_LIMIT:
-        raise BadInput(f"The picture has more than the limit of {PIXEL_LIMIT:,} pixels.")
+        raise BadInput(f"The image has more than the limit of {PIXEL_LIMIT:,} pixels.")
     try:
-        return _open(picture).convert("RGB")
+        return _open(data).convert("RGB")
     except Exception as error:
-        raise BadInput("The file is not a readable picture.", "Capture it again.") from error
+        raise BadInput("The file is not a readable image.", "Capture it again.") from error
 
 
 def is_blank(image: "Image") -> bool:

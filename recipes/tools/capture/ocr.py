@@ -1,4 +1,4 @@
-"""The words in a picture, exactly as the graders' pytesseract call reads them."""
+"""The words in a screenshot, exactly as the graders' pytesseract call reads them."""
 
 import atexit
 import contextlib
@@ -9,26 +9,26 @@ import shutil
 import subprocess
 import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from pathlib import Path
 
+from recipes.core.grading.results import OcrFailed
 from recipes.core.system import paths
-from recipes.core.system.files import write_atomically
+from recipes.tools.cache import cached
 
 PIXEL_LIMIT = 50_000_000
 TIMEOUT_S = 120
+NICENESS = 10
+RETRY = "Try again, or run `opsconsole doctor`."
 
-_readings: dict[str, Future[str]] = {}
 _running: set["subprocess.Popen[bytes]"] = set()
 _cores = threading.Semaphore(os.cpu_count() or 1)
-_lock = threading.Lock()
 
 
 class Ocr:
-    """Each picture's content is read once: texts are kept by its hash, in memory and on disk.
+    """Reads each image once: its text is cached by its hash.
 
-    With `on_ready`, nothing waits for a reading, and that is called when one ends. `known` gives
-    texts by SHA-256 that need no tesseract.
+    With `on_ready`, nothing waits for tesseract, and it is called when a text is ready. `known`
+    gives texts by SHA-256 that need no tesseract.
     """
 
     def __init__(
@@ -41,77 +41,73 @@ class Ocr:
     def available(self) -> bool:
         return bool(self._known or shutil.which("tesseract"))
 
-    def begin(self, picture: bytes) -> Callable[[], str | None]:
-        key = hashlib.sha256(picture).hexdigest()
+    def begin(self, image: bytes) -> Callable[[], str]:
+        key = hashlib.sha256(image).hexdigest()
         program = shutil.which("tesseract")
         if key in self._known or not program:
             return lambda: self._known.get(key, "")
-        reading = _reading(program, key, picture)
-        if reading.done() or not (on_ready := self.on_ready):
-            return reading.result
-        reading.add_done_callback(lambda _: on_ready())
-        return lambda: reading.result() if reading.done() else None
+        # Another build of tesseract may read other words.
+        file = paths.cache() / "ocr" / f"{key}-{int(os.path.getmtime(program))}.json"
+        return cached(file, lambda: _read(program, image), _cores, self.on_ready)
 
-    def read(self, picture: bytes) -> str:
-        return self.begin(picture)() or ""
+    def read(self, image: bytes) -> str:
+        return self.begin(image)()
 
 
-def _reading(program: str, key: str, picture: bytes) -> Future[str]:
-    # Another build of tesseract may read other words.
-    kept = paths.cache() / "ocr" / f"{key}-{int(os.path.getmtime(program))}.txt"
-    with _lock:
-        if key not in _readings:
-            _readings[key] = Future()
-            try:
-                _readings[key].set_result(kept.read_bytes().decode())
-            except (OSError, ValueError):
-                threading.Thread(
-                    target=_read, args=(program, key, picture, kept), daemon=True
-                ).start()
-        return _readings[key]
+def _read(program: str, image: bytes) -> str:
+    try:
+        data = _as_pytesseract_sends(image)
+        return _tesseract(program, data) if data else ""
+    except subprocess.TimeoutExpired as error:
+        raise OcrFailed(f"tesseract did not finish within {TIMEOUT_S} s.", RETRY) from error
+    except (OSError, MemoryError, ImportError) as error:
+        raise OcrFailed(f"tesseract could not be run: {error!r}.", RETRY) from error
 
 
-def _read(program: str, key: str, picture: bytes, kept: Path) -> None:
-    text = ""
-    # The graders take any failure for a picture with no words.
-    with _cores, contextlib.suppress(Exception):
-        text = _tesseract(program, _as_pytesseract_sends(picture))
-        write_atomically(kept, text)
-    _readings[key].set_result(text)
-
-
-def _as_pytesseract_sends(picture: bytes) -> bytes:
+def _as_pytesseract_sends(data: bytes) -> bytes | None:
+    """None for a file that can't be decoded, in which the graders find no words."""
     from PIL import Image
 
-    image = Image.open(io.BytesIO(picture))
-    if image.width * image.height > PIXEL_LIMIT:
-        raise ValueError("too large to read")
-    image.load()
-    if (image.format, image.mode, image.info) == ("PNG", "RGB", {}):
-        return picture  # saving it again would give the same pixels, slowly
-    from pytesseract.pytesseract import save
+    try:
+        image = Image.open(io.BytesIO(data))
+        if image.width * image.height > PIXEL_LIMIT:
+            raise OcrFailed(f"It has more than {PIXEL_LIMIT:,} pixels.", "Take a smaller one.")
+        image.load()
+        if (image.format, image.mode, image.info) == ("PNG", "RGB", {}):
+            return data  # saving it again would give the same pixels, slowly
+        from pytesseract.pytesseract import save
 
-    with save(image) as (_, name):
-        return Path(name).read_bytes()
+        with save(image) as (_, name):
+            return Path(name).read_bytes()
+    except (OcrFailed, MemoryError, ImportError):
+        raise
+    except Exception as error:  # Pillow's decoders raise many kinds
+        if isinstance(error, OSError) and error.errno:  # the system's error, not a decoder's
+            raise
+        return None
 
 
-def _tesseract(program: str, picture: bytes) -> str:
+def _tesseract(program: str, image: bytes) -> str:
     with subprocess.Popen(
         [program, "stdin", "stdout"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
         env=os.environ | {"OMP_THREAD_LIMIT": "1"},  # the same text, several times sooner
     ) as process:
         _running.add(process)
         try:
-            os.setpriority(os.PRIO_PROCESS, process.pid, 10)
-            text, _ = process.communicate(picture, TIMEOUT_S)
+            with contextlib.suppress(OSError):  # only root may raise a priority
+                os.setpriority(os.PRIO_PROCESS, process.pid, max(NICENESS, os.nice(0)))
+            text, errors = process.communicate(image, TIMEOUT_S)
         finally:
             process.kill()
             _running.discard(process)
+    if process.returncode < 0:
+        raise OcrFailed(f"tesseract was killed by signal {-process.returncode}.", RETRY)
     if process.returncode:
-        raise ValueError("tesseract failed")
+        reason = " ".join(errors.decode(errors="replace").split())[-200:] or "no reason given"
+        raise OcrFailed(f"tesseract failed with status {process.returncode} ({reason}).", RETRY)
     return text.decode()
 
 

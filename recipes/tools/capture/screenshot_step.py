@@ -14,7 +14,7 @@ from typing import Literal
 from recipes.core.engine.questions import Question
 from recipes.core.engine.run import Run
 from recipes.core.engine.step_status import step_statuses
-from recipes.core.grading.results import SIZE_LIMIT
+from recipes.core.grading.results import SIZE_LIMIT, OcrFailed
 from recipes.core.system.files import read_bytes
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.workspace.artifacts import digest
@@ -25,7 +25,7 @@ from recipes.tools.capture.ocr import Ocr
 from recipes.tools.install.on_demand import ensure_installed
 
 COUNTDOWN_S = 5
-LAST_LOOK_S = 3  # at the last picture, before the step ends by itself
+PREVIEW_S = 3  # to look at the last screenshot, before the step ends by itself
 HANDS_FREE_TRIES = 2
 
 
@@ -33,19 +33,22 @@ HANDS_FREE_TRIES = 2
 class ScreenshotSpec:
     name: str
     must_show: str
-    scene: Callable[[bool], AbstractAsyncContextManager[Region | None]]
-    """Readies the screen and gives the window's place. True: stage it; False: a person will."""
+    prepare: Callable[[bool], AbstractAsyncContextManager[Region | None]]
+    """Prepares the screen and yields the window's region. Given False, the user arranges it."""
     least_bytes: int = 0
     least_size: tuple[int, int] = (0, 0)
     words: Sequence[str] = ()
     hits: int = 0
     can_stage: bool = True
+    check_text: Callable[[bytes], tuple[bool, str]] | None = None
+    """A recipe's own OCR check: whether the image passes, and what was found."""
 
 
 @dataclass(frozen=True)
 class Inspection:
     facts: tuple[tuple[bool, str], ...]
-    """Size, resolution, words, blankness and duplicates, each with whether it is good."""
+    """Size, resolution, words, blankness and duplicates, each with whether it passes."""
+    blank: bool = False
 
     @property
     def faults(self) -> list[str]:
@@ -54,10 +57,10 @@ class Inspection:
 
 @dataclass(frozen=True)
 class Screenshot:
-    """A shot and its picture. A retake that is not good waits here, and the old file stays."""
+    """A spec and its latest image. A retake that fails inspection is not saved over the file."""
 
     spec: ScreenshotSpec
-    picture: bytes | None = None
+    data: bytes | None = None
     inspection: Inspection | None = None
     saved: bool = False
     tries: int = 0
@@ -85,8 +88,8 @@ class TakeScreenshots(Question[ScreenshotAction]):
     error: str = ""
 
     def autopilot(self) -> ScreenshotAction:
-        wanting = [each for each in self.screenshots if not each.good and each.spec.can_stage]
-        if again := [each.spec.name for each in wanting if each.tries < HANDS_FREE_TRIES]:
+        missing = [each for each in self.screenshots if not each.good and each.spec.can_stage]
+        if again := [each.spec.name for each in missing if each.tries < HANDS_FREE_TRIES]:
             return ScreenshotAction("stage", tuple(again))
         return ScreenshotAction("done")
 
@@ -100,7 +103,7 @@ async def desktop(run: Run) -> Desktop:
 
 
 def grab_command(run: Run) -> str:
-    """The shell command that takes the step's next picture."""
+    """The shell command that takes the step's next screenshot."""
     names = run.step.outputs(run.workspace)
     name = next((each for each in names if not (run.workspace.results / each).exists()), names[0])
     where = "" if has_desktop() else "# On a desktop: this terminal has none.\n"
@@ -108,153 +111,172 @@ def grab_command(run: Run) -> str:
     return f"{where}sleep {COUNTDOWN_S}; {shlex.join(grab)}"
 
 
-def inspect(shot: ScreenshotSpec, picture: bytes, others: dict[str, str | None]) -> Inspection:
-    """`others` gives the SHA-256 of the other pictures by name."""
+def inspect(spec: ScreenshotSpec, data: bytes, others: dict[str, str | None]) -> Inspection:
+    """`others` gives the SHA-256 of the other screenshots by name."""
     try:
-        image = images.pixels(picture)
+        image = images.pixels(data)
     except BadInput as problem:
         return Inspection(((False, problem.cause),))
-    width, height = shot.least_size
-    large = len(picture) >= shot.least_bytes
+    width, height = spec.least_size
+    size, resolution = f"{len(data) // 1000} KB", f"{image.width}×{image.height}"
+    large = len(data) >= spec.least_bytes
     wide = image.width >= width and image.height >= height
     facts = [
-        (large, f"{len(picture) // 1000} KB" + f", under {shot.least_bytes // 1000}" * (not large)),
-        (wide, f"{image.width}×{image.height}" + f", under {width}×{height}" * (not wide)),
+        (large, size if large else f"{size}, under {spec.least_bytes // 1000}"),
+        (wide, resolution if wide else f"{resolution}, under {width}×{height}"),
     ]
-    if shot.words:
-        text = Ocr().read(picture).lower()
-        found = [word for word in shot.words if word.lower() in text]
-        enough = len(found) >= shot.hits
-        wanted = f" (needs {shot.hits} of {', '.join(shot.words[:5])})" * (not enough)
-        facts.append((enough, f"words: {', '.join(found[:4]) or 'none'}{wanted}"))
+    try:
+        if spec.check_text:
+            facts.append(spec.check_text(data))
+        if spec.words:
+            facts.append(_check_words(spec, data))
+    except OcrFailed as failure:
+        facts.append((False, f"words not read: {failure.cause}"))
     blank = images.is_blank(image)
-    content = hashlib.sha256(picture).hexdigest()
-    twin = next((name for name, other in others.items() if other == content), None)
+    content = hashlib.sha256(data).hexdigest()
+    duplicate = next((name for name, other in others.items() if other == content), None)
     facts += [(not blank, "blank" if blank else "not blank")]
-    facts += [(not twin, f"the same as {twin}" if twin else "no duplicate")]
-    return Inspection(tuple(facts))
+    facts += [(not duplicate, f"the same as {duplicate}" if duplicate else "no duplicate")]
+    return Inspection(tuple(facts), blank)
+
+
+def _check_words(spec: ScreenshotSpec, data: bytes) -> tuple[bool, str]:
+    text = Ocr().read(data).lower()
+    found = [word for word in spec.words if word.lower() in text]
+    fact = f"words: {', '.join(found[:4]) or 'none'}"
+    if len(found) < spec.hits:
+        return False, f"{fact} (needs {spec.hits} of {', '.join(spec.words[:5])})"
+    return True, fact
 
 
 class ScreenshotTaker:
-    def __init__(self, run: Run, shots: Sequence[ScreenshotSpec]) -> None:
+    def __init__(self, run: Run, specs: Sequence[ScreenshotSpec]) -> None:
         self._run = run
-        self._frames = {shot.name: Screenshot(shot) for shot in shots}
+        self._screenshots = {spec.name: Screenshot(spec) for spec in specs}
         self._latest = ""
         self._monitors: tuple[Region, ...] = ()
 
     async def take(
         self, around: Callable[[], AbstractAsyncContextManager[object]] | None = None
     ) -> None:
-        """Take pictures until the operator is done. `around` is entered for each batch."""
+        """Take screenshots until the operator is done. `around` is entered for each batch."""
         run = self._run
-        if any(frame.spec.words for frame in self._frames.values()):
+        if any(screenshot.spec.words for screenshot in self._screenshots.values()):
             await ensure_installed(run, TESSERACT)
         screen = await desktop(run)
-        await self._look_at_existing()
-        began_whole, trouble = self._whole, ""
-        while began_whole or not self._whole:
+        await self._inspect_existing()
+        began_good, error = self._all_good, ""
+        while began_good or not self._all_good:
             self._monitors = () if screen.private else tuple(screen.monitors())
-            aim = await run.ask(self._question(trouble))
-            trouble = ""
-            if aim.action == "done":
+            request = await run.ask(self._question(error))
+            error = ""
+            if request.action == "done":
                 break
-            if aim.action == "keep":
-                self._save(self._frames[aim.names[0]])
+            if request.action == "keep":
+                self._save(self._screenshots[request.names[0]])
                 continue
             try:
-                await run.attempt(self._take_all(aim, around or contextlib.nullcontext))
+                await run.attempt(self._take_all(request, around or contextlib.nullcontext))
             except Problem as problem:
                 if run.hands_free:
                     raise
-                trouble = str(problem)
-                run.say(trouble, "warning")
+                error = str(problem)
+                run.say(error, "warning")
         if run.hands_free:
-            self._settle_for_less()
-        elif self._whole and not began_whole:
-            await run.wait(LAST_LOOK_S, "Kept. Open this step again to retake a picture")
+            self._save_imperfect()
+        elif self._all_good and not began_good:
+            await run.wait(PREVIEW_S, "Saved. Open this step again to retake a picture")
 
-    def _question(self, trouble: str = "") -> TakeScreenshots:
-        return TakeScreenshots(tuple(self._frames.values()), self._monitors, self._latest, trouble)
+    def _question(self, error: str = "") -> TakeScreenshots:
+        return TakeScreenshots(
+            tuple(self._screenshots.values()), self._monitors, self._latest, error
+        )
 
     @property
-    def _whole(self) -> bool:
-        return all(frame.good for frame in self._frames.values())
+    def _all_good(self) -> bool:
+        return all(screenshot.good for screenshot in self._screenshots.values())
 
-    async def _look_at_existing(self) -> None:
+    async def _inspect_existing(self) -> None:
         run = self._run
         if run.hands_free and any(
             each.step is run.step and each.stale_after for each in step_statuses(run.job)
         ):
             return
-        run.status("Checking the pictures that are there")
+        run.status("Checking the existing screenshots")
 
-        async def look(shot: ScreenshotSpec) -> None:
+        async def load(spec: ScreenshotSpec) -> None:
             with contextlib.suppress(BadInput):
-                picture = read_bytes(run.workspace.results / shot.name, SIZE_LIMIT)
-                inspection = await self._inspect(shot, picture)
-                self._frames[shot.name] = Screenshot(shot, picture, inspection, saved=True)
+                data = read_bytes(run.workspace.results / spec.name, SIZE_LIMIT)
+                inspection = await self._inspect(spec, data)
+                self._screenshots[spec.name] = Screenshot(spec, data, inspection, saved=True)
 
-        await asyncio.gather(*(look(frame.spec) for frame in self._frames.values()))
+        await asyncio.gather(*(load(screenshot.spec) for screenshot in self._screenshots.values()))
 
     async def _take_all(
-        self, aim: ScreenshotAction, around: Callable[[], AbstractAsyncContextManager[object]]
+        self, request: ScreenshotAction, around: Callable[[], AbstractAsyncContextManager[object]]
     ) -> None:
-        """One picture is checked while the next is staged."""
+        """One screenshot is checked while the next is staged."""
         checks: list[asyncio.Task[None]] = []
         try:
             async with around():
-                for name in self._run.progress(aim.names, lambda name: f"Staging {name}"):
-                    shot = self._frames[name].spec
-                    picture = await self._take(shot, aim)
-                    checks.append(asyncio.create_task(self._check(shot, picture)))
+                for name in self._run.progress(request.names, lambda name: f"Staging {name}"):
+                    spec = self._screenshots[name].spec
+                    data = await self._take(spec, request)
+                    checks.append(asyncio.create_task(self._check(spec, data)))
             self._run.status("Checking the pictures")
             await asyncio.gather(*checks)
         except Exception:
-            await asyncio.gather(*checks, return_exceptions=True)  # keep what was taken
+            await asyncio.gather(*checks, return_exceptions=True)  # save what was taken
             raise
         finally:
             for check in checks:
                 check.cancel()
 
-    async def _take(self, shot: ScreenshotSpec, aim: ScreenshotAction) -> bytes:
-        staged = aim.action == "stage"
-        async with shot.scene(staged) as window:
+    async def _take(self, spec: ScreenshotSpec, request: ScreenshotAction) -> bytes:
+        staged = request.action == "stage"
+        async with spec.prepare(staged) as window:
             screen = await desktop(self._run)
             if not staged:
-                await self._run.wait(COUNTDOWN_S, f"Bring the view to the front for {shot.name}")
-            region = aim.region or window or screen.monitors()[0]
-            picture = await asyncio.to_thread(screen.grab, region)
+                await self._run.wait(COUNTDOWN_S, f"Bring the view to the front for {spec.name}")
+            region = request.region or window or screen.monitors()[0]
+            data = await asyncio.to_thread(screen.grab, region)
         place = f"{region.left},{region.top},{region.width},{region.height}"
         self._run.record("ran", command=f"mss grab {place}", tools={"mss": version("mss")})
-        return picture
+        return data
 
-    async def _inspect(self, shot: ScreenshotSpec, picture: bytes) -> Inspection:
+    async def _inspect(self, spec: ScreenshotSpec, data: bytes) -> Inspection:
         files = self._run.workspace.results.glob("*.png")
-        others = {file.name: digest(file) for file in files if file.name != shot.name}
-        return await asyncio.to_thread(inspect, shot, picture, others)
+        others = {file.name: digest(file) for file in files if file.name != spec.name}
+        return await asyncio.to_thread(inspect, spec, data, others)
 
-    async def _check(self, shot: ScreenshotSpec, picture: bytes) -> None:
-        inspection = await self._inspect(shot, picture)
-        frame = Screenshot(shot, picture, inspection, tries=self._frames[shot.name].tries + 1)
-        self._frames[shot.name], self._latest = frame, shot.name
+    async def _check(self, spec: ScreenshotSpec, data: bytes) -> None:
+        inspection = await self._inspect(spec, data)
+        screenshot = Screenshot(
+            spec, data, inspection, tries=self._screenshots[spec.name].tries + 1
+        )
+        self._screenshots[spec.name], self._latest = screenshot, spec.name
         if inspection.faults:
             self._run.say(
-                f"{shot.name} is not good yet: {'; '.join(inspection.faults)}.", "warning"
+                f"{spec.name} is not good yet: {'; '.join(inspection.faults)}.", "warning"
             )
         else:
-            self._save(frame)
+            self._save(screenshot)
         self._run.show(self._question())
 
-    def _save(self, frame: Screenshot) -> None:
-        if frame.picture:
-            self._run.save({frame.spec.name: frame.picture})
-            self._frames[frame.spec.name] = replace(frame, saved=True)
+    def _save(self, screenshot: Screenshot) -> None:
+        if screenshot.data:
+            self._run.save({screenshot.spec.name: screenshot.data})
+            self._screenshots[screenshot.spec.name] = replace(screenshot, saved=True)
 
-    def _settle_for_less(self) -> None:
-        """With nobody to retake them, imperfect pictures beat none. A blank one is a failure."""
-        for name, frame in list(self._frames.items()):
-            if frame.saved or not frame.inspection or (self._run.workspace.results / name).exists():
+    def _save_imperfect(self) -> None:
+        """With nobody to retake them, save imperfect screenshots too. A blank one is an error."""
+        for name, screenshot in list(self._screenshots.items()):
+            if (
+                screenshot.saved
+                or not screenshot.inspection
+                or (self._run.workspace.results / name).exists()
+            ):
                 continue
-            if "blank" in frame.inspection.faults:
+            if screenshot.inspection.blank:
                 raise Problem(f"{name} came out blank.", "Unlock the screen, and retry.")
-            self._save(frame)
+            self._save(screenshot)

@@ -1,4 +1,4 @@
-"""Installing a missing part."""
+"""Installing a missing dependency."""
 
 import asyncio
 import shutil
@@ -13,36 +13,36 @@ STDERR = 2
 
 
 async def install(
-    part: Dependency,
+    dependency: Dependency,
     processes: Processes,
     on_line: Callable[[str], None],
     *,
     may_prompt: bool = False,
 ) -> None:
-    """Try each way in turn. `may_prompt` lets sudo ask for a password on the terminal."""
+    """Try each install method in turn. `may_prompt` lets sudo ask for a password on the terminal."""
     failures = []
-    for way in part.installs():
-        if part.find():
+    for method in dependency.installs():
+        if dependency.find():
             return
-        failures.append(await _attempt(way, processes, on_line, may_prompt))
-    if part.find():
+        failures.append(await _attempt(method, processes, on_line, may_prompt))
+    if dependency.find():
         return
     if not failures:
         raise Problem(
-            f"{part.name} is not installed, and there is no known package for this system.",
+            f"{dependency.name} is not installed, and there is no known package for this system.",
             "Install it yourself, so that it is on PATH.",
         )
     raise Problem(
-        f"{part.name} could not be installed: {failures[0]}",
-        f"Run `opsconsole doctor --fix` in a terminal, or `{as_shell(part.installs()[0])}`.",
+        f"{dependency.name} could not be installed: {failures[0]}",
+        f"Run `opsconsole doctor --fix` in a terminal, or `{as_shell(dependency.installs()[0])}`.",
     )
 
 
 async def _attempt(
-    way: Commands, processes: Processes, on_line: Callable[[str], None], may_prompt: bool
+    method: Commands, processes: Processes, on_line: Callable[[str], None], may_prompt: bool
 ) -> str:
-    """Run the commands, and say what went wrong, supposing that the part is still missing."""
-    for command in way:
+    """Run the commands, and say what went wrong, supposing that the dependency is still missing."""
+    for command in method:
         on_line(f"$ {as_shell([command])}")
         if command[0] == "sudo" and may_prompt and shutil.which("sudo"):
             # sudo asks on this terminal, from which `processes` would detach it.
@@ -55,6 +55,6 @@ async def _attempt(
         except Problem as problem:
             return problem.cause
         if finished.status:
-            last_words = " ".join(finished.output.strip().splitlines()[-2:])
-            return last_words or f"{command[0]} ended with status {finished.status}."
+            last_lines = " ".join(finished.output.strip().splitlines()[-2:])
+            return last_lines or f"{command[0]} ended with status {finished.status}."
     return "it is still not found. A path in the settings or the environment may be wrong."

@@ -1,4 +1,4 @@
-"""Offering to install a missing part at the step that needs it."""
+"""Offering to install a missing dependency at the step that needs it."""
 
 import asyncio
 
@@ -8,19 +8,25 @@ from recipes.core.system.dependencies import Dependency, as_shell
 from recipes.tools.install.installer import install
 
 
-async def ensure_installed(run: Run, *parts: Dependency) -> None:
-    for part in parts:
-        if part.find():
+async def ensure_installed(run: Run, *dependencies: Dependency) -> None:
+    for dependency in dependencies:
+        if dependency.find():
             continue
-        if ways := part.installs():
-            prompt = f"{part.name} is not installed. It {part.purpose}. Install it with this?"
-            if await run.ask(Consent(f"{prompt}\n\n{as_shell(ways[0])}", "Install")):
-                run.status(f"Installing {part.name}")
-                await install(part, run.processes, run.say)
-        part.require()
+        if methods := dependency.installs():
+            prompt = f"{dependency.name} is not installed. It {dependency.purpose}. Install it with this?"
+            if await run.ask(Consent(f"{prompt}\n\n{as_shell(methods[0])}", "Install")):
+                run.status(f"Installing {dependency.name}")
+                await install(dependency, run.processes, run.say)
+        dependency.require()
 
 
-async def versions(*parts: Dependency) -> dict[str, str]:
-    """For the journal."""
-    found = await asyncio.gather(*(asyncio.to_thread(part.version) for part in parts))
-    return {part.name: version for part, version in zip(parts, found, strict=True) if version}
+async def versions(*dependencies: Dependency) -> dict[str, str]:
+    """The version of each, by name, for the journal."""
+    found = await asyncio.gather(
+        *(asyncio.to_thread(dependency.version) for dependency in dependencies)
+    )
+    return {
+        dependency.name: version
+        for dependency, version in zip(dependencies, found, strict=True)
+        if version
+    }

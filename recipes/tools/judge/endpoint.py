@@ -1,7 +1,6 @@
 """A vision judge behind an OpenAI-compatible chat endpoint."""
 
 import base64
-import io
 import json
 import os
 import time
@@ -94,7 +93,7 @@ class Endpoint:
             return Verdicts({}, "failed", "judge", note[:NOTE_LENGTH].rstrip("."))
 
     def _without_secrets(self, text: str) -> str:
-        """Servers quote the key in their complaints."""
+        """Servers quote the key in their error messages."""
         for secret in filter(None, (self.key, self.url.password, self.url.query)):
             text = text.replace(secret, "***")
         return text
@@ -102,13 +101,13 @@ class Endpoint:
     def _answers(self, request: JudgeRequest) -> dict[str, float]:
         fields: dict[str, Any] = {"messages": [{"role": "user", "content": _content(request)}]}
         fields |= {"model": self.model} if self.model else {}
-        wishes = {"temperature": 0, "response_format": _answer_format(request)}
+        optional = {"temperature": 0, "response_format": _answer_format(request)}
         tries = 0
         while True:
-            reply, body = self._post(fields | wishes)
+            reply, body = self._post(fields | optional)
             status = reply.status_code
-            if status in (400, 422) and wishes:  # not every model takes them
-                wishes = {}
+            if status in (400, 422) and optional:  # not every model takes them
+                optional = {}
                 continue
             tries += 1
             if reply.is_success:
@@ -120,13 +119,13 @@ class Endpoint:
                     continue
             wait = _wait_s(reply, tries)
             if not (status == 429 or status >= 500) or tries == TRIES or wait > LONGEST_WAIT_S:
-                raise Problem(_refusal(status, wait, error_in(body)))
+                raise Problem(_http_error(status, wait, error_in(body)))
             time.sleep(wait)
 
     def _post(self, request: dict[str, Any]) -> tuple["httpx.Response", str]:
         import httpx
 
-        late = Problem(f"timeout: no answer from {self.host} within {self.timeout_s:g} s")
+        timed_out = Problem(f"timeout: no answer from {self.host} within {self.timeout_s:g} s")
         deadline = time.monotonic() + self.timeout_s
         headers = {"Content-Type": "application/json"}
         headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
@@ -138,18 +137,18 @@ class Endpoint:
                 content=json.dumps(request),
                 headers=headers,
                 timeout=self.timeout_s,
-                # Pictures for a server on this machine must not go through a proxy.
+                # Screenshots for a server on this machine must not go through a proxy.
                 trust_env=self.url.hostname not in ("localhost", "127.0.0.1", "::1"),
             ) as reply:
                 # Gateways send blanks while they wait, so httpx's own timeout would never come.
                 for piece in reply.iter_bytes():
                     body += piece
                     if time.monotonic() > deadline:
-                        raise late
+                        raise timed_out
                     if len(body) > REPLY_LIMIT:
                         raise Malformed(f"it is longer than {REPLY_LIMIT // MB} MB")
         except httpx.TimeoutException:
-            raise late from None
+            raise timed_out from None
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise Problem(f"can't reach {self.host}: {error}") from None
         return reply, decode(bytes(body))
@@ -160,18 +159,18 @@ def _wait_s(reply: "httpx.Response", tries: int) -> float:
     return float(asked) if asked.isdecimal() else FIRST_WAIT_S * tries
 
 
-def _refusal(status: int, wait_s: float, complaint: str) -> str:
+def _http_error(status: int, wait_s: float, message: str) -> str:
     if status == 429:
-        return f"rate limit, HTTP 429: ask again in {wait_s:g} s or more; {complaint}".rstrip("; ")
+        return f"rate limit, HTTP 429: ask again in {wait_s:g} s or more; {message}".rstrip("; ")
     advice = "it redirects; set the final address" if status < 400 else ADVICE.get(status, "")
-    return f"HTTP {status}: " + ("; ".join(filter(None, (advice, complaint))) or "no reason given")
+    return f"HTTP {status}: " + ("; ".join(filter(None, (advice, message))) or "no reason given")
 
 
 def _content(request: JudgeRequest) -> list[dict[str, Any]]:
     parts: list[dict[str, Any]] = []
-    for name, picture in request.pictures:
+    for name, data in request.pictures:
         parts.append({"type": "text", "text": f"Picture {name}:"})
-        parts.append({"type": "image_url", "image_url": {"url": _data_url(name, picture)}})
+        parts.append({"type": "image_url", "image_url": {"url": _data_url(name, data)}})
     paragraphs = [
         request.text and f"The text to judge:\n<text>\n{request.text}\n</text>",
         request.instruction,
@@ -182,16 +181,15 @@ def _content(request: JudgeRequest) -> list[dict[str, Any]]:
     return [*parts, {"type": "text", "text": "\n\n".join(filter(None, paragraphs))}]
 
 
-def _data_url(name: str, picture: bytes) -> str:
+def _data_url(name: str, data: bytes) -> str:
     try:
-        image = images.pixels(picture)
+        image = images.pixels(data)
     except BadInput:
-        raise Problem(f"{name} is not a picture that can be sent; capture it again") from None
-    kind = "jpeg" if picture.startswith(b"\xff\xd8") else "png"
-    if kind == "png" and not picture.startswith(b"\x89PNG"):
-        image.save(converted := io.BytesIO(), "PNG")
-        picture = converted.getvalue()
-    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+        raise Problem(f"{name} is not an image that can be sent; capture it again") from None
+    kind = "jpeg" if data.startswith(b"\xff\xd8") else "png"
+    if kind == "png" and not data.startswith(b"\x89PNG"):
+        data = images.as_png(image)
+    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
 def _answer_format(request: JudgeRequest) -> dict[str, Any]:

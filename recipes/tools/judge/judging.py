@@ -1,4 +1,4 @@
-"""Putting a workspace before a judge."""
+"""Asking a judge the grader's questions about a workspace."""
 
 from recipes.core.engine.recipe import Job
 from recipes.core.grading import verdicts
@@ -27,13 +27,13 @@ def failure(judge_results: JudgeResults) -> Verdicts | None:
 
 
 def judge_requests(job: Job) -> list[JudgeRequest]:
-    """What a judge would be asked. Nothing is sent, and nothing is kept."""
+    """What a judge would be asked. Nothing is sent, and nothing is saved."""
 
-    def stand_in(request: JudgeRequest) -> Verdicts:
+    def placeholder(request: JudgeRequest) -> Verdicts:
         # A grader may ask more after a yes.
         given = verdicts.saved_for(job.workspace, request)
         return (
             given if given and not given.failed else Verdicts(dict.fromkeys(request.questions, 1))
         )
 
-    return [request for request, _ in ask_judge(job, stand_in)]
+    return [request for request, _ in ask_judge(job, placeholder)]

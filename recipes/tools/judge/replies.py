@@ -21,13 +21,13 @@ class Malformed(Problem):
 
 def answers_in(body: str, keys: Sequence[str]) -> dict[str, float]:
     """0 or 1 for every key. A key that is left out is a failure, never a guess."""
-    said = _said(body).rpartition("</think>")[2]
-    found = [each for each in _objects(said) if any(key in each for key in keys)]
+    message = _message_text(body).rpartition("</think>")[2]
+    found = [each for each in _objects(message) if any(key in each for key in keys)]
     if not found:
-        raise Malformed(f"no JSON verdicts in: {said.strip() or 'an empty message'}")
+        raise Malformed(f"no JSON verdicts in: {message.strip() or 'an empty message'}")
     answers = {key: _answer(found[0].get(key)) for key in keys}
-    if wanting := [key for key, answer in answers.items() if answer is None]:
-        raise Malformed(f"no 0 or 1 for {', '.join(wanting)}")
+    if missing := [key for key, answer in answers.items() if answer is None]:
+        raise Malformed(f"no 0 or 1 for {', '.join(missing)}")
     return {key: answer or 0.0 for key, answer in answers.items()}
 
 
@@ -45,7 +45,7 @@ def _json(body: str) -> Any:
         return None
 
 
-def _said(body: str) -> str:
+def _message_text(body: str) -> str:
     match _json(body):
         case {"choices": [{"message": {"content": str(text)}}, *_]}:
             return text

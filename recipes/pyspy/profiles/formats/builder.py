@@ -12,7 +12,7 @@ DEPTH_LIMIT = 10_000
 
 
 class Unreadable(Exception):
-    """The end of a sentence that starts with the file's name, and the way out."""
+    """A parse error. `cause` continues a sentence that starts with the file's name."""
 
     def __init__(self, cause: str, fix: str = "Record or export it again.") -> None:
         super().__init__(cause)

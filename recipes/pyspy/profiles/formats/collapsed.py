@@ -1,6 +1,7 @@
 """Collapsed stacks: `main;load;parse 12`, as py-spy's raw format and stackcollapse write them."""
 
 import re
+from functools import cache
 
 from recipes.pyspy.profiles.formats.builder import ProfileBuilder, Unreadable, check_depth
 from recipes.pyspy.profiles.model import Profile, counted
@@ -12,12 +13,12 @@ _COUNT = re.compile(r"[0-9]{1,30}(\.[0-9]{1,30})?([eE][+-]?[0-9]{1,2})?")
 _FILE_AND_LINE = re.compile(r"(.+):([0-9]{1,9})")
 _FILE_ALONE = re.compile(r".+\.(py[wx]?|so[.0-9]*)|<.+>")
 # Text that is no profile is refused after this many lines, however long it is.
-_PATIENCE = 1000
+_MAX_SKIPPED = 1000
 
 
 def parse_collapsed(text: str) -> Profile:
-    tally = ProfileBuilder()
-    frames = _Frames(tally)
+    builder = ProfileBuilder()
+    frame_of = cache(lambda name: builder.add_frame(*split_frame(name.strip())))
     numbers: dict[str, int] = {}
     samples: list[int] = []
     weights: list[float] = []
@@ -33,13 +34,13 @@ def parse_collapsed(text: str) -> Profile:
             if samples and match.end() == len(text) and (";" in line or " (" in line):
                 raise Unreadable("is truncated: its last stack has no count")
             skipped += 1
-            if skipped > len(samples) + _PATIENCE:
+            if skipped > len(samples) + _MAX_SKIPPED:
                 break
             continue
         stack = line[:cut].strip()
         if (number := numbers.get(stack)) is None:
             check_depth(stack.count(";") + 1)
-            (number,) = tally.add_frames([[frames[name] for name in stack.split(";") if name]])
+            (number,) = builder.add_frames([[frame_of(name) for name in stack.split(";") if name]])
             numbers[stack] = number
         samples.append(number)
         weights.append(float(line[cut + 1 :]))
@@ -49,18 +50,9 @@ def parse_collapsed(text: str) -> Profile:
             "Record one with `py-spy record --format speedscope`.",
         )
     if skipped:
-        tally.notes.append(f"Skipped {counted(skipped, 'line')} with no count at the end.")
-    tally.add_thread("All threads", 0, samples, weights)
-    return tally.profile("samples", round(sum(weights)), timed=False)
-
-
-class _Frames(dict[str, int]):
-    def __init__(self, tally: ProfileBuilder) -> None:
-        self._tally = tally
-
-    def __missing__(self, text: str) -> int:
-        self[text] = frame = self._tally.add_frame(*split_frame(text.strip()))
-        return frame
+        builder.notes.append(f"Skipped {counted(skipped, 'line')} with no count at the end.")
+    builder.add_thread("All threads", 0, samples, weights)
+    return builder.profile("samples", round(sum(weights)), timed=False)
 
 
 def split_frame(text: str) -> tuple[str, str, int | None]:

@@ -78,10 +78,10 @@ def decode_document(text: str) -> Document:
 
 def parse_speedscope(text: str) -> Profile:
     document = decode_document(text)
-    tally = ProfileBuilder()
+    builder = ProfileBuilder()
     for frame in document.shared.frames:
-        tally.add_frame(frame.name, frame.file or "", frame.line)
-    sampled, evented = _SampledStacks(tally), _EventedStacks(tally)
+        builder.add_frame(frame.name, frame.file or "", frame.line)
+    sampled, evented = _SampledStacks(builder), _EventedStacks(builder)
     count = 0
     units: dict[str, list[str]] = {}
     for index, track in enumerate(document.profiles):
@@ -100,11 +100,11 @@ def parse_speedscope(text: str) -> Profile:
             ) from error
         if (scale := SECONDS.get(track.unit, 1)) != 1:
             weights = [weight * scale for weight in weights]
-        tally.add_thread(name, index, samples, weights)
+        builder.add_thread(name, index, samples, weights)
         count += len(samples)
     for names in list(units.values())[1:]:
-        tally.notes.append(f"Left out, being in another unit: {', '.join(names)[:200]}.")
-    return tally.profile(next(iter(units), "") or "samples", count, timed=True)
+        builder.notes.append(f"Left out, being in another unit: {', '.join(names)[:200]}.")
+    return builder.profile(next(iter(units), "") or "samples", count, timed=True)
 
 
 def weights_of(track: Track) -> list[float]:
@@ -118,13 +118,13 @@ def weights_of(track: Track) -> list[float]:
 
 
 class _SampledStacks:
-    def __init__(self, tally: ProfileBuilder) -> None:
-        self._tally = tally
+    def __init__(self, builder: ProfileBuilder) -> None:
+        self._builder = builder
         self._numbers: dict[bytes, int] = {}
 
     def read(self, track: Track) -> tuple[list[int], list[float]]:
         weights = weights_of(track)
-        # A glance at the longest sample spares copying and parsing one that is far too deep.
+        # Checking the longest sample first avoids copying and parsing one that is far too deep.
         longest = memoryview(max(track.samples, key=len, default=b""))
         check_depth(bytes(longest[: 100 * DEPTH_LIMIT]).count(b","))
         numbers = self._numbers
@@ -132,7 +132,7 @@ class _SampledStacks:
         for start in range(0, len(track.samples), _BATCH):
             texts = list(map(bytes, track.samples[start : start + _BATCH]))
             new = list(filterfalse(numbers.__contains__, dict.fromkeys(texts)))
-            numbers.update(zip(new, self._tally.add_frames(map(decode_sample, new)), strict=True))
+            numbers.update(zip(new, self._builder.add_frames(map(decode_sample, new)), strict=True))
             samples += map(numbers.__getitem__, texts)
         track.samples.clear()
         return samples, weights
@@ -153,8 +153,8 @@ class _Call:
 class _EventedStacks:
     """Turns the time between each event and the next into a sample."""
 
-    def __init__(self, tally: ProfileBuilder) -> None:
-        self._tally = tally
+    def __init__(self, builder: ProfileBuilder) -> None:
+        self._builder = builder
         self._root = _Call(-1, ())
         self._frames = 0
         self._unchecked: list[Event] = []
@@ -188,7 +188,7 @@ class _EventedStacks:
         return samples, weights
 
     def _enter(self, caller: _Call, frame: int) -> _Call:
-        stack = (*caller.stack, self._tally.function_of[frame])
+        stack = (*caller.stack, self._builder.function_of[frame])
         if len(stack) > DEPTH_LIMIT // 10 and self._unchecked:
             # Look ahead once, rather than build every stack on the way down to the limit.
             for depth in accumulate(1 if event.type == "O" else -1 for event in self._unchecked):
@@ -205,5 +205,5 @@ class _EventedStacks:
 
     def _number(self, call: _Call) -> int:
         if call.number is None:
-            call.number = self._tally.add_stack(call.stack, call.frame)
+            call.number = self._builder.add_stack(call.stack, call.frame)
         return call.number
