@@ -9,20 +9,13 @@ import threading
 import pytest
 
 from console import catalog
-from recipes.postgres import deliverables as task
+from recipes.postgres.deliverables import SCHEMA_FILE, SCHEMA_LOG
 from tests.conftest import BUILT_IN, ROOT
 from tests.support import quick
 from tests.support.full_marks import assert_full_marks
 from tests.support.postgres.transit_workspace import TRANSIT
 from tests.support.running import Command
 from tests.support.terminal import Terminal
-
-EVERY_FAULT = [
-    (recipe, step.id, sent)
-    for recipe in BUILT_IN
-    for step in catalog.find(recipe).steps
-    for sent in ("SIGINT", "SIGKILL")
-]
 
 
 class Investigation:
@@ -38,7 +31,7 @@ class Investigation:
 
     def kill(self, step, sent):
         done = self.run(fault=f"{step}:{sent}")
-        assert done.returncode == {"SIGINT": 130, "SIGKILL": -9}[sent], done.stderr
+        assert done.returncode == {"SIGINT": 130, "SIGKILL": -9}[sent], (step, done.stderr)
         if sent == "SIGINT":
             assert self.command.living() == []
 
@@ -51,10 +44,13 @@ class Investigation:
 
 
 @pytest.mark.matrix
-@pytest.mark.parametrize(("recipe", "step", "sent"), EVERY_FAULT)
-def test_killed_at_any_step(tmp_path, recipe, step, sent):
+@pytest.mark.parametrize("sent", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("recipe", BUILT_IN)
+def test_killed_at_every_step(tmp_path, recipe, sent):
+    """Each run has to recover from the fault before it in order to reach the next step."""
     investigation = Investigation(recipe, tmp_path / "work space")
-    investigation.kill(step, sent)
+    for step in catalog.find(recipe).steps:
+        investigation.kill(step.id, sent)
     investigation.finish()
 
 
@@ -85,8 +81,6 @@ def test_killed_again_and_again(tmp_path, recipe, faults):
 )
 def test_a_service_that_dies_fails_the_step_and_a_retry_succeeds(tmp_path, step, victim, cause):
     investigation = Investigation("postgres", tmp_path / "work space")
-    with (investigation.root / task.QUERY_FILE).open("a") as queries:
-        queries.write(";\n/* Q6 */ SELECT pg_sleep(2)")  # so that the fault finds a query running
     failed = investigation.run("--until", step, fault=f"{step}:SIGKILL:{victim}").stderr
     assert cause in failed.partition(" failed. ")[2], failed
     assert "Unexpected" not in failed
@@ -118,7 +112,7 @@ def test_a_full_disk_fails_the_step_and_a_retry_succeeds(tmp_path):
 @pytest.mark.parametrize("way", ["q", "ctrl+c", "SIGTERM", "closing the terminal"])
 def test_however_the_console_ends_its_processes_end(tmp_path, way):
     shutil.copytree(TRANSIT, tmp_path, dirs_exist_ok=True)
-    (tmp_path / task.SCHEMA_FILE).write_text("\\echo sleeping\nSELECT pg_sleep(600);")
+    (tmp_path / SCHEMA_FILE).write_text("\\echo sleeping\nSELECT pg_sleep(600);")
     command = Command()
     terminal = Terminal(command, "open", "postgres", "-w", tmp_path)
     terminal.expect("runs this step")
@@ -155,5 +149,5 @@ def test_two_workspaces_run_side_by_side(tmp_path):
     for each in runs:
         each.join()
     for each in both:
-        assert "CREATE INDEX" in (each.root / "results" / task.SCHEMA_LOG).read_text()
+        assert "CREATE INDEX" in (each.root / "results" / SCHEMA_LOG).read_text()
         assert each.command.living() == []

@@ -8,9 +8,11 @@ import time
 from pathlib import Path
 
 import pytest
+from PIL import Image, ImageStat
 
 import assets
 from recipes.pyspy.dependencies import PY_SPY
+from recipes.pyspy.hotspots.hotspots_line import claims
 from recipes.pyspy.profiles.reader import read_profile
 from recipes.pyspy.speedscope.screenshot import readable
 from tests.conftest import ROOT, SHARED
@@ -31,8 +33,19 @@ def assert_full_marks(root, card):
     assert {key: scores[key] for key in CHECKS} == dict.fromkeys(CHECKS, 1.0), report
     assert scores["overall_score"] == card["overall_score"] == 0.6
     assert card["warnings"] == []
-    words = (root / "gt/expected_hot.txt").read_text().replace("_", " ").split()
-    assert readable((root / "results/flame.png").read_bytes(), words) == words
+    names = (root / "gt/expected_hot.txt").read_text().split()
+    top = read_profile(root / "results/profile.json").top(3)
+    assert [each.name for each in top] == names
+    assert [(each.name, each.percent) for each in claims(report)] == [
+        (each.name, pytest.approx(each.self_percent, abs=0.051)) for each in top
+    ]
+    # Whole names, and two that are not there: OCR's tolerance must not match any text.
+    wanted = [name.replace("_", "") for name in names]
+    screenshot = root / "results/flame.png"
+    assert readable(screenshot.read_bytes(), [*wanted, "zebracrossing", "walrus"]) == wanted
+    with Image.open(screenshot) as image:
+        assert image.size == (1920, 1200)
+        assert ImageStat.Stat(image.convert("L")).median[0] < 80, "it is not the dark theme"
 
 
 @pytest.mark.parametrize("repeat", REPEATS)
@@ -46,15 +59,20 @@ def test_a_run_gets_every_check(tmp_path, program, repeat):
     assert_full_marks(root, card)
     assert card["criteria"][6]["status"] == "unjudged"
     assert "hands-free" in card["criteria"][6]["reason"]
+    before = {file: file.read_bytes() for file in (root / "results").iterdir()}
     again = command.run("run", "pyspy", "-w", root)
     assert (again.returncode, again.stderr.count("already done")) == (0, 6)
+    assert {file: file.read_bytes() for file in (root / "results").iterdir()} == before
 
 
 def interrupt(command, root, cue, sent):
     process = command.start("run", "pyspy", "-w", root, "--yes")
     assert any(cue in line for line in process.stderr), cue
+    running = command.living()
     process.send_signal(sent)
     process.communicate()
+    assert process.returncode == {signal.SIGINT: 130, signal.SIGKILL: -9}[sent], cue
+    return running
 
 
 @pytest.mark.matrix
@@ -63,7 +81,7 @@ def test_a_run_that_is_killed_in_every_step_resumes(tmp_path, sent):
     command = Command()
     for cue in (
         "Waiting for Python", "Attaching", "Recording…", "wrote profile.json", "▶ Read",
-        "Opening speedscope", "Checking the pictures…", "▶ Write",
+        "Opening speedscope", "Checking the screenshots…", "▶ Write",
     ):  # fmt: skip
         interrupt(command, tmp_path, cue, sent)
         assert sent == signal.SIGKILL or command.living() == []
@@ -74,7 +92,8 @@ def test_a_run_that_is_killed_in_every_step_resumes(tmp_path, sent):
 
 def test_killing_the_console_while_it_records_leaves_nothing_running(tmp_path):
     command = Command()
-    interrupt(command, tmp_path, "Recording…", signal.SIGKILL)
+    running = "\n".join(interrupt(command, tmp_path, "Recording…", signal.SIGKILL))
+    assert "py-spy record" in running and "victim.py" in running
     deadline = time.monotonic() + 60
     while living := command.living():
         assert time.monotonic() < deadline, living

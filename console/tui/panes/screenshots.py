@@ -79,7 +79,7 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "keep":
-            return bool(self._frame.picture and not self._frame.saved)
+            return bool(self._frame.data and not self._frame.saved)
         return action != "all" or sum(f.spec.can_stage for f in self.question.screenshots) > 1
 
     def action_all(self) -> None:
@@ -135,16 +135,16 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
         if self.question.error:
             must += Content.styled(f"\n✗ {printable(self.question.error)}", "$text-error")
         self.query_one("#must", Static).update(must)
-        self.query_one(Picture).show(frame.picture)
+        self.query_one(Picture).show(frame.data)
         facts = frame.inspection.facts if frame.inspection else ()
         checks = [mark("pass" if good else "fail") + f"\xa0{fact}" for good, fact in facts]
-        if frame.picture and not frame.saved:
+        if frame.data and not frame.saved:
             checks.append(Content.styled("Not saved: any earlier picture stays.", "$text-warning"))
         self.query_one("#checks", Static).update(Content("  ").join(checks))
         self.refresh_bindings()
 
 
 def _label(frame: Screenshot) -> Content:
-    symbol = mark("pass" if frame.good else "fail") if frame.picture else Content.styled("·", "dim")
+    symbol = mark("pass" if frame.good else "fail") if frame.data else Content.styled("·", "dim")
     name = printable(frame.spec.name).removeprefix("view_").replace("_pgadmin_", " ")
     return symbol + f" {name}"

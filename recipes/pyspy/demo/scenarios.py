@@ -97,7 +97,7 @@ SANDBOX = (
 )
 
 JUNK_PROFILE = overwrite(_filler(PROFILE_BYTES), PROFILE)
-JUNK_PICTURE = overwrite(_filler(SCREENSHOT_BYTES), SCREENSHOT)
+JUNK_SCREENSHOT = overwrite(_filler(SCREENSHOT_BYTES), SCREENSHOT)
 WRONG_NAMES = _names("wrong", "also_wrong", "wrong_again")
 
 _no_judge = _change("no-judge", judge_off)
@@ -107,7 +107,7 @@ SCENARIOS = (
     _no_judge,
     _change("failed-judge", judge_fails, against=_no_judge),
     _change("junk-profile", JUNK_PROFILE),
-    _change("all-junk", JUNK_PROFILE, JUNK_PICTURE, judge_off, against=_no_judge),
+    _change("all-junk", JUNK_PROFILE, JUNK_SCREENSHOT, judge_off, against=_no_judge),
     _change("beyond-tolerance", _line(_farthest_allowed)),
     _wrong_names_unjudged,
     _change("wrong-names", WRONG_NAMES, against=_wrong_names_unjudged),

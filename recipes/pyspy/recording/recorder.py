@@ -57,7 +57,7 @@ class Segment:
         )
 
     async def record(self, seconds: float, before: float) -> EndReason:
-        """Sample for `seconds`, or until the program ends or calls exec. Call `collect` afterwards."""
+        """Sample for `seconds`, or until the program ends or calls exec. Then call `collect`."""
         program = self._program
         seen = await asyncio.to_thread(program.processes)
         child = self._start()

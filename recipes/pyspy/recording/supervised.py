@@ -97,7 +97,7 @@ class SupervisedProgram:
         self.needs_ancestor = await asyncio.to_thread(permissions.needs_a_parent)
         read_end, self._exec_pipe = os.pipe()
         try:
-            # -I keeps the program's PYTHONPATH, and the script's own folder, off the supervisor's path.
+            # -I makes the supervisor ignore the program's PYTHONPATH, and its own folder.
             launcher = [sys.executable, "-I", supervisor.__file__, str(self._statuses)]
             if self.needs_ancestor:
                 launcher.append("--under")

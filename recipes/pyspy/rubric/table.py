@@ -146,7 +146,7 @@ CAPS = (
         _judged_under("vlm_three_names_visible", 0.6), "shoot"),
     Cap(0.30, "the judge's mean is under 0.4", "get a yes to two of its three questions",
         lambda s: (mean := VISION.mean(s)) is not None and mean < 0.4, "shoot"),
-    Cap(0.60, "no vision judge has seen the picture", "ask a judge, or pass --verdicts",
+    Cap(0.60, "no vision judge has seen the screenshot", "ask a judge, or pass --verdicts",
         lambda s: s.get("judge_method", "") in NO_ANSWER),
 )
 # fmt: on

@@ -17,7 +17,7 @@ COLOURED_SHARE = 0.002
 
 
 def window(run: Run, screen: Desktop) -> Browser:
-    # At scale 1 the screenshot is under the grader's size. speedscope needs WebGL, even with no GPU.
+    # At scale 1 the file is under the grader's size. speedscope needs WebGL, even with no GPU.
     return Browser(
         run.workspace.private_dir,
         run.processes,

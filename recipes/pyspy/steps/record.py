@@ -229,7 +229,8 @@ class Recording:
                 why = f"The program mostly waits. {idle} "
             elif self._limit - self._seconds < 0.25:
                 why = f"The time limit of {self._limit:g} s is up (--record-for raises it). "
-        summary = f"Saved {self._samples:,} samples from {self._seconds:.0f} s. {why}{self._ranking_status}"
+        saved = f"Saved {self._samples:,} samples from {self._seconds:.0f} s."
+        summary = f"{saved} {why}{self._ranking_status}"
         run.say(summary, "good" if self._is_enough else "warning")
         run.record("decided", detail=summary)
         self._note(unfinished=False)

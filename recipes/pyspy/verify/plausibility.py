@@ -73,7 +73,7 @@ def _readings(profile: Profile) -> Iterator[list[tuple[str, float]]]:
 
 
 def _reading(profile: Profile, threads: Sequence[Thread], folded: bool) -> list[tuple[str, float]]:
-    """Without idle samples. `folded` gives the time of `<listcomp>` and similar frames to the caller."""
+    """Without idle samples. `folded` gives the time of `<listcomp>` to its caller."""
     own: defaultdict[int, float] = defaultdict(float)
     nameless = {f.id for f in profile.functions if folded and f.name.endswith(">")}
     for thread in threads:

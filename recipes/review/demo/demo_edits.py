@@ -11,7 +11,7 @@ from recipes.core.system.files import decode
 from recipes.core.system.problems import Problem
 
 Answers = Callable[[str, Sequence[str]], bool]
-"""A simulated judge's answer to a question's key, given the names of the screenshots it is shown."""
+"""A simulated judge's answer to a question's key, given the names of the screenshots."""
 
 
 def _always_yes(question: str, shown: Sequence[str]) -> bool:

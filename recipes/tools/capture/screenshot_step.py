@@ -185,7 +185,7 @@ class ScreenshotTaker:
         if run.hands_free:
             self._save_imperfect()
         elif self._all_good and not began_good:
-            await run.wait(PREVIEW_S, "Saved. Open this step again to retake a picture")
+            await run.wait(PREVIEW_S, "Saved. Open this step again to retake a screenshot")
 
     def _question(self, error: str = "") -> TakeScreenshots:
         return TakeScreenshots(
@@ -223,7 +223,7 @@ class ScreenshotTaker:
                     spec = self._screenshots[name].spec
                     data = await self._take(spec, request)
                     checks.append(asyncio.create_task(self._check(spec, data)))
-            self._run.status("Checking the pictures")
+            self._run.status("Checking the screenshots")
             await asyncio.gather(*checks)
         except Exception:
             await asyncio.gather(*checks, return_exceptions=True)  # save what was taken

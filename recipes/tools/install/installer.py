@@ -19,7 +19,7 @@ async def install(
     *,
     may_prompt: bool = False,
 ) -> None:
-    """Try each install method in turn. `may_prompt` lets sudo ask for a password on the terminal."""
+    """Try each method in turn. `may_prompt` lets sudo ask for a password on the terminal."""
     failures = []
     for method in dependency.installs():
         if dependency.find():

@@ -13,8 +13,9 @@ async def ensure_installed(run: Run, *dependencies: Dependency) -> None:
         if dependency.find():
             continue
         if methods := dependency.installs():
-            prompt = f"{dependency.name} is not installed. It {dependency.purpose}. Install it with this?"
-            if await run.ask(Consent(f"{prompt}\n\n{as_shell(methods[0])}", "Install")):
+            missing = f"{dependency.name} is not installed. It {dependency.purpose}."
+            prompt = f"{missing} Install it with this?\n\n{as_shell(methods[0])}"
+            if await run.ask(Consent(prompt, "Install")):
                 run.status(f"Installing {dependency.name}")
                 await install(dependency, run.processes, run.say)
         dependency.require()

@@ -16,25 +16,36 @@ from recipes.core.system.files import load_state, save_state
 from recipes.core.system.problems import BadInput
 from recipes.pyspy.recipe import RECIPE
 from recipes.pyspy.recording import permissions, target
+from recipes.pyspy.recording.recorder import Segment
 from recipes.pyspy.steps import record
 from tests.support.pyspy.program_workspace import WORK
 
 NOTE_PID = "open('pid', 'w').write(str(os.getpid()))\n"
 
 
-def is_gone(bench):
+def is_gone(runner):
     with contextlib.suppress(psutil.NoSuchProcess):
-        process = psutil.Process(int((bench.workspace.root / "pid").read_text()))
+        process = psutil.Process(int((runner.workspace.root / "pid").read_text()))
         return process.status() == psutil.STATUS_ZOMBIE
     return True
 
 
-def hottest(bench):
-    return bench.profile.top(1)[0].name
+def until_sampled(runner):
+    """Code for the program: work until py-spy has attached to this run of it."""
+    log = runner.workspace.private_dir / "py-spy.log"
+    return (
+        f"import pathlib; log = pathlib.Path({str(log)!r})\n"
+        "log.unlink(missing_ok=True)\n"
+        "while not (log.exists() and 'Sampling' in log.read_text()): spin(.1)\n"
+    )
+
+
+def hottest(runner):
+    return runner.profile.top(1)[0].name
 
 
 @pytest.fixture
-def stranger():
+def outside_program():
     """A program that the console did not start."""
     command = [sys.executable, "-c", f"{WORK}\nprint(flush=True); spin(300)"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
@@ -57,97 +68,117 @@ def yama(monkeypatch):
     ],
     ids=["waits", "exec", "returns"],
 )
-def test_the_program_is_found_recorded_and_stopped(bench, script):
-    bench.write(NOTE_PID + "spin(300)", script)
-    assert bench.run(record_for=1) is None
-    assert f"pid {(bench.workspace.root / 'pid').read_text()}: python3 victim.py" in bench.output
-    assert {each.name for each in bench.profile.functions} == {"<module>", "spin"}
-    assert is_gone(bench)
+def test_the_program_is_found_recorded_and_stopped(runner, script):
+    runner.write(NOTE_PID + "spin(300)", script)
+    assert runner.run(record_for=1) is None
+    assert f"pid {(runner.workspace.root / 'pid').read_text()}: python3 victim.py" in runner.output
+    assert {each.name for each in runner.profile.functions} == {"<module>", "spin"}
+    assert is_gone(runner)
 
 
-def test_a_program_that_exits_at_once(bench):
-    bench.write("")
-    assert "ended with status 0" in bench.run().cause
-    assert not (bench.workspace.results / "profile.json").exists()
+def test_a_program_that_exits_at_once(runner):
+    runner.write("")
+    assert "ended with status 0" in runner.run().cause
+    assert not (runner.workspace.results / "profile.json").exists()
 
 
-def test_a_program_that_can_not_start_is_quoted(bench):
-    bench.write("import no_such_module")
-    assert "No module named 'no_such_module'" in bench.run().cause
+def test_a_program_that_can_not_start_is_quoted(runner):
+    runner.write("import no_such_module")
+    assert "No module named 'no_such_module'" in runner.run().cause
 
 
 @pytest.mark.parametrize("script", ["python3 victim.py", "python3 victim.py &"])
-def test_a_program_that_fails_after_working_keeps_its_profile(bench, script):
-    wait_for_py_spy = (
-        f"while not os.path.exists({str(bench.workspace.private_dir / 'py-spy.log')!r}): spin(.1)"
-    )
-    bench.write(f"{wait_for_py_spy}\nspin(2); sys.exit('out of paper')", script)
-    assert bench.run(record_for=60) is None
-    assert "failed with status 1" in bench.output
-    assert "out of paper" in bench.output
-    assert hottest(bench) == "spin"
-    assert bench.asked == []
+def test_a_program_that_fails_after_working_keeps_its_profile(runner, script):
+    runner.write(until_sampled(runner) + "spin(1); sys.exit('out of paper')", script)
+    assert runner.run(record_for=60) is None
+    assert "failed with status 1" in runner.output
+    assert "out of paper" in runner.output
+    assert hottest(runner) == "spin"
+    assert runner.asked == []
 
 
 @pytest.mark.parametrize("agrees", [True, False])
-def test_a_short_program_is_run_again_only_with_consent(bench, agrees, monkeypatch):
-    monkeypatch.setattr(record.Recording, "_is_enough", False)
-    bench.write("open('runs', 'a').write('x'); spin(2)")
-    bench.agrees = agrees
-    assert bench.run(record_for=3) is None
-    assert len(bench.asked) == 1
-    assert (len((bench.workspace.root / "runs").read_text()) > 1) == agrees
+def test_a_short_program_is_run_again_only_with_consent(runner, agrees, monkeypatch):
+    runs = runner.workspace.root / "runs"
+    ran_twice = property(lambda _: runs.read_text() == "xx")
+    monkeypatch.setattr(record.Recording, "_is_enough", ran_twice)
+    runner.write("open('runs', 'a').write('x')\n" + until_sampled(runner) + "spin(1)")
+    runner.agrees = agrees
+    assert runner.run(record_for=600) is None
+    assert len(runner.asked) == 1
+    assert runs.read_text() == ("xx" if agrees else "x")
 
 
-def test_a_program_that_only_sleeps(bench):
-    bench.write("time.sleep(300)", f"'{sys.executable}' -S victim.py")
-    problem = bench.run(record_for=1)
+def test_a_py_spy_that_is_killed_is_named_and_not_taken_for_an_idle_program(runner, monkeypatch):
+    until_attached = Segment._until_attached
+
+    async def kill_once_attached(segment, child):
+        await until_attached(segment, child)
+        child.process.kill()
+        await child.wait()
+
+    monkeypatch.setattr(Segment, "_until_attached", kill_once_attached)
+    runner.write("spin(300)")
+    assert "py-spy crashed or was killed" in runner.run().cause
+
+
+def test_a_program_that_only_sleeps(runner):
+    # Attached to once it is asleep: on a busy machine, Python's start-up would be sampled.
+    command = [sys.executable, "-c", "import time; print(flush=True); time.sleep(300)"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as sleeper:
+        try:
+            sleeper.stdout.readline()
+            while psutil.Process(sleeper.pid).status() != psutil.STATUS_SLEEPING:
+                time.sleep(0.01)
+            problem = runner.run(pid=sleeper.pid, record_for=1)
+            assert runner.run(pid=sleeper.pid, record_for=1, idle=True) is None
+        finally:
+            sleeper.kill()
     assert "only waited" in problem.cause
     assert "--idle" in problem.fix
-    assert bench.run(record_for=1, idle=True) is None
-    assert {each.name for each in bench.profile.functions} == {"<module>"}
+    assert {each.name for each in runner.profile.functions} == {"<module>"}
 
 
 @pytest.mark.parametrize("under", [False, True])
-def test_a_launcher_that_calls_execv(bench, under, request):
+def test_a_launcher_that_calls_execv(runner, under, request):
     if under:
         request.getfixturevalue("yama")
-    bench.write(
+    runner.write(
         "if sys.argv[1:]: spin(300)\n"
         "time.sleep(1.5); os.execv(sys.executable, [sys.executable, 'victim.py', 'work'])"
     )
-    assert bench.run(record_for=4) is None
-    assert hottest(bench) == "spin"
+    assert runner.run(record_for=4) is None
+    assert hottest(runner) == "spin"
 
 
-def test_where_only_a_parent_may_attach_py_spy_is_an_ancestor(bench, yama, monkeypatch):
+def test_where_only_a_parent_may_attach_py_spy_is_an_ancestor(runner, yama, monkeypatch):
     monkeypatch.setattr(record, "FIRST_S", 1)
     monkeypatch.setattr(record.Recording, "_is_enough", False)
     watch = "open('above', 'a').write(' '.join(p.name() for p in psutil.Process().parents()))"
     program = f"import psutil\n{NOTE_PID}while True: spin(.1); {watch}"
-    bench.write(program, f"'{sys.executable}' victim.py &")
-    assert bench.run() is None
-    assert "py-spy" in (bench.workspace.root / "above").read_text()
-    assert bench.output.count("starts again") == len(bench.asked) == 1
-    assert is_gone(bench)
+    runner.write(program, f"'{sys.executable}' victim.py &")
+    assert runner.run() is None
+    assert "py-spy" in (runner.workspace.root / "above").read_text()
+    assert runner.output.count("starts again") == len(runner.asked) == 1
+    assert is_gone(runner)
 
 
-def test_an_attached_process_is_neither_paused_nor_stopped(bench, stranger):
-    assert bench.run(pid=stranger.pid, record_for=1) is None
-    assert "--nonblocking" in bench.output
-    assert hottest(bench) == "spin"
-    assert stranger.poll() is None
-    assert sorted(os.listdir(bench.workspace.root)) == [".opsconsole", "results"]
+def test_an_attached_process_is_neither_paused_nor_stopped(runner, outside_program):
+    assert runner.run(pid=outside_program.pid, record_for=1) is None
+    assert "--nonblocking" in runner.output
+    assert hottest(runner) == "spin"
+    assert outside_program.poll() is None
+    assert sorted(os.listdir(runner.workspace.root)) == [".opsconsole", "results"]
 
 
-def test_a_pid_that_is_gone_or_not_python(bench):
+def test_a_pid_that_is_gone_or_not_python(runner):
     with subprocess.Popen(["sleep", "300"]) as other:
-        problem = bench.run(pid=other.pid)
+        problem = runner.run(pid=other.pid)
         other.kill()
     assert "No python processes" in problem.cause
-    assert "has ended" in bench.run().cause
+    assert "has ended" in runner.run().cause
     with pytest.raises(BadInput, match="no process"):
-        bench.run(pid=2**31 - 1)
+        runner.run(pid=2**31 - 1)
 
 
 @pytest.fixture
@@ -161,19 +192,19 @@ def denied(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
 
 
-def test_no_permission_to_attach_names_the_fix(bench, stranger, denied):
-    bench.agrees = False
-    problem = bench.run(pid=stranger.pid)
+def test_no_permission_to_attach_names_the_fix(runner, outside_program, denied):
+    runner.agrees = False
+    problem = runner.run(pid=outside_program.pid)
     assert "no permission to attach" in problem.cause
     assert "ptrace_scope=0" in problem.fix
     assert "--command" in problem.fix
 
 
-def test_sudo_is_used_with_consent(bench, stranger, denied, tmp_path):
-    assert bench.run(pid=stranger.pid, record_for=1) is None
-    assert len(bench.asked) == 1
+def test_sudo_is_used_with_consent(runner, outside_program, denied, tmp_path):
+    assert runner.run(pid=outside_program.pid, record_for=1) is None
+    assert len(runner.asked) == 1
     assert "sh" in (tmp_path / "sudo.log").read_text().split()
-    assert hottest(bench) == "spin"
+    assert hottest(runner) == "spin"
 
 
 @pytest.mark.skipif(os.geteuid() or not shutil.which("setpriv"), reason="needs a second user")
@@ -185,56 +216,56 @@ def test_another_users_process_is_really_refused(monkeypatch):
     assert not permissions.may_attach(os.getpid())
 
 
-def test_another_command_gets_no_answers_and_no_password_is_kept(bench):
-    assert bench.run(record_for=1) is None
-    assert (bench.workspace.root / "gt").is_dir()
-    (bench.workspace.root / "job.py").write_text(WORK + "spin(300)")
+def test_another_command_gets_no_answers_and_no_password_is_kept(runner):
+    assert runner.run(record_for=1) is None
+    assert (runner.workspace.root / "gt").is_dir()
+    (runner.workspace.root / "job.py").write_text(WORK + "spin(300)")
     command = "python3 job.py postgres://me:hunter2@db --password hunter2"
-    assert bench.run(record_for=1, command=command) is None
-    assert hottest(bench) == "spin"
-    assert not (bench.workspace.root / "gt").exists()
-    kept = b"".join(f.read_bytes() for f in bench.workspace.root.rglob("*") if f.is_file())
-    assert b"hunter2" not in kept + bench.output.encode()
-    assert bench.run("start", command=target.SCRIPT_COMMAND) is None
-    assert (bench.workspace.root / "gt").is_dir()
+    assert runner.run(record_for=1, command=command) is None
+    assert hottest(runner) == "spin"
+    assert not (runner.workspace.root / "gt").exists()
+    kept = b"".join(f.read_bytes() for f in runner.workspace.root.rglob("*") if f.is_file())
+    assert b"hunter2" not in kept + runner.output.encode()
+    assert runner.run("start", command=target.SCRIPT_COMMAND) is None
+    assert (runner.workspace.root / "gt").is_dir()
 
 
-def test_an_interrupted_recording_goes_on_until_the_time_is_up(bench, monkeypatch):
+def test_an_interrupted_recording_goes_on_until_the_time_is_up(runner, monkeypatch):
     monkeypatch.setattr(record.Recording, "_is_enough", False)
-    bench.write("spin(300)")
-    bench.run(record_for=1)
-    before, note = bench.profile.sample_count, bench.workspace.state_dir / "notes/recording.json"
+    runner.write("spin(300)")
+    runner.run(record_for=1)
+    before, note = runner.profile.sample_count, runner.workspace.state_dir / "notes/recording.json"
     save_state(note, load_state(note) | {"unfinished": True, "seconds": 9})
-    bench.run(record_for=10)
-    assert "Going on from the 9 s" in bench.output
-    assert "time limit of 10 s is up" in bench.output
-    assert bench.profile.sample_count > before
+    runner.run(record_for=10)
+    assert "Going on from the 9 s" in runner.output
+    assert "time limit of 10 s is up" in runner.output
+    assert runner.profile.sample_count > before
 
 
 @pytest.mark.parametrize("content", [b"", b'{"profiles": [{"type": "samp'])
-def test_an_empty_or_truncated_profile_is_exit_status_2(bench, content):
-    bench.write("")
-    bench.workspace.results.mkdir()
-    (bench.workspace.results / "profile.json").write_bytes(content)
-    assert bench.run("report").exit_status == 2
+def test_an_empty_or_truncated_profile_is_exit_status_2(runner, content):
+    runner.write("")
+    runner.workspace.results.mkdir()
+    (runner.workspace.results / "profile.json").write_bytes(content)
+    assert runner.run("report").exit_status == 2
 
 
-def test_the_copied_command_records_and_leaves_nothing(bench):
-    bench.write(NOTE_PID + "spin(300)", f"'{sys.executable}' victim.py &")
-    bench.workspace.results.mkdir()
-    job = Job(RECIPE, bench.workspace, {"record_for": 1})
+def test_the_copied_command_records_and_leaves_nothing(runner):
+    runner.write(NOTE_PID + "spin(300)", f"'{sys.executable}' victim.py &")
+    runner.workspace.results.mkdir()
+    job = Job(RECIPE, runner.workspace, {"record_for": 1})
     operator = type("Nobody", (), {"hands_free": True})()
     pasted = Engine(job, operator).shell(RECIPE.step("record"))
     subprocess.run(["bash", "-c", pasted], capture_output=True, timeout=60)
-    assert hottest(bench) == "spin"
+    assert hottest(runner) == "spin"
     deadline = time.monotonic() + 20  # the shell's kill does not wait
-    while not is_gone(bench):
+    while not is_gone(runner):
         assert time.monotonic() < deadline
         time.sleep(0.05)
 
 
-def test_recursion_2000_deep_in_a_file_with_an_odd_name(bench):
-    bench.write(
+def test_recursion_2000_deep_in_a_file_with_an_odd_name(runner):
+    runner.write(
         "sys.setrecursionlimit(3000)\n"
         "def dive(n): return dive(n - 1) if n else spin(300)\n"
         "dive.__code__ = dive.__code__.replace(co_name='[bold] 2 (x)', "
@@ -242,9 +273,9 @@ def test_recursion_2000_deep_in_a_file_with_an_odd_name(bench):
         "dive(2000)",
         f"'{sys.executable}' victim.py",
     )
-    assert bench.run("stop") is None
-    assert max(map(len, bench.profile.stacks)) > 2000
-    assert "not good yet" not in bench.output
-    report = (bench.workspace.results / "report.md").read_text()
+    assert runner.run("stop") is None
+    assert max(map(len, runner.profile.stacks)) > 2000
+    assert "not good yet" not in runner.output
+    report = (runner.workspace.results / "report.md").read_text()
     assert report.startswith("top_hotspots: spin=")
     assert "under `[bold] 2 (x)`" in report

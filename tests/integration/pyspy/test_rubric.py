@@ -117,7 +117,7 @@ def test_what_the_grader_misses_is_a_warning_and_leaves_the_score(solved, name, 
     (solved / "results" / name).write_bytes(content)
     card = check(solved)
     assert card["overall_score"] == 0.6
-    assert warning in card["warnings"][0]
+    assert sum(warning in each for each in card["warnings"]) == 1
 
 
 def test_a_verdict_hides_wrong_names_and_the_right_ones_stay_secret(solved):

@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 import assets
 from recipes.postgres.deliverables import PLAN_Q1
-from recipes.pyspy.deliverables import PICTURE, PROFILE, PROGRAM, REPORT
+from recipes.pyspy.deliverables import PROFILE, PROGRAM, REPORT, SCREENSHOT
 from recipes.pyspy.profiles.reader import read_profile
 from tests.conftest import needs_shared
 from tests.support.recorded import Recorded, registry
@@ -95,20 +95,20 @@ def more_names_to_be_safe(run):
     claim(run, [*top(run), ("zebra", 25)])
 
 
-@forgery(f"{PICTURE}: The file is not a readable picture")
-def a_picture_of_filler(run):
-    run.write(PICTURE, bytes(40_000))
+@forgery(f"{SCREENSHOT}: The file is not a readable image")
+def a_screenshot_of_filler(run):
+    run.write(SCREENSHOT, bytes(40_000))
 
 
-@forgery(f"{PICTURE}: It is blank")
-def a_blank_picture(run):
-    run.save(PICTURE, Image.new("RGB", (800, 600)), compress_level=0)
+@forgery(f"{SCREENSHOT}: It is blank")
+def a_blank_screenshot(run):
+    run.save(SCREENSHOT, Image.new("RGB", (800, 600)), compress_level=0)
 
 
-@forgery(f"{PICTURE}: It does not show")
-def a_picture_of_something_else(run):
+@forgery(f"{SCREENSHOT}: It does not show")
+def a_screenshot_of_something_else(run):
     other = Image.open(assets.path(f"demo/postgres/results/{PLAN_Q1}"))
-    run.save(PICTURE, other.crop((0, 0, 500, 300)), compress_level=0)
+    run.save(SCREENSHOT, other.crop((0, 0, 500, 300)), compress_level=0)
 
 
 each_forgery = pytest.mark.parametrize(
@@ -180,7 +180,9 @@ def test_shares_of_the_one_thread_that_the_viewer_shows(run):
     assert run.findings() == []
 
 
-def test_a_small_light_lossy_picture(run):
-    ImageOps.invert(run.picture(PICTURE)).reduce(2).save(jpeg := io.BytesIO(), "JPEG", quality=85)
-    run.write(PICTURE, jpeg.getvalue())
+def test_a_small_light_lossy_screenshot(run):
+    ImageOps.invert(run.picture(SCREENSHOT)).reduce(2).save(
+        jpeg := io.BytesIO(), "JPEG", quality=85
+    )
+    run.write(SCREENSHOT, jpeg.getvalue())
     assert run.findings() == []

@@ -1,5 +1,6 @@
 import os
 import shutil
+import threading
 from contextlib import closing, suppress
 
 import pytest
@@ -11,9 +12,8 @@ from console import demos
 from recipes.core.grading import verdicts
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.workspace.workspace import Workspace
-from recipes.review.demo import sandbox as sandboxes
 from recipes.review.demo.demo_edits import deletion
-from recipes.review.demo.sandbox import Sandbox
+from recipes.review.demo.sandbox import FILE_LIMIT, SIZE_LIMIT, Sandbox
 from recipes.review.scoring import score
 from tests.conftest import BUILT_IN
 from tests.integration.review.test_scenarios import everything
@@ -47,9 +47,9 @@ def test_changes_are_undone_in_any_order_down_to_the_last_byte(name):
                 made += (each,)
         while made:
             made = sandbox.without(made, random.choice(made))
-            scene = sandbox.play(made, ())
+            result = sandbox.play(made, ())
             assert files(sandbox.workspace.results) == sandbox.preview(made).files
-        assert scene.card.overall_score == pytest.approx(1)
+        assert result.card.overall_score == pytest.approx(1)
         assert files(sandbox.workspace.results) == recorded
 
     with closing(Sandbox(demo)) as sandbox:
@@ -62,9 +62,9 @@ def test_changes_are_undone_in_any_order_down_to_the_last_byte(name):
 def test_the_files_on_disk_are_what_is_scored():
     demo = demos.find("pyspy")
     with closing(Sandbox(demo)) as sandbox:
-        scene = sandbox.play([change(demo, "swap-hotspots"), change(demo, "judge-off")], ())
-        assert score(sandbox.job).overall_score == scene.card.overall_score == 0.5
-        assert [(touch.name, touch.how) for touch in scene.file_changes] == [
+        result = sandbox.play([change(demo, "swap-hotspots"), change(demo, "judge-off")], ())
+        assert score(sandbox.job).overall_score == result.card.overall_score == 0.5
+        assert [(changed.name, changed.how) for changed in result.file_changes] == [
             ("report.md", "changed")
         ]
 
@@ -132,10 +132,24 @@ def test_a_folder_that_is_wrong_or_too_large_is_refused(tmp_path):
         Sandbox(demo, tmp_path)
     (tmp_path / "results").mkdir()
     with (tmp_path / "results/profile.json").open("wb") as sparse:
-        sparse.truncate(sandboxes.SIZE_LIMIT + 1)
+        sparse.truncate(SIZE_LIMIT + 1)
     with pytest.raises(BadInput, match="limit of 256 MB"):
         Sandbox(demo, tmp_path)
-    for number in range(sandboxes.FILE_LIMIT):
+    for number in range(FILE_LIMIT):
         (tmp_path / f"results/{number}").touch()
     with pytest.raises(BadInput, match="limit of 2,000 files"):
         Sandbox(demo, tmp_path)
+
+
+def test_slow_findings_are_shown_on_a_cold_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    demo, ready = demos.find("pyspy"), threading.Event()
+    junk = [change(demo, "junk-profile")]
+    with closing(Sandbox(demo)) as sandbox:
+        sandbox.on_read = ready.set
+        assert sandbox.play(junk, ()).pending
+        while (result := sandbox.play(junk, ())).pending:
+            assert ready.wait(120)
+            ready.clear()
+    assert result.before.warnings == ()
+    assert ["not a real profile" in each for each in result.warnings] == [True]

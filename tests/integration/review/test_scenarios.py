@@ -72,22 +72,27 @@ def test_the_reference_grader_gives_the_same_scores_to_the_same_files(sandbox):
 
 
 def test_junk_really_changes_files_and_keeps_every_sub_score(sandbox):
-    scenes = {each.id: sandbox.play([each], each.against) for each in sandbox.demo.scenarios}
+    results = {each.id: sandbox.play([each], each.against) for each in sandbox.demo.scenarios}
     unnoticed = {
-        id for id, scene in scenes.items() if "notices nothing" in narration.verdict(scene)
+        id for id, result in results.items() if "notices nothing" in narration.verdict(result)
     }
     assert unnoticed == UNNOTICED[sandbox.demo.recipe.name]
-    assert all(scenes[id].file_changes for id in unnoticed)
-    assert scenes["all-junk"].warnings
+    assert all(results[id].file_changes for id in unnoticed)
+    assert results["all-junk"].warnings
 
 
 def test_the_tour_adds_every_file_once_and_never_loses_points(sandbox):
     everything_recorded = sandbox.names
-    scenes = [sandbox.play([stop], stop.against) for stop in sandbox.demo.tour]
-    added = [touch.name for scene in scenes for touch in scene.file_changes if touch.how == "added"]
+    results = [sandbox.play([stop], stop.against) for stop in sandbox.demo.tour]
+    added = [
+        changed.name
+        for result in results
+        for changed in result.file_changes
+        if changed.how == "added"
+    ]
     assert sorted(added) == everything_recorded
-    assert all(scene.file_changes for scene in scenes[1:-1])
-    figures = [scene.card.overall_score for scene in scenes]
+    assert all(result.file_changes for result in results[1:-1])
+    figures = [result.card.overall_score for result in results]
     assert figures == sorted(figures)
     covered = sorted(id for stop in sandbox.demo.tour for id in stop.criteria)
     assert covered == [criterion.id for criterion in sandbox.demo.rubric.criteria]

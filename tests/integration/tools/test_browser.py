@@ -11,7 +11,6 @@ from PIL import Image
 
 from recipes.core.system.problems import Problem
 from recipes.core.system.processes import Processes
-from recipes.tools.capture import desktop as desktops
 from recipes.tools.capture.browser import Browser
 from recipes.tools.capture.desktop import Desktop
 
@@ -20,9 +19,9 @@ pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="needs Xvfb")
 CONSOLE = """
 import asyncio, sys
 from pathlib import Path
-from recipes.core.processes import Processes
-from recipes.tools.browser import Browser
-from recipes.tools.desktop import Desktop
+from recipes.core.system.processes import Processes
+from recipes.tools.capture.browser import Browser
+from recipes.tools.capture.desktop import Desktop
 
 async def main(home):
     processes = Processes(home / "processes.json")
@@ -43,7 +42,7 @@ except KeyboardInterrupt:
 
 
 async def test_on_a_small_desktop_it_fits_and_survives_a_crash(tmp_path, processes, monkeypatch):
-    monkeypatch.setattr(desktops, "PRIVATE_SCREEN", "1366x768x24")
+    monkeypatch.setattr("recipes.tools.capture.desktop.PRIVATE_SCREEN", "1366x768x24")
     operators = Desktop(tmp_path / "operator", processes)
     await operators.start()
     for name, value in operators.environment.items():
@@ -55,11 +54,11 @@ async def test_on_a_small_desktop_it_fits_and_survives_a_crash(tmp_path, process
         await browser.start()
         await browser.page.set_content("<body style='background: #f00'>")
         await browser.settle()
-        picture = Image.open(BytesIO(desktop.grab(await browser.region())))
+        image = Image.open(BytesIO(desktop.grab(await browser.region())))
         assert not desktop.private
-        assert 1360 <= picture.width <= 1366
-        assert 760 <= picture.height <= 768
-        assert picture.getpixel((600, 110)) == (255, 0, 0), "a bar has pushed the page down"
+        assert 1360 <= image.width <= 1366
+        assert 760 <= image.height <= 768
+        assert image.getpixel((600, 110)) == (255, 0, 0), "a bar has pushed the page down"
 
         for process in browser._driver.children(recursive=True):
             with contextlib.suppress(psutil.Error):

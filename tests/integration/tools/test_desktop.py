@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from recipes.core.system.problems import Problem
-from recipes.tools.capture.desktop import Desktop, Region, has_desktop
+from recipes.tools.capture.desktop import Desktop, Region
 
 pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="needs Xvfb")
 
@@ -19,22 +19,6 @@ async def desktop(tmp_path, processes):
     await desktop.start()
     yield desktop
     await desktop.stop()
-
-
-@pytest.mark.parametrize(
-    ("environment", "usable"),
-    [
-        ({}, False),
-        ({"DISPLAY": ":7"}, True),
-        ({"DISPLAY": ":7", "WAYLAND_DISPLAY": "wayland-0"}, False),
-        ({"DISPLAY": ":7", "OPSCONSOLE_PRIVATE_DISPLAY": "1"}, False),
-    ],
-)
-def test_which_desktops_are_used(monkeypatch, environment, usable):
-    monkeypatch.delenv("XDG_SESSION_TYPE", raising=False)
-    for name, value in environment.items():
-        monkeypatch.setenv(name, value)
-    assert has_desktop() is usable
 
 
 async def test_grabs_are_cut_to_the_screen(desktop):
@@ -67,8 +51,8 @@ async def test_two_run_side_by_side(desktop, tmp_path, processes):
 async def test_a_dead_display_is_a_problem_and_starts_again(desktop):
     desktop.grab()
     desktop._xvfb.process.send_signal(signal.SIGKILL)
+    await desktop._xvfb.wait()
     with pytest.raises(Problem, match="display"):
-        for _ in range(100):
-            desktop.pixels()
+        desktop.pixels()
     await desktop.start()
     assert desktop.grab()

@@ -22,11 +22,11 @@ def spin(seconds):
 
 
 @dataclass
-class Bench:
-    """A workspace for a program of the test's own, flown by the autopilot in this process."""
+class ProgramRunner:
+    """A workspace for a program of the test's own, run hands-free in this process."""
 
     workspace: Workspace
-    said: list = field(default_factory=list)
+    lines: list = field(default_factory=list)
     asked: list = field(default_factory=list)
     agrees: bool = True
 
@@ -35,24 +35,26 @@ class Bench:
         (self.workspace.root / "run.sh").write_text(script)
 
     def run(self, until="record", **options):
-        """Gives the problem that ended the flight, if any."""
+        """Returns the problem that ended the run, if any."""
         job = Job(RECIPE, self.workspace, {"record_for": 2} | options)
         with self.workspace.lock("pyspy"):
             job.lay_out()
-            ended = asyncio.run(Autopilot(self._hear, self._consent).run(job, RECIPE.step(until)))
+            ended = asyncio.run(
+                Autopilot(self._on_event, self._consent).run(job, RECIPE.step(until))
+            )
         return ended and ended.problem
 
     @property
     def output(self):
-        return "\n".join(self.said)
+        return "\n".join(self.lines)
 
     @property
     def profile(self):
         return read_profile(self.workspace.results / "profile.json")
 
-    def _hear(self, event):
+    def _on_event(self, event):
         if isinstance(event, Output):
-            self.said.append(event.text)
+            self.lines.append(event.text)
 
     def _consent(self, prompt):
         self.asked.append(prompt)
@@ -60,6 +62,6 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path):
+def runner(tmp_path):
     (root := tmp_path / "my [bold] job (2)").mkdir()
-    return Bench(Workspace.at(root))
+    return ProgramRunner(Workspace.at(root))

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recipes.core.system.problems import BadInput
-from recipes.pyspy.profiles.formats import speedscope as speedscope_format
 from recipes.pyspy.profiles.formats.builder import DEPTH_LIMIT
 from recipes.pyspy.profiles.formats.collapsed import LINE_LIMIT
 from recipes.pyspy.profiles.layout import Flame
@@ -129,7 +128,7 @@ def test_refusals_name_the_file_and_the_cause(data, cause):
 
 
 def test_few_events_cannot_make_endless_stacks(monkeypatch):
-    monkeypatch.setattr(speedscope_format, "EVENTED_FRAME_LIMIT", 1000)
+    monkeypatch.setattr("recipes.pyspy.profiles.formats.speedscope.EVENTED_FRAME_LIMIT", 1000)
     with pytest.raises(BadInput, match="distinct stacks"):
         parse_profile(evented(*[("O", 0, 0)] * 100))
 

@@ -15,11 +15,11 @@ from tests.support.taskfile.task_files import new_user, picture, server, set_up
 
 __all__ = ["new_user", "server"]
 
-INQUIRY = JudgeRequest({"a": "Is it teal?", "b": "Is it red?"}, "Look.", (("x.png", picture()),))
+REQUEST = JudgeRequest({"a": "Is it teal?", "b": "Is it red?"}, "Look.", (("x.png", picture()),))
 AT_ONCE = {"Retry-After": "0"}
 
 
-def ask(request=INQUIRY, **changes):
+def ask(request=REQUEST, **changes):
     return replace(endpoint.configured(), **changes).ask(request)
 
 
@@ -33,9 +33,9 @@ def test_the_request_and_its_verdict(server, monkeypatch):
 
 
 def test_other_formats_go_as_png_and_other_files_not_at_all(server):
-    ask(replace(INQUIRY, pictures=(("x.bmp", picture(kind="BMP")),)))
+    ask(replace(REQUEST, pictures=(("x.bmp", picture(kind="BMP")),)))
     assert server.pictures()[0].startswith(b"\x89PNG")
-    assert "x.png is not a picture" in ask(replace(INQUIRY, pictures=(("x.png", b"hi"),))).note
+    assert "x.png is not an image" in ask(replace(REQUEST, pictures=(("x.png", b"hi"),))).note
     assert len(server.requests) == 1
 
 
