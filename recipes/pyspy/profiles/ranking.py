@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean, stdev
+from typing import NamedTuple
 
 from recipes.pyspy.profiles.model import Function, Profile, counted
 
@@ -19,19 +20,12 @@ T_SETTLED = 3.106
 FEWEST_SAMPLES = 20 * BLOCKS
 
 
-@dataclass(frozen=True)
-class Lead:
+class Lead(NamedTuple):
     """By how many points of self time one function is ahead of the next."""
 
-    ahead: Function
-    behind: Function
     points: float
     margin: float
     """How many points chance alone could explain."""
-
-    @property
-    def clear(self) -> bool:
-        return self.points > self.margin
 
 
 @dataclass(frozen=True)
@@ -40,8 +34,6 @@ class Ranking:
     settled: bool
     sentence: str
     """For the operator. It names no function, since reading them off the graph is their job."""
-    leads: tuple[Lead, ...] = ()
-    """First over second, second over third, third over fourth."""
     longer: float | None = None
     """About how many times as long a recording would settle it, where that can be told."""
 
@@ -70,14 +62,14 @@ def rank(profile: Profile) -> Ranking:
         f"places {place} and {place + 1} are {weakest.points:.1f} points apart, "
         f"and chance could explain {weakest.margin:.1f}"
     )
-    if weakest.clear:
-        return Ranking(top, True, f"The order is settled: at its closest, {gap}.", leads)
+    if weakest.points > weakest.margin:
+        return Ranking(top, True, f"The order is settled: at its closest, {gap}.")
     longer = (weakest.margin / weakest.points) ** 2 if weakest.points else math.inf
     if longer > 30:
         advice = "Record longer, though they may be tied."
-        return Ranking(top, False, f"The order is not settled: {gap}. {advice}", leads)
+        return Ranking(top, False, f"The order is not settled: {gap}. {advice}")
     advice = f"Recording about {max(2, math.ceil(longer))} times as long should settle it."
-    return Ranking(top, False, f"The order is not settled: {gap}. {advice}", leads, longer)
+    return Ranking(top, False, f"The order is not settled: {gap}. {advice}", longer)
 
 
 def _shares_by_block(profile: Profile, functions: list[Function]) -> dict[int, list[float]]:
@@ -105,4 +97,4 @@ def _lead(
     variance = max(first + second - (first - second) ** 2, 1e-12)
     independent = 100 * math.sqrt(variance / profile.sample_count)
     points = ahead.self_percent - behind.self_percent
-    return Lead(ahead, behind, points, T_SETTLED * max(between_blocks, independent))
+    return Lead(points, T_SETTLED * max(between_blocks, independent))

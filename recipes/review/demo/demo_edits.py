@@ -1,7 +1,7 @@
 """The edits that a demo can make to result files, to the judge and to OCR."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -76,15 +76,11 @@ class Demo:
     """A finished workspace for the demo to copy."""
 
 
-@dataclass
 class DemoTexts:
     """Makes changes whose texts are sections of a guide, each `**Title** Sentences.`"""
 
-    source: str | Path
-    _sections: Mapping[str, str] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self._sections = guides(self.source)
+    def __init__(self, source: str | Path) -> None:
+        self._sections = guides(source)
 
     def change(
         self,

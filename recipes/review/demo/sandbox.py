@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 import assets
 from recipes.core.engine.recipe import Job
-from recipes.core.grading.results import OcrReader, Results
+from recipes.core.grading.results import Results
 from recipes.core.grading.scorecard import Scorecard
 from recipes.core.grading.verdicts import Verdicts
 from recipes.core.system.files import MB, load_state, read_bytes, write_atomically
@@ -57,15 +57,6 @@ class ScenarioResult:
     def warnings(self) -> list[str]:
         """The warnings that the changes caused."""
         return [each for each in self.card.warnings if each not in self.before.warnings]
-
-
-class _NoOcr:
-    """A machine without tesseract."""
-
-    available = False
-
-    def begin(self, image: bytes) -> Callable[[], str]:
-        return lambda: ""
 
 
 class Sandbox:
@@ -164,7 +155,7 @@ class Sandbox:
 
     def _score(self, changes: tuple[Change, ...], state: DemoFiles) -> Scorecard:
         self._write(state.files)
-        reader: OcrReader = Ocr(self.on_read, self._ocr_texts) if state.has_ocr else _NoOcr()
+        reader = Ocr(self.on_read, self._ocr_texts if state.has_ocr else {}, enabled=state.has_ocr)
         rubric = self.demo.rubric
         verdicts = None
         if state.judge_fails:

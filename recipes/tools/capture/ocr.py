@@ -32,19 +32,23 @@ class Ocr:
     """
 
     def __init__(
-        self, on_ready: Callable[[], None] | None = None, known: Mapping[str, str] | None = None
+        self,
+        on_ready: Callable[[], None] | None = None,
+        known: Mapping[str, str] | None = None,
+        *,
+        enabled: bool = True,
     ) -> None:
         self.on_ready = on_ready
         self._known = known or {}
+        self._program = shutil.which("tesseract") if enabled else None
 
     @property
     def available(self) -> bool:
-        return bool(self._known or shutil.which("tesseract"))
+        return bool(self._known or self._program)
 
     def begin(self, image: bytes) -> Callable[[], str]:
         key = hashlib.sha256(image).hexdigest()
-        program = shutil.which("tesseract")
-        if key in self._known or not program:
+        if key in self._known or not (program := self._program):
             return lambda: self._known.get(key, "")
         # Another build of tesseract may read other words.
         file = paths.cache() / "ocr" / f"{key}-{int(os.path.getmtime(program))}.json"

@@ -188,9 +188,8 @@ class ScreenshotTaker:
             await run.wait(PREVIEW_S, "Saved. Open this step again to retake a screenshot")
 
     def _question(self, error: str = "") -> TakeScreenshots:
-        return TakeScreenshots(
-            tuple(self._screenshots.values()), self._monitors, self._latest, error
-        )
+        screenshots = tuple(self._screenshots.values())
+        return TakeScreenshots(screenshots, self._monitors, self._latest, error)
 
     @property
     def _all_good(self) -> bool:
@@ -251,9 +250,8 @@ class ScreenshotTaker:
 
     async def _check(self, spec: ScreenshotSpec, data: bytes) -> None:
         inspection = await self._inspect(spec, data)
-        screenshot = Screenshot(
-            spec, data, inspection, tries=self._screenshots[spec.name].tries + 1
-        )
+        tries = self._screenshots[spec.name].tries + 1
+        screenshot = Screenshot(spec, data, inspection, tries=tries)
         self._screenshots[spec.name], self._latest = screenshot, spec.name
         if inspection.faults:
             self._run.say(

@@ -42,6 +42,7 @@ class ProgramRunner:
             ended = asyncio.run(
                 Autopilot(self._on_event, self._consent).run(job, RECIPE.step(until))
             )
+        assert not ended or ended.problem, "the run was cancelled"
         return ended and ended.problem
 
     @property

@@ -6,18 +6,17 @@ from collections.abc import Iterable
 from itertools import compress
 from operator import itemgetter
 
+from recipes.core.system.problems import Problem
 from recipes.pyspy.profiles.model import Function, Profile, Stack, Thread
 
 DEPTH_LIMIT = 10_000
 
 
-class Unreadable(Exception):
+class Unreadable(Problem):
     """A parse error. `cause` continues a sentence that starts with the file's name."""
 
     def __init__(self, cause: str, fix: str = "Record or export it again.") -> None:
-        super().__init__(cause)
-        self.cause = cause
-        self.fix = fix
+        super().__init__(cause, fix)
 
 
 def check_depth(depth: int) -> None:
