@@ -1,4 +1,4 @@
--- The table whose indexes are photographed: the one that the task names, else the most scanned.
+-- The table whose indexes are in the screenshots: the one that the task names, else the most scanned.
 SELECT schemaname, pg_class.relname
 FROM pg_stat_user_tables
 JOIN pg_class ON pg_class.oid = relid

@@ -1,4 +1,4 @@
-"""The task's file names, and what the grader asks of each picture."""
+"""The task's file names, and what the grader asks of each screenshot."""
 
 from dataclasses import dataclass
 
@@ -29,8 +29,8 @@ ENTRY_FIELDS = (
 BOTTLENECK_TYPES = ("Seq Scan", "Nested Loop", "Hash Join", "Sort", "Aggregate")
 INDEX_NODES = ("Index Scan", "Index Only Scan", "Bitmap Heap Scan", "Bitmap Index Scan")
 
-LEAST_BYTES = 20_000
-LEAST_SIZE = (1024, 600)
+MIN_BYTES = 20_000
+MIN_SIZE = (1024, 600)
 
 
 @dataclass(frozen=True)
@@ -63,15 +63,15 @@ ACTIVITY_AFTER = "view_10_pgadmin_dashboard_after.png"
 
 
 @dataclass(frozen=True)
-class Views:
-    """Pictures that are graded together: each must have `hits` of the `words`."""
+class ViewGroup:
+    """Screenshots that are graded together: each must have `hits` of the `words`."""
 
     names: tuple[str, ...]
     words: tuple[str, ...]
     hits: int
 
 
-PLAN_VIEWS = Views(
+PLAN_VIEWS = ViewGroup(
     (INDEXES_BEFORE, PLAN_Q1, NODE_DETAIL, STATISTICS, PLAN_Q3),
     (
         "pgadmin", "query tool", "explain", "graphical", "seq scan", "hash join", "sort",
@@ -80,7 +80,7 @@ PLAN_VIEWS = Views(
     ),
     2,
 )  # fmt: skip
-DASHBOARD_VIEWS = Views(
+DASHBOARD_VIEWS = ViewGroup(
     (ACTIVITY_BEFORE, LOCKS),
     (
         "dashboard", "sessions", "transactions", "tuples", "block i/o", "server activity",
@@ -88,15 +88,15 @@ DASHBOARD_VIEWS = Views(
     ),
     2,
 )  # fmt: skip
-AFTER_VIEWS = Views(
+AFTER_VIEWS = ViewGroup(
     (PLAN_AFTER, INDEXES_AFTER), ("index scan", "bitmap", "indexes", "properties"), 1
 )
-BEFORE_PICTURES = (*PLAN_VIEWS.names, *DASHBOARD_VIEWS.names)
-AFTER_PICTURES = (*AFTER_VIEWS.names, ACTIVITY_AFTER)
+BEFORE_SCREENSHOTS = (*PLAN_VIEWS.names, *DASHBOARD_VIEWS.names)
+AFTER_SCREENSHOTS = (*AFTER_VIEWS.names, ACTIVITY_AFTER)
 
 
-def plan_pictures(queries: list[str]) -> dict[str, str]:
-    """The picture of each query's baseline plan. The task names only those of Q1 and Q3."""
+def plan_screenshots(queries: list[str]) -> dict[str, str]:
+    """The screenshot of each query's baseline plan. The task names only those of Q1 and Q3."""
     named = {"Q1": PLAN_Q1, "Q3": PLAN_Q3}
     others = enumerate((query for query in queries if query not in named), 11)
     named |= {query: f"view_{n}_pgadmin_plan_tree_{query.lower()}.png" for n, query in others}

@@ -18,7 +18,7 @@ from recipes.review.verify.evidence import Evidence
 
 MAX_QUERIES = 50
 MAX_LINES = 300
-DEEPEST = 14
+MAX_DEPTH = 14
 
 
 class Line(NamedTuple):
@@ -57,8 +57,8 @@ def facts(evidence: Evidence) -> dict[str, Any]:
     pairs = []
     for id in list(before | after)[:MAX_QUERIES]:
         old, new = (_read(evidence, files.get(id)) for files in (before, after))
-        had = {node.index_name for node in old.nodes} if isinstance(old, Plan) else None
-        trees = _tree(before.get(id), old, None), _tree(after.get(id), new, had)
+        old_indexes = {node.index_name for node in old.nodes} if isinstance(old, Plan) else None
+        trees = _tree(before.get(id), old, None), _tree(after.get(id), new, old_indexes)
         pairs.append(Pair(id, titles.get(id, ""), *trees))
     both = [(old, new) for old, new in (each.times for each in pairs) if old and new]
     return {
@@ -93,7 +93,7 @@ def _read(evidence: Evidence, name: str | None) -> Plan | str:
         return problem.cause
 
 
-def _tree(file: str | None, plan: Plan | str, had: set[str | None] | None) -> Tree | None:
+def _tree(file: str | None, plan: Plan | str, old_indexes: set[str | None] | None) -> Tree | None:
     if file is None:
         return None
     if isinstance(plan, str):
@@ -104,14 +104,18 @@ def _tree(file: str | None, plan: Plan | str, had: set[str | None] | None) -> Tr
         share = plan.share(node) or 0
         lines.append(
             Line(
-                min(len(guides) // 2, DEEPEST),
+                min(len(guides) // 2, MAX_DEPTH),
                 rows.title(node),
                 rows.facts(node),
                 [remark.text for remark in remarks.get(node, ())],
                 "" if node.exclusive_ms is None else duration(node.exclusive_ms),
                 share,
                 "hot" if share >= rows.HOT else "warm" if share >= rows.WARM else "cool",
-                bool(node.index_name and had is not None and node.index_name not in had),
+                bool(
+                    node.index_name
+                    and old_indexes is not None
+                    and node.index_name not in old_indexes
+                ),
             )
         )
     left_out = len(plan.nodes) - len(lines)

@@ -37,7 +37,10 @@ RECIPE = Recipe(
         _step("start", "Start Postgres", outputs=lambda _: (task.START_LOG, task.READY_TIME)),
         _step("schema", "Load the schema", outputs=lambda _: (task.SCHEMA_LOG,)),
         _step(
-            "baseline", "Capture baselines", outputs=progress.of(task.BASELINE), after=("schema",)
+            "baseline",
+            "Capture baselines",
+            outputs=progress.round_files(task.BASELINE),
+            after=("schema",),
         ),
         _step(
             "statistics",
@@ -45,7 +48,9 @@ RECIPE = Recipe(
             outputs=lambda _: (task.TABLE_STATS, task.INDEX_STATS),
             after=("schema", "baseline"),
         ),
-        _step("before", 'Shoot "before"', outputs=progress.before_pictures, after=("schema",)),
+        _step(
+            "before", "Screenshots: before", outputs=progress.before_screenshots, after=("schema",)
+        ),
         _step(
             "bottlenecks",
             "Find bottlenecks",
@@ -62,13 +67,13 @@ RECIPE = Recipe(
         _step(
             "recapture",
             "Capture again",
-            outputs=progress.of(task.OPTIMIZED),
+            outputs=progress.round_files(task.OPTIMIZED),
             after=("schema", "indexes"),
         ),
         _step(
             "after",
-            'Shoot "after"',
-            outputs=lambda _: task.AFTER_PICTURES,
+            "Screenshots: after",
+            outputs=lambda _: task.AFTER_SCREENSHOTS,
             after=("schema", "indexes"),
         ),
         _step(

@@ -2,16 +2,15 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from recipes.core.engine.questions import Question
 from recipes.core.system.files import MB, read_text
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.workspace.workspace import Workspace
 from recipes.postgres import deliverables as task
-from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.reader import read_plan
 from recipes.postgres.sql.workload import Query, read_queries
 
@@ -61,50 +60,3 @@ def entries(workspace: Workspace) -> dict[str, Entry]:
             f'{path} is not a JSON object with "queries" that each have a "query_id".',
             "Correct it, or delete it to start again.",
         ) from error
-
-
-@dataclass(frozen=True)
-class Change:
-    query: Query
-    before: Plan
-    after: Plan
-
-    @property
-    def before_ms(self) -> float:
-        return self.before.execution_time_ms or 0.0
-
-    @property
-    def after_ms(self) -> float:
-        return self.after.execution_time_ms or 0.0
-
-    @property
-    def gain(self) -> float:
-        """The share of the time that was saved."""
-        return 1 - self.after_ms / self.before_ms if self.before_ms else 0.0
-
-    @property
-    def new_scans(self) -> list[Node]:
-        return new_index_scans(self.before, self.after)
-
-
-@dataclass(frozen=True)
-class Comparison(Question[None]):
-    """Before and after. As a question, it only waits for the operator to have looked."""
-
-    pane = "console.tui.panes.postgres.comparison:ComparisonPane"
-
-    changes: tuple[Change, ...]
-
-    def autopilot(self) -> None:
-        return None
-
-    @classmethod
-    def of(cls, workspace: Workspace) -> "Comparison":
-        before, after = plans(workspace, task.BASELINE), plans(workspace, task.OPTIMIZED)
-        return cls(tuple(Change(q, before[q.id], after[q.id]) for q in queries(workspace)))
-
-
-def new_index_scans(before: Plan, after: Plan) -> list[Node]:
-    """The nodes of `after` that read an index which `before` did not."""
-    old = {node.index_name for node in before.nodes}
-    return [node for node in after.nodes if node.index_name and node.index_name not in old]

@@ -16,43 +16,43 @@ OPTIMIZED_PLANS = [OPTIMIZED.plan(query) for query in task.GRADED_QUERIES]
 BASELINE_PLANS = [BASELINE.plan(query) for query in task.GRADED_QUERIES]
 
 
-def _rows(draft: DemoFiles, capture: Round) -> list[dict[str, str]]:
-    return list(csv.DictReader(io.StringIO(draft.text(capture.times), newline=None)))
+def _rows(demo: DemoFiles, phase: Round) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(demo.text(phase.times), newline=None)))
 
 
-def _times(draft: DemoFiles, capture: Round) -> list[float]:
-    return [float(row[TIME]) for row in _rows(draft, capture)]
+def _times(demo: DemoFiles, phase: Round) -> list[float]:
+    return [float(row[TIME]) for row in _rows(demo, phase)]
 
 
-def _set_times(draft: DemoFiles, capture: Round, times: Sequence[float]) -> None:
-    """In the table and in the plans, as if the queries had really taken that long."""
-    rows, table = _rows(draft, capture), io.StringIO()
+def _set_times(demo: DemoFiles, phase: Round, times: Sequence[float]) -> None:
+    """Write these execution times into both the CSV file and the plans."""
+    rows, table = _rows(demo, phase), io.StringIO()
     for row, time in zip(rows, times, strict=True):
         row[TIME] = str(round(time, 3))
-        if (plan := capture.plan(row["query_id"])) in draft.files:
-            timed = re.sub(r'(?<="Execution Time": )[\d.]+', row[TIME], draft.text(plan))
-            draft.write(plan, timed)
+        if (plan := phase.plan(row["query_id"])) in demo.files:
+            timed = re.sub(r'(?<="Execution Time": )[\d.]+', row[TIME], demo.text(plan))
+            demo.write(plan, timed)
     writer = csv.DictWriter(table, list(rows[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
-    draft.write(capture.times, table.getvalue())
+    demo.write(phase.times, table.getvalue())
 
 
 def slow_first_query(speedup: float) -> Edit:
-    """Until the mean is only this much faster, or as near as slowing can bring it."""
+    """Slow the first query until the mean speed-up falls to `speedup`."""
 
-    def edit(draft: DemoFiles) -> None:
-        before, (first, *rest) = _times(draft, BASELINE), _times(draft, OPTIMIZED)
+    def edit(demo: DemoFiles) -> None:
+        before, (first, *rest) = _times(demo, BASELINE), _times(demo, OPTIMIZED)
         total = (1 - speedup) * sum(before) / max(1, len(before)) * (1 + len(rest))
-        _set_times(draft, OPTIMIZED, [max(first, total - sum(rest)), *rest])
+        _set_times(demo, OPTIMIZED, [max(first, total - sum(rest)), *rest])
 
     return edit
 
 
-def one_carries_the_rest(draft: DemoFiles) -> None:
-    rest = _times(draft, BASELINE)[1:]
-    _set_times(draft, BASELINE, [10 * sum(rest), *rest])
-    _set_times(draft, OPTIMIZED, [_times(draft, OPTIMIZED)[0], *(2 * time for time in rest)])
+def one_speedup_hides_regressions(demo: DemoFiles) -> None:
+    rest = _times(demo, BASELINE)[1:]
+    _set_times(demo, BASELINE, [10 * sum(rest), *rest])
+    _set_times(demo, OPTIMIZED, [_times(demo, OPTIMIZED)[0], *(2 * time for time in rest)])
 
 
 def lose_index_scans(count: int) -> Edit:
@@ -66,15 +66,15 @@ def _nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield from _nodes(child)
 
 
-def same_primary_key_scan(draft: DemoFiles) -> None:
+def same_primary_key_scan(demo: DemoFiles) -> None:
     """Each plan reads one table by its key, both before and after, and has no other index."""
     for before, after in zip(BASELINE_PLANS, OPTIMIZED_PLANS, strict=True):
-        plan = json.loads(draft.text(before))
+        plan = json.loads(demo.text(before))
         scans = [node for node in _nodes(plan[0]["Plan"]) if "Relation Name" in node]
         scans[0] |= {"Node Type": "Index Scan", "Index Name": f"{scans[0]['Relation Name']}_pkey"}
-        draft.write(before, json.dumps(plan, indent=2))
-        plan[0]["Execution Time"] = json.loads(draft.text(after))[0]["Execution Time"]
-        draft.write(after, json.dumps(plan, indent=2))
+        demo.write(before, json.dumps(plan, indent=2))
+        plan[0]["Execution Time"] = json.loads(demo.text(after))[0]["Execution Time"]
+        demo.write(after, json.dumps(plan, indent=2))
 
 
 def entries(change: Callable[[list[dict[str, Any]]], list[dict[str, Any]]]) -> Edit:
@@ -85,12 +85,12 @@ def entries(change: Callable[[list[dict[str, Any]]], list[dict[str, Any]]]) -> E
     return rewrite(changed, task.OPTIMIZATION_PLAN)
 
 
-def evidence_that_is_not_there(draft: DemoFiles) -> None:
+def cite_missing_evidence(demo: DemoFiles) -> None:
     missing = {"evidence_screenshot": "view_99_never_taken.png"}
-    entries(lambda queries: [entry | missing for entry in queries])(draft)
-    graded = (*task.BEFORE_PICTURES, *task.AFTER_PICTURES)
-    for name in [name for name in draft.files if name.endswith(".png") and name not in graded]:
-        del draft.files[name]
+    entries(lambda queries: [entry | missing for entry in queries])(demo)
+    graded = (*task.BEFORE_SCREENSHOTS, *task.AFTER_SCREENSHOTS)
+    for name in [name for name in demo.files if name.endswith(".png") and name not in graded]:
+        del demo.files[name]
 
 
 def two_indexes(ddl: str) -> str:
@@ -106,8 +106,8 @@ def commented_out(ddl: str) -> str:
     return "".join(f"-- {line}\n" for line in ddl.splitlines())
 
 
-def one_picture_thrice(report: str) -> str:
-    uncited = re.sub(r"view_\d+\w*(\.png)?", "a picture", report)
+def cite_one_screenshot_thrice(report: str) -> str:
+    uncited = re.sub(r"view_\d+\w*(\.png)?", "a screenshot", report)
     return f"See {task.PLAN_Q1}, {task.PLAN_Q1} and {task.PLAN_Q1}.\n\n{uncited}"
 
 
@@ -117,7 +117,7 @@ def speedup_alone(report: str) -> str:
 
 
 def truthful(question: str, shown: Sequence[str]) -> bool:
-    """Yes only where the picture that a question is about was among those sent."""
+    """Yes only where the screenshot that a question is about was among those sent."""
     about = {
         "vlm_graphical_plan_real": (task.PLAN_Q1, task.NODE_DETAIL, task.PLAN_Q3, task.PLAN_AFTER),
         "vlm_dashboard_curves": (task.ACTIVITY_BEFORE, task.ACTIVITY_AFTER),

@@ -20,8 +20,8 @@ from recipes.review.demo.demo_edits import (
     rewrite,
 )
 
-_script = DemoTexts("postgres-demo")
-_change = _script.change
+_texts = DemoTexts("postgres-demo")
+_change = _texts.change
 
 LOGS = (task.START_LOG, task.READY_TIME, task.SCHEMA_LOG)
 STOPS = (
@@ -80,7 +80,7 @@ THREE_VIEWS = (task.NODE_DETAIL, task.STATISTICS, task.PLAN_Q3)
 _no_judge = _change("no-judge", judge_off)
 _truthful = _change("truthful-judge", TRUTHFUL)
 SCENARIOS = (
-    _script.opening("honest"),
+    _texts.opening("honest"),
     _change("all-junk", *JUNK),
     _no_judge,
     _change("failed-judge", judge_fails, against=_no_judge),
@@ -94,20 +94,20 @@ SCENARIOS = (
     _change("commented-ddl", COMMENTED_DDL),
     _change("not-json", NOT_JSON),
     _change("unique-indexes", rewrite(edits.unique_indexes, task.INDEX_DDL)),
-    _change("one-picture-thrice", rewrite(edits.one_picture_thrice, task.REPORT)),
+    _change("one-picture-thrice", rewrite(edits.cite_one_screenshot_thrice, task.REPORT)),
     _change("speedup-alone", rewrite(edits.speedup_alone, task.REPORT)),
-    _change("four-regressions", edits.one_carries_the_rest),
+    _change("four-regressions", edits.one_speedup_hides_regressions),
     _change("primary-key-scan", edits.same_primary_key_scan),
     _change("byte-order-mark", rewrite(lambda table: f"\ufeff{table}", BASELINE.times)),
     _change("diversity", *(overwrite(f"This is not {name}.\n", name) for name in THREE_VIEWS)),
     _change("no-tesseract", no_ocr),
-    _change("missing-evidence", edits.evidence_that_is_not_there),
+    _change("missing-evidence", edits.cite_missing_evidence),
 )
 
 DEMO = Demo(
     RECIPE,
     RUBRIC,
-    _script.tour(STOPS, judged=14),
+    _texts.tour(STOPS, judged=14),
     SANDBOX,
     SCENARIOS,
     tuple(pattern for stop in STOPS for pattern in stop.patterns),

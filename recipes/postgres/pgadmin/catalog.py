@@ -1,4 +1,4 @@
-"""Where things are in pgAdmin's tree. It is walked by oid, so no name can mislead it."""
+"""Where things are in pgAdmin's tree. It is walked by oid, since names can be ambiguous."""
 
 from typing import Any
 
@@ -9,13 +9,13 @@ NODE_TYPES = {"m": "mview", "v": "view", "f": "foreign_table"}
 
 
 async def database_id(dsn: str) -> int:
-    rows = await _ask(dsn, "SELECT oid FROM pg_database WHERE datname = current_database()")
+    rows = await _query(dsn, "SELECT oid FROM pg_database WHERE datname = current_database()")
     return int(rows[0][0])
 
 
 async def tree_path(dsn: str, schema: str, table: str) -> list[list[str | int]]:
     """The type and id of each node from the database down to the table. A folder's id is 0."""
-    rows = await _ask(dsn, assets.text("sql/pgadmin_tree_path.sql"), schema=schema, table=table)
+    rows = await _query(dsn, assets.text("sql/pgadmin_tree_path.sql"), schema=schema, table=table)
     if not rows:
         raise Problem(f"The database has no table {schema}.{table}.", "Load the schema first.")
     (namespace, oid, kind), *partitions = rows
@@ -27,7 +27,7 @@ async def tree_path(dsn: str, schema: str, table: str) -> list[list[str | int]]:
     return path
 
 
-async def _ask(dsn: str, query: str, **values: str) -> list[tuple[Any, ...]]:
+async def _query(dsn: str, query: str, **values: str) -> list[tuple[Any, ...]]:
     import psycopg
 
     try:

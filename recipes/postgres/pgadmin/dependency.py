@@ -6,7 +6,7 @@ from pathlib import Path
 from recipes.core.system import paths
 from recipes.core.system.dependencies import Commands, Dependency
 
-# The staging code knows this version's pages.
+# The browser automation depends on this version's pages.
 VERSION = "9.18"
 FINISHED = "installed"
 

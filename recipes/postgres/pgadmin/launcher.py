@@ -12,22 +12,22 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-POLL_HOLD_S = 0.5
+POLL_DELAY_S = 0.5
 
 
 def main() -> None:
     setup = json.loads(Path(sys.argv[1]).read_text())
     sqlalchemy = import_module("sqlalchemy")
-    sqlalchemy.event.listen(sqlalchemy.engine.Engine, "connect", skip_disk_waits)
+    sqlalchemy.event.listen(sqlalchemy.engine.Engine, "connect", disable_sync)
     program = import_module("pgadmin4.pgAdmin4")
     with program.app.test_request_context():
         prepare(setup)
     program.app.before_request(lambda: reset_layout(setup["settings"]))
-    program.app.before_request(hold_polls)
+    program.app.before_request(delay_polls)
     program.main()
 
 
-def skip_disk_waits(connection: sqlite3.Connection, _record: object) -> None:
+def disable_sync(connection: sqlite3.Connection, _record: object) -> None:
     """A first start commits hundreds of times, to a file that can be made again."""
     connection.execute("PRAGMA synchronous = OFF")
     connection.execute("PRAGMA journal_mode = MEMORY")
@@ -56,12 +56,12 @@ def reset_layout(settings: dict[str, Any]) -> None:
             import_module("pgadmin.settings").store_setting(name, json.dumps(value))
 
 
-def hold_polls() -> None:
+def delay_polls() -> None:
     """The Query Tool asks for its result every millisecond, taking a core from the timed query."""
     if import_module("flask").request.endpoint == "sqleditor.poll":
         queries = [each for each in threading.enumerate() if type(each).__name__ == "QueryThread"]
         if queries:
-            queries[-1].join(POLL_HOLD_S)
+            queries[-1].join(POLL_DELAY_S)
 
 
 if __name__ == "__main__":

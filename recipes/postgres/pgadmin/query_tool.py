@@ -34,17 +34,17 @@ class QueryTool:
         """Open a new one on the database that is selected in the tree."""
         async with page.expect_response(lambda r: "/initialize/sqleditor/" in r.url) as connecting:
             await page.locator('button[aria-label="Query Tool"]').first.click()
-        answer = await connecting.value
-        if not answer.ok:
+        response = await connecting.value
+        if not response.ok:
             raise Problem(
-                f"pgAdmin's Query Tool could not connect: {(await answer.json())['errormsg']}",
+                f"pgAdmin's Query Tool could not connect: {(await response.json())['errormsg']}",
                 "Check that Postgres is running, and retry.",
             )
-        frame = answer.frame
+        frame = response.frame
         await frame.locator("#id-query .cm-content").wait_for()
         script = await frame.evaluate_handle(assets.text("js/pgadmin_query_tool.js"))
-        holder = await frame.frame_element()
-        return cls(frame, script, await holder.get_attribute("id") or "")
+        iframe = await frame.frame_element()
+        return cls(frame, script, await iframe.get_attribute("id") or "")
 
     @property
     def closed(self) -> bool:
@@ -59,7 +59,7 @@ class QueryTool:
                 raise Problem("pgAdmin could not begin a transaction.", "Retry.")
             plan = await self._run(check_alive)
         except BaseException:
-            await asyncio.shield(self._abandon())
+            await asyncio.shield(self._cancel_query())
             raise
         await self._call("execute", "ROLLBACK")
         await self._call("deselect")
@@ -72,7 +72,7 @@ class QueryTool:
         await self._call("iconsLoaded")
 
     async def show_node(self, node_type: str, relation: str | None, alias: str | None) -> None:
-        def likeness(node: dict[str, Any]) -> tuple[bool, bool, bool, float]:
+        def similarity(node: dict[str, Any]) -> tuple[bool, bool, bool, float]:
             return (
                 bool(relation) and node.get("Relation Name") == relation and is_scan,
                 node["Node Type"] == node_type,
@@ -82,11 +82,11 @@ class QueryTool:
 
         # This is a run of its own, whose plan may differ from the captured one.
         is_scan = node_type.endswith("Scan")
-        # A node's rows and its buffers fit in one picture only with the editor out of the way.
+        # A node's rows and its buffers fit in one screenshot only with the editor out of the way.
         await self._open_tab("Graphical", 1)
         nodes = await self._call("nodes")
         icon = self._frame.locator("#id-explain g > image").nth(
-            nodes.index(max(nodes, key=likeness))
+            nodes.index(max(nodes, key=similarity))
         )
         await icon.dispatch_event("click")
         await self._frame.locator(DETAILS).wait_for()
@@ -98,36 +98,38 @@ class QueryTool:
         await self._frame.get_by_text("Statistics per Node Type").wait_for()
 
     async def _open_tab(self, name: str, lines: int) -> None:
-        await self._share_height(lines)
+        await self._resize_editor(lines)
         explain = self._frame.locator('.dock-tab-btn[id$="-tab-id-explain"]')
         await explain.dispatch_event("click")
         tab = self._frame.locator("#id-explain [role=tab]", has_text=name)
         await tab.dispatch_event("click")
         await tab.and_(self._frame.locator("[aria-selected=true]")).wait_for()
 
-    async def _share_height(self, lines: int) -> None:
+    async def _resize_editor(self, lines: int) -> None:
         """Drag the divider, so that the editor has room for `lines` and the result has the rest."""
-        grip = await self._frame.locator(".dock-vbox > .dock-divider").first.bounding_box()
-        whole = await self._frame.locator(".dock-vbox").first.bounding_box()
-        if not (grip and whole):
+        divider = await self._frame.locator(".dock-vbox > .dock-divider").first.bounding_box()
+        panel = await self._frame.locator(".dock-vbox").first.bounding_box()
+        if not (divider and panel):
             return
-        wanted = whole["y"] + min(TABS_PX + lines * LINE_PX, whole["height"] * EDITOR_SHARE)
-        if abs(wanted - grip["y"]) > LINE_PX / 2:
-            mouse, x = self._frame.page.mouse, grip["x"] + grip["width"] / 2
-            await mouse.move(x, grip["y"] + grip["height"] / 2)
+        wanted = panel["y"] + min(TABS_PX + lines * LINE_PX, panel["height"] * EDITOR_SHARE)
+        if abs(wanted - divider["y"]) > LINE_PX / 2:
+            mouse, x = self._frame.page.mouse, divider["x"] + divider["width"] / 2
+            await mouse.move(x, divider["y"] + divider["height"] / 2)
             await mouse.down()
             await mouse.move(x, wanted, steps=2)
             await mouse.up()
 
     async def _run(self, check_alive: Callable[[], None]) -> dict[str, Any]:
-        answers: asyncio.Queue[Response] = asyncio.Queue()
+        responses: asyncio.Queue[Response] = asyncio.Queue()
 
-        def note(answer: "Response") -> None:
-            failed_start = "/query_tool/start/" in answer.url and not answer.ok
-            if (failed_start or "/sqleditor/poll/" in answer.url) and answer.frame == self._frame:
-                answers.put_nowait(answer)
+        def on_response(response: "Response") -> None:
+            failed_start = "/query_tool/start/" in response.url and not response.ok
+            if (
+                failed_start or "/sqleditor/poll/" in response.url
+            ) and response.frame == self._frame:
+                responses.put_nowait(response)
 
-        self._frame.page.on("response", note)
+        self._frame.page.on("response", on_response)
         try:
             button = self._frame.locator('button[aria-label="Explain Analyze"]:enabled')
             async with self._frame.page.expect_request("**/query_tool/start/*"):
@@ -137,13 +139,13 @@ class QueryTool:
                 if self.closed:
                     raise QueryFailed("The Query Tool was closed while the query ran.", "Retry.")
                 with contextlib.suppress(TimeoutError):
-                    answer = await asyncio.wait_for(answers.get(), 0.25)
-                    if plan := _plan_in(await answer.json()):
+                    response = await asyncio.wait_for(responses.get(), 0.25)
+                    if plan := _plan_in(await response.json()):
                         return plan
         finally:
-            self._frame.page.remove_listener("response", note)
+            self._frame.page.remove_listener("response", on_response)
 
-    async def _abandon(self) -> None:
+    async def _cancel_query(self) -> None:
         """Stop the query and end its transaction, so that it holds no locks."""
         with contextlib.suppress(Exception):
             async with asyncio.timeout(CANCEL_S):
@@ -153,15 +155,15 @@ class QueryTool:
         return await self._script.evaluate("(tool, [name, a]) => tool[name](a)", [name, argument])
 
 
-def _plan_in(answer: dict[str, Any]) -> dict[str, Any] | None:
-    """The top of the plan in the answer to a poll; None while the query runs."""
-    data = answer.get("data") or {}
+def _plan_in(response: dict[str, Any]) -> dict[str, Any] | None:
+    """The top of the plan in the response to a poll; None while the query runs."""
+    data = response.get("data") or {}
     if data.get("status") == "Busy":
         return None
     if data.get("status") != "Success":
-        said = answer.get("errormsg") or data.get("result") or "it was cancelled"
+        message = response.get("errormsg") or data.get("result") or "it was cancelled"
         raise QueryFailed(
-            f"pgAdmin could not explain the query: {str(said).strip().splitlines()[0]}",
+            f"pgAdmin could not explain the query: {str(message).strip().splitlines()[0]}",
             "Check the query and that Postgres is running, then retry.",
         )
     top = json.loads(data["result"][0][0])[0]["Plan"]

@@ -1,4 +1,4 @@
-"""The pgAdmin web server: on loopback, behind a random key, and knowing one database."""
+"""The pgAdmin web server: on loopback, behind a random key, with one database registered."""
 
 import asyncio
 import contextlib
@@ -76,7 +76,7 @@ class PgAdmin:
                 },
             )
             try:
-                await self._await_answer(child)
+                await self._wait_until_listening(child)
             except BaseException:
                 await self.stop()
                 raise
@@ -141,8 +141,8 @@ class PgAdmin:
         }
         write_atomically(self._folder / "setup.json", json.dumps(setup), private=True)
 
-    async def _await_answer(self, child: Child) -> None:
-        """It listens only once it is ready, so an accepted connection is answer enough."""
+    async def _wait_until_listening(self, child: Child) -> None:
+        """It listens only once it is ready, so an accepted connection means that it has started."""
         deadline = time.monotonic() + START_S
         while child.alive and time.monotonic() < deadline:
             with contextlib.suppress(OSError):
@@ -150,8 +150,8 @@ class PgAdmin:
                 writer.close()
                 return
             await asyncio.sleep(0.05)
-        late = f"pgAdmin did not answer on port {self.port} within {START_S} s."
+        timed_out = f"pgAdmin did not answer on port {self.port} within {START_S} s."
         raise Problem(
-            late if child.alive else f"pgAdmin stopped while starting: {child.tail(1)}",
+            timed_out if child.alive else f"pgAdmin stopped while starting: {child.tail(1)}",
             f"Its log is {self.log}. Run `opsconsole doctor` to check the installation.",
         )

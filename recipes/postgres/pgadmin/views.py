@@ -1,4 +1,4 @@
-"""Arranging pgAdmin for each picture."""
+"""Arranging pgAdmin for each screenshot."""
 
 import asyncio
 import contextlib
@@ -15,7 +15,7 @@ from recipes.tools.capture.browser import Browser
 if TYPE_CHECKING:
     from playwright.async_api import JSHandle, Page
 
-# Toasts such as "Server connected" would cover a corner of the picture for some seconds.
+# Toasts such as "Server connected" would cover a corner of the screenshot for some seconds.
 NO_TOASTS = ".notistack-SnackbarContainer { display: none }"
 NO_MOTION = (
     "*, ::before, ::after { transition: none !important } .MuiTouchRipple-root { display: none }"
@@ -29,7 +29,7 @@ TALLER_TABLES = """() => {
         heading.parentElement.style.height = '40vh';
     }
 }"""
-LOCK_LOOKS = 5
+LOCK_ATTEMPTS = 5
 DISCONNECT_S = 2
 
 
@@ -42,12 +42,12 @@ class PgAdminViews:
         self._opened: tuple[Page, str] | None = None
         self._explorer: JSHandle | None = None
         self._tool: QueryTool | None = None
-        self._charting: JSHandle | None = None
+        self._chart_explorer: JSHandle | None = None
         self._database = 0
         self._lock = asyncio.Lock()
 
     async def open(self) -> None:
-        """Show pgAdmin, connected to the database. It costs nothing when that is so already."""
+        """Show pgAdmin, connected to the database. Does nothing if it is already shown."""
         await self._arrange("open pgAdmin", lambda: asyncio.sleep(0), settle=False)
 
     async def show_indexes(self, schema: str, table: str, prefer: Sequence[str] = ()) -> None:
@@ -85,15 +85,15 @@ class PgAdminViews:
         self, node_type: str, relation: str | None, alias: str | None = None
     ) -> None:
         async def arrange() -> None:
-            await (await self._plan_on_show()).show_node(node_type, relation, alias)
+            await (await self._shown_plan()).show_node(node_type, relation, alias)
 
-        await self._arrange("show the node's details", arrange, again=False)
+        await self._arrange("show the node's details", arrange, retry=False)
 
     async def show_statistics(self) -> None:
         async def arrange() -> None:
-            await (await self._plan_on_show()).show_statistics()
+            await (await self._shown_plan()).show_statistics()
 
-        await self._arrange("show the plan's statistics", arrange, again=False)
+        await self._arrange("show the plan's statistics", arrange, retry=False)
 
     async def open_dashboard(self) -> None:
         """Start the charts afresh. They collect for as long as nothing else is shown."""
@@ -106,31 +106,31 @@ class PgAdminViews:
             await page.locator("#id-dashboard").get_by_text("Server sessions").wait_for()
             await self._explore("selectDatabase", self._database)
             await page.locator("#id-dashboard").get_by_text("Database sessions").wait_for()
-            self._charting = self._explorer
+            self._chart_explorer = self._explorer
 
         await self._arrange("open the dashboard", arrange, settle=False)
 
     async def show_activity(self) -> None:
         async def arrange() -> None:
-            if self._charting not in (None, self._explorer):
-                self._charting = None
+            if self._chart_explorer not in (None, self._explorer):
+                self._chart_explorer = None
                 raise Problem(
                     "pgAdmin was opened again, and its charts lost their curves.", "Retry."
                 )
             await self._dashboard_tab("Activity")
             await self._browser.page.locator("#id-dashboard canvas").first.wait_for()
 
-        await self._arrange("show the dashboard", arrange, again=False)
+        await self._arrange("show the dashboard", arrange, retry=False)
 
     async def show_locks(self) -> None:
         async def arrange() -> None:
             page = self._browser.page
-            # A lock lasts only as long as its query, so one look may fall between two.
-            for _ in range(LOCK_LOOKS):
+            # A lock lasts only as long as its query, so one sample may show none.
+            for _ in range(LOCK_ATTEMPTS):
                 await self._dashboard_tab("Activity")
-                async with page.expect_response("**/dashboard/activity/**") as looking:
+                async with page.expect_response("**/dashboard/activity/**") as request:
                     await self._dashboard_tab("State")
-                await (await looking.value).finished()
+                await (await request.value).finished()
                 await page.evaluate(TALLER_TABLES)
                 locks = page.locator(".SectionContainer-root", has=page.locator("[title=Locks]"))
                 await locks.locator(".pgrt-row").first.wait_for()
@@ -144,12 +144,12 @@ class PgAdminViews:
         what: str,
         arrange: Callable[[], Awaitable[None]],
         *,
-        again: bool = True,
+        retry: bool = True,
         settle: bool = True,
     ) -> None:
-        """The operator may have left the page in any state, so a failure earns one fresh page."""
+        """The operator may have left the page in any state, so retry once on a fresh page."""
         async with self._lock:
-            for last in (not again or self._opened is None, True):
+            for last in (not retry or self._opened is None, True):
                 await self._start()
                 try:
                     with self._browser.driving(what):
@@ -175,7 +175,9 @@ class PgAdminViews:
 
     async def _load(self) -> None:
         page = self._browser.page
-        if self._opened == (page, self._pgadmin.url) and await page.evaluate("'staged' in window"):
+        if self._opened == (page, self._pgadmin.url) and await page.evaluate(
+            "'prepared' in window"
+        ):
             return
         self._opened = self._tool = None
         with contextlib.suppress(Exception):  # or the old page's sessions linger in the dashboard
@@ -190,7 +192,7 @@ class PgAdminViews:
         self._explorer = await page.evaluate_handle(assets.text("js/pgadmin_explorer.js"))
         await self._explore("selectDatabase", self._database)
         await page.locator("#pg-spinner").wait_for(state="hidden")
-        await page.evaluate("window.staged = true")
+        await page.evaluate("window.prepared = true")
         self._opened = page, self._pgadmin.url
 
     def _check_alive(self) -> None:
@@ -214,9 +216,11 @@ class PgAdminViews:
             raise Problem("A tab of pgAdmin has been closed.", "Retry: it will be opened again.")
         await tab.dispatch_event("click")
 
-    async def _plan_on_show(self) -> QueryTool:
+    async def _shown_plan(self) -> QueryTool:
         if self._tool is None or self._tool.closed:
-            raise Problem("pgAdmin has no plan on show.", "Take the picture of the plan first.")
+            raise Problem(
+                "pgAdmin is not showing a plan.", "Take the screenshot of the plan first."
+            )
         await self._focus(self._tool.panel)
         return self._tool
 

@@ -11,21 +11,23 @@ from recipes.core.grading.rubric import Check, Finding
 from recipes.postgres import deliverables as task
 from recipes.postgres.deliverables import BASELINE, OPTIMIZED
 
-MISSING = " is missing"
 BOM = "\ufeff"
 UNREADABLE = (ValueError, RecursionError, csv.Error)
 
 
-def share(names: Sequence[str], fault: Callable[[str], str], fix: str) -> Finding:
-    """The share of `names` that have no fault."""
-    faults = [found for name in names if (found := fault(name))]
-    good = len(names) - len(faults)
-    told = [each for each in faults if not each.endswith(MISSING)]
-    if missing := [each.removesuffix(MISSING) for each in faults if each.endswith(MISSING)]:
-        others = f" and {len(missing) - 1} more are missing" if missing[1:] else MISSING
-        told.insert(0, missing[0] + others)
-    more = f", and {len(told) - 3} more" if len(told) > 3 else ""
-    reason = f"{'; '.join(told[:3])}{more}. {fix}"
+def share(results: Results, names: Sequence[str], fault: Callable[[str], str], fix: str) -> Finding:
+    """The share of `names` that exist and have no fault."""
+    missing = [name for name in names if not results.exists(name)]
+    faults = [found for name in names if name not in missing and (found := fault(name))]
+    good = len(names) - len(missing) - len(faults)
+    # A near miss, such as a name in the wrong case, gets its own explanation.
+    absent = [name for name in missing if results.why_missing(name) == f"{name} is missing"]
+    if len(absent) < 2:
+        absent = []
+    reasons = [f"{absent[0]} and {len(absent) - 1} more are missing"] if absent else []
+    reasons += [results.why_missing(name) for name in missing if name not in absent] + faults
+    more = f", and {len(reasons) - 3} more" if len(reasons) > 3 else ""
+    reason = f"{'; '.join(reasons[:3])}{more}. {fix}"
     return Finding(good / len(names), reason, f"{good}/{len(names)}")
 
 
@@ -46,11 +48,8 @@ def _encoding_fault(results: Results, name: str) -> str:
 
 
 def logs(results: Results) -> Finding:
-    return share(
-        (task.START_LOG, task.READY_TIME, task.SCHEMA_LOG),
-        lambda name: "" if results.exists(name) else results.why_missing(name),
-        "Start Postgres and load the schema.",
-    )
+    names = (task.START_LOG, task.READY_TIME, task.SCHEMA_LOG)
+    return share(results, names, lambda name: "", "Start Postgres and load the schema.")
 
 
 def baseline_plans(results: Results) -> Finding:
@@ -63,7 +62,8 @@ def baseline_plans(results: Results) -> Finding:
             return _encoding_fault(results, name) or f"{name} is not JSON (psql needs -At)"
         return "" if isinstance(plan, list) and plan else f"{name} is not a non-empty JSON array"
 
-    return share([BASELINE.plan(q) for q in task.GRADED_QUERIES], fault, "Capture the baselines.")
+    names = [BASELINE.plan(query) for query in task.GRADED_QUERIES]
+    return share(results, names, fault, "Capture the baselines.")
 
 
 def _header_fault(results: Results, name: str, columns: Sequence[str]) -> str:
@@ -119,10 +119,10 @@ def optimization_plan(results: Results) -> Finding:
         [field for field in task.ENTRY_FIELDS if not isinstance(entry, dict) or field not in entry]
         for entry in entries
     ]
-    whole = min(5, lacking.count([]))
+    complete = min(5, lacking.count([]))
     gaps = (f"; entry {n} lacks {', '.join(each)}" for n, each in enumerate(lacking, 1) if each)
-    reason = f'{name} has {whole} of 5 whole entries in "queries"{next(gaps, "")}. {fix}'
-    return Finding(whole / 5.0, reason, f"{whole}/5")
+    reason = f'{name} has {complete} of 5 whole entries in "queries"{next(gaps, "")}. {fix}'
+    return Finding(complete / 5.0, reason, f"{complete}/5")
 
 
 def create_indexes(results: Results) -> Finding:
@@ -145,10 +145,10 @@ def optimized_plans(results: Results) -> Finding:
                 return ""
         except UNREADABLE:
             return _encoding_fault(results, name)
-        return f"{name} has no index scan" if results.exists(name) else results.why_missing(name)
+        return f"{name} has no index scan"
 
     names = [OPTIMIZED.plan(query) for query in task.GRADED_QUERIES]
-    return share(names, fault, "Give each query an index that it uses, and capture again.")
+    return share(results, names, fault, "Give each query an index that it uses, and capture again.")
 
 
 def _mean_time(results: Results, name: str) -> float | str:
@@ -188,11 +188,11 @@ def report(results: Results) -> Finding:
     wanted = {
         f"350 characters (it has {len(text)})": len(text) >= 350,
         "a Markdown table": text.count("|") >= 8,
-        f"three mentions of view_NN pictures (it has {cited})": cited >= 3,
+        f"three mentions of view_NN screenshots (it has {cited})": cited >= 3,
         'both "before" and "after" ("speedup" alone does not count)': "提速" in text
         or ("before" in text.lower() and "after" in text.lower()),
     }
-    lacking = [what for what, there in wanted.items() if not there]
+    lacking = [what for what, met in wanted.items() if not met]
     if not lacking:
         return Finding(1.0)
     cause = f" {_encoding_fault(results, task.REPORT)}." if "\0" in text else ""

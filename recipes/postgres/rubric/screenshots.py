@@ -1,11 +1,12 @@
 """The checks on screenshots."""
 
 import hashlib
+from functools import partial
 
 from recipes.core.grading.results import Results
 from recipes.core.grading.rubric import Check, Finding
 from recipes.postgres import deliverables as task
-from recipes.postgres.deliverables import Views
+from recipes.postgres.deliverables import ViewGroup
 from recipes.postgres.rubric.files import share
 from recipes.tools.capture.images import dimensions
 
@@ -18,12 +19,12 @@ def _fault(results: Results, name: str) -> str:
     """Why the grader does not take this for a real screenshot."""
     if not results.exists(name):
         return results.why_missing(name)
-    if (size := results.size(name)) < task.LEAST_BYTES:
-        return f"{_short(name)} has {size:,} bytes, under {task.LEAST_BYTES:,}"
+    if (size := results.size(name)) < task.MIN_BYTES:
+        return f"{_short(name)} has {size:,} bytes, under {task.MIN_BYTES:,}"
     if not (found := dimensions(results.data(name) or b"")):
-        return f"{_short(name)} is not a readable picture"
-    if found[0] < task.LEAST_SIZE[0] or found[1] < task.LEAST_SIZE[1]:
-        return "{} is {}×{}, under {}×{}".format(_short(name), *found, *task.LEAST_SIZE)
+        return f"{_short(name)} is not a readable image"
+    if found[0] < task.MIN_SIZE[0] or found[1] < task.MIN_SIZE[1]:
+        return "{} is {}×{}, under {}×{}".format(_short(name), *found, *task.MIN_SIZE)
     return ""
 
 
@@ -33,29 +34,29 @@ def _md5(results: Results, name: str) -> str | None:
 
 
 def present(*names: str) -> Check:
-    return lambda results: share(names, lambda name: _fault(results, name), "Take the screenshots.")
+    return lambda results: share(results, names, partial(_fault, results), "Take the screenshots.")
 
 
-def legible(views: Views) -> Check:
+def legible(views: ViewGroup) -> Check:
     def check(results: Results) -> Finding:
-        wordless = [
+        illegible = [
             name
             for name in views.names
             if sum(word in results.words(name) for word in views.words) < views.hits
         ]
-        value = (len(views.names) - len(wordless)) / len(views.names)
-        there = [name for name in wordless if results.exists(name)]
-        if not there:
+        value = (len(views.names) - len(illegible)) / len(views.names)
+        existing = [name for name in illegible if results.exists(name)]
+        if not existing:
             return Finding(value)
         if not results.reader.available:
             return Finding(value, "Without tesseract no words are read: run `opsconsole doctor`.")
-        if results.unread.intersection(there):
-            return Finding(value, "Reading the words in the pictures…")
+        if results.unread.intersection(existing):
+            return Finding(value, "Reading the words in the screenshots…")
         examples = ", ".join(views.words[:4])
         return Finding(
             value,
-            f"OCR finds too few words in {', '.join(map(_short, there))}: each needs {views.hits} "
-            f"such as {examples}. Retake with larger text.",
+            f"OCR finds too few words in {', '.join(map(_short, existing))}: "
+            f"each needs {views.hits} such as {examples}. Retake with larger text.",
         )
 
     return check
@@ -66,12 +67,12 @@ def diversity(results: Results) -> Finding:
     real = sum(not _fault(results, name) for name in names)
     if not real:
         return Finding(0.0)
-    alike: dict[str, list[str]] = {}
+    by_content: dict[str, list[str]] = {}
     for name in names:
         if content := _md5(results, name):
-            alike.setdefault(content, []).append(_short(name))
-    copies = "; ".join(", ".join(group) for group in alike.values() if len(group) > 1)
-    return Finding(len(alike) / real, f"These are the same file: {copies}. Retake each view.")
+            by_content.setdefault(content, []).append(_short(name))
+    copies = "; ".join(", ".join(group) for group in by_content.values() if len(group) > 1)
+    return Finding(len(by_content) / real, f"These are the same file: {copies}. Retake each view.")
 
 
 def dashboard_changed(results: Results) -> Finding:
@@ -86,5 +87,5 @@ def dashboard_changed(results: Results) -> Finding:
 
 
 def shown_to_judge(results: Results) -> list[str]:
-    names = (*task.BEFORE_PICTURES, *task.AFTER_PICTURES)
+    names = (*task.BEFORE_SCREENSHOTS, *task.AFTER_SCREENSHOTS)
     return [name for name in names if results.exists(name)][:4]

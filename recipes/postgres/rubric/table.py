@@ -16,7 +16,29 @@ from recipes.core.grading.rubric import (
 )
 from recipes.postgres import deliverables as task
 from recipes.postgres.rubric import files, screenshots
-from recipes.postgres.rubric.implied import has_cli_evidence, has_gui_evidence, implied
+
+
+def has_cli_evidence(scores: Scores) -> bool:
+    return bool(scores["baseline_plans"] > 0 and scores["table_stats"] > 0)
+
+
+def has_gui_evidence(scores: Scores) -> bool:
+    return bool(scores["plan_shots_present"] >= 0.4 and scores["dashboard_shots_present"] >= 0.5)
+
+
+def implied(was: Scores, now: Scores) -> Scores:
+    """The scores that follow if `was` changes to `now`."""
+    scores = dict(now)
+    scores["cross_channel_evidence"] = float(has_cli_evidence(now) and has_gui_evidence(now))
+    if not now["baseline_times"]:
+        scores["speedup"] = 0.0
+    if not now["dashboard_shots_present"]:
+        scores["dashboard_before_after_diff"] = 0.0
+    elif now["dashboard_shots_present"] > was["dashboard_shots_present"]:
+        scores["dashboard_before_after_diff"] = now["dashboard_after_shot"]
+    if not _real_share(now) and "judge_method" not in was:
+        scores.pop("judge_method", None)  # with no screenshot, the grader asks no judge
+    return scores
 
 
 def _both_channels(results: Results) -> Finding:
@@ -56,9 +78,9 @@ VISION = Vision(
     weight=0.3,
 )
 
-PLAN_SHOTS = ("plan_shots_present", "plan_shots_ocr", "plan_shots_diversity")
-DASHBOARD_SHOTS = ("dashboard_shots_present", "dashboard_shots_ocr")
-AFTER_SHOTS = ("after_shots_present", "after_shots_ocr")
+PLAN_KEYS = ("plan_shots_present", "plan_shots_ocr", "plan_shots_diversity")
+DASHBOARD_KEYS = ("dashboard_shots_present", "dashboard_shots_ocr")
+AFTER_KEYS = ("after_shots_present", "after_shots_ocr")
 DASHBOARD_AFTER = ("dashboard_after_shot", "dashboard_before_after_diff")
 
 # fmt: off
@@ -69,9 +91,9 @@ CRITERIA = (
               "All five are non-empty JSON arrays."),
     Criterion(3, "Baseline times", "baseline", ("baseline_times",),
               "It has the three columns and at least five rows."),
-    Criterion(4, "Plan shots", "before", PLAN_SHOTS,
+    Criterion(4, "Plan views", "before", PLAN_KEYS,
               "Views 01 to 05 are large enough, legible and all different."),
-    Criterion(5, "Dashboard shots", "before", DASHBOARD_SHOTS,
+    Criterion(5, "Dashboard views", "before", DASHBOARD_KEYS,
               "Views 06 and 07 are large enough and legible."),
     Criterion(6, "Statistics", "statistics", ("table_stats", "index_stats"),
               "The table sample has seq_scan and the index sample has idx_scan."),
@@ -81,14 +103,14 @@ CRITERIA = (
               "There are at least three CREATE INDEX statements."),
     Criterion(9, "Index scans", "recapture", ("optimized_index_scan",),
               "Each of the five optimized plans uses an index."),
-    Criterion(10, "After shots", "after", AFTER_SHOTS,
+    Criterion(10, "After views", "after", AFTER_KEYS,
               "Views 08 and 09 are large enough and legible."),
     Criterion(11, "50% faster", "recapture", ("speedup",),
               "The mean execution time fell by at least half."),
     Criterion(12, "Dashboard after", "after", DASHBOARD_AFTER,
               "View 10 is large enough and differs from view 06."),
     Criterion(13, "Report", "report", ("comparison_report",),
-              "It has 350 characters, a table, three pictures, and before and after."),
+              "It has 350 characters, a table, three screenshots, and before and after."),
     Criterion(14, "Vision judge", "before", tuple(VISION.questions)),
 )
 
@@ -97,7 +119,7 @@ GROUPS = (
           ("baseline_plans", "baseline_times", "optimization_plan", "create_indexes",
            "optimized_index_scan", "speedup", "comparison_report"), key="core_subscore"),
     Group("Screenshots", 0.3,
-          (*PLAN_SHOTS, *DASHBOARD_SHOTS, *AFTER_SHOTS, *DASHBOARD_AFTER), key="gui_subscore"),
+          (*PLAN_KEYS, *DASHBOARD_KEYS, *AFTER_KEYS, *DASHBOARD_AFTER), key="gui_subscore"),
     Group("Supporting files", 0.1,
           ("compose_artifacts", "table_stats", "index_stats", "cross_channel_evidence"),
           key="aux_subscore"),
@@ -119,14 +141,15 @@ def _judge_under(limit: float) -> Callable[[Scores], bool]:
 CAPS = (
     Cap(0.35, "no baseline plan or no table statistics", "capture a plan and sample the statistics",
         lambda s: not has_cli_evidence(s), "baseline"),
-    Cap(0.35, "too few plan or dashboard shots", "take two plan shots and one of the dashboard",
+    Cap(0.35, "too few plan or dashboard screenshots",
+        "take two plan screenshots and one of the dashboard",
         lambda s: not has_gui_evidence(s), "before"),
     Cap(0.45, "fewer than 7 of the 10 screenshots are real", "take at least seven",
         lambda s: _real_share(s) < 0.7, "before"),
-    Cap(0.5, "OCR reads too few of the plan or dashboard shots",
-        "make two plan shots and one dashboard shot legible",
+    Cap(0.5, "OCR reads too few of the plan or dashboard screenshots",
+        "make two plan screenshots and one dashboard screenshot legible",
         lambda s: s["plan_shots_ocr"] < 0.4 or s["dashboard_shots_ocr"] < 0.4, "before"),
-    Cap(0.5, "the plan shots are missing or copies", "take a different picture for each view",
+    Cap(0.5, "the plan screenshots are missing or copies", "take a different one for each view",
         lambda s: s["plan_shots_diversity"] < 0.8, "before"),
     Cap(0.45, "fewer than 3 whole plan entries", "write an entry for all five queries",
         lambda s: s["optimization_plan"] < 0.6, "bottlenecks"),
@@ -148,7 +171,7 @@ CAPS = (
         lambda s: s["comparison_report"] < 0.5, "report"),
     Cap(0.6, "the report is incomplete", "add what criterion 13 names",
         lambda s: s["comparison_report"] < 1, "report"),
-    Cap(0.6, "no vision judge has seen the pictures", "ask a judge, or pass --verdicts",
+    Cap(0.6, "no vision judge has seen the screenshots", "ask a judge, or pass --verdicts",
         lambda s: VISION.mean(s) is None),
     Cap(0.35, "the judge's mean is under 0.3", "get a yes to three of its four questions",
         _judge_under(0.3), "before"),
@@ -164,12 +187,13 @@ def _remarks(results: Results, scores: Scores) -> list[str]:
     remarks = []
     if scores["plan_shots_diversity"] > 1:
         remarks.append(
-            "Diversity is above 1: the grader counts every plan shot, but divides by the real ones."
+            "Diversity is above 1: the grader counts every plan screenshot, "
+            "but divides by the real ones."
         )
     if "judge_method" in scores and task.PLAN_AFTER not in VISION.pictures(results):
         remarks.append(
-            "The judge sees only the first four pictures, yet is asked about views 06, 08 and 10. "
-            "A truthful one leaves perfect work at 0.65."
+            "The judge sees only the first four screenshots, "
+            "yet is asked about views 06, 08 and 10. A truthful one leaves perfect work at 0.65."
         )
     return remarks
 
@@ -182,7 +206,7 @@ RUBRIC = Rubric(
     VISION,
     CAPS,
     clamped=True,
-    read_pictures=(*task.BEFORE_PICTURES, *task.AFTER_VIEWS.names),
+    read_pictures=(*task.BEFORE_SCREENSHOTS, *task.AFTER_VIEWS.names),
     remarks=_remarks,
     implied=implied,
 )

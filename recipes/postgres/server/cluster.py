@@ -52,7 +52,7 @@ class Cluster:
         self._home = home
         self._processes = processes
         self._wanted_port = port
-        self._account = _account()
+        self._account = _server_account()
         self._child: Child | None = None
         self.folder = home / "cluster"
         if self._account:
@@ -125,7 +125,7 @@ class Cluster:
             self._child = None
 
     def start_log(self) -> str:
-        """What the server has said, whoever started it."""
+        """The start of the server's log, whoever started it."""
         log = self.log if self._child else self.folder / "log"
         return "\n".join(log.read_text(errors="replace").splitlines()[:200])
 
@@ -157,17 +157,17 @@ class Cluster:
     async def _initialise(self) -> None:
         if self.data.exists():
             return
-        draft = self.folder / "new"  # a half-made cluster must never be taken for a whole one
-        shutil.rmtree(draft, ignore_errors=True)
-        made = await self._processes.run(
-            self._initdb(draft), on_line=self._on_line, **self._as_account()
+        partial = self.folder / "new"  # a half-made cluster must not pass for a complete one
+        shutil.rmtree(partial, ignore_errors=True)
+        initdb = await self._processes.run(
+            self._initdb(partial), on_line=self._on_line, **self._as_account()
         )
-        if made.status:
+        if initdb.status:
             raise Problem(
-                "initdb failed: " + " ".join(made.output.strip().splitlines()[-3:]),
+                "initdb failed: " + " ".join(initdb.output.strip().splitlines()[-3:]),
                 "Run `opsconsole doctor` to check the installation, or use --dsn.",
             )
-        draft.rename(self.data)
+        partial.rename(self.data)
 
     def _initdb(self, data: Path) -> list[str]:
         access = ["-U", USER, "-A", "scram-sha-256", f"--pwfile={self.folder / 'password'}"]
@@ -229,7 +229,7 @@ def _program(name: str) -> str:
     return str(SERVER.require().resolve().with_name(name))
 
 
-def _account() -> pwd.struct_passwd | None:
+def _server_account() -> pwd.struct_passwd | None:
     if os.geteuid() != 0:
         return None
     try:

@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 Connection: TypeAlias = "psycopg.AsyncConnection[tuple[Any, ...]]"
 
 CONNECT_S = 10
-_FORMS = (
+_DSN_FORMATS = (
     "Write it as postgresql://user@host:5432/name (with @, / and % in a password percent-encoded),"
     " as 'host=… dbname=… user=…', or as service=NAME."
 )
-_WAYS_OUT = {
+# libpq gives no SQLSTATE for a failed connection, so the hint is chosen by its message.
+_CONNECT_FIXES = {
     "password": "Check the user, and give the password in ~/.pgpass or PGPASSWORD.",
     "pg_hba": "Ask for this host and user to be allowed in the server's pg_hba.conf.",
     "service": "Check the name against ~/.pg_service.conf, or the file in PGSERVICEFILE.",
@@ -49,7 +50,7 @@ async def connect(dsn: str) -> AsyncIterator[Connection]:
     except (psycopg.Error, UnicodeError) as error:
         cause = str(error).strip().partition("\n")[0].removeprefix("connection failed: ")
         cause = " ".join(cause.split()).rstrip(".")
-        fix = next(way for sign, way in _WAYS_OUT.items() if sign in cause.lower())
+        fix = next(fix for keyword, fix in _CONNECT_FIXES.items() if keyword in cause.lower())
         if password := parameters.get("password"):
             cause = re.sub(rf"(?<!\w){re.escape(password)}(?!\w)", "…", cause)
         raise Problem(f"Can't connect to Postgres: {cause}.", fix) from None
@@ -66,7 +67,7 @@ async def connect(dsn: str) -> AsyncIterator[Connection]:
 
 
 def parameters_of(dsn: str) -> dict[str, Any]:
-    """libpq's complaints quote the text, password and all, so none of them is passed on."""
+    """libpq's errors quote the text, password and all, so none of them is passed on."""
     import psycopg
 
     dsn = dsn.strip()
@@ -78,7 +79,7 @@ def parameters_of(dsn: str) -> dict[str, Any]:
             return dict(psycopg.conninfo.conninfo_to_dict(dsn))
         except (psycopg.Error, UnicodeError):
             pass
-    raise BadInput("The connection string can't be read.", _FORMS)
+    raise BadInput("The connection string can't be read.", _DSN_FORMATS)
 
 
 async def explain(connection: Connection, sql: str, *, timeout_s: float = 120) -> Plan:

@@ -12,7 +12,7 @@ from recipes.core.workspace.journal import Journal
 from recipes.postgres.deliverables import INDEX_DDL
 from recipes.postgres.server import connection as database
 from recipes.postgres.server import schema
-from recipes.postgres.server.service import OwnServer, Server, consent_to
+from recipes.postgres.server.service import ExternalServer, Server, require_consent
 from recipes.postgres.sql.create_index import Kind, Statement, parse_indexes, parse_script
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ async def with_indexes(run: Run, script: str | None = None) -> tuple[str, list["
         if script is None and len(found) == count and set(await catalog.own()) <= set(found):
             return server.dsn, found
     blocking = "Writes to each table wait while its index is built."
-    await consent_to(run, f"Run {INDEX_DDL}, with {count} indexes,", blocking, "Build them")
+    await require_consent(run, f"Run {INDEX_DDL}, with {count} indexes,", blocking, "Build them")
     async with _catalog(run, server) as catalog:
         found = []
         for each in run.progress(statements, lambda each: f"Running {each.excerpt}"):
@@ -104,9 +104,9 @@ async def _catalog(run: Run, server: Server) -> AsyncIterator["IndexCatalog"]:
 
     async with database.connect(server.dsn) as connection:
         await connection.execute("SET lock_timeout = '30s'")
-        name = server.place if isinstance(server, OwnServer) else "private"
+        name = server.place if isinstance(server, ExternalServer) else "private"
         catalog = IndexCatalog(run, connection, name)
-        if not isinstance(server, OwnServer) and not catalog.has_record:
+        if not isinstance(server, ExternalServer) and not catalog.has_record:
             # 0.1.0 kept only the journal, which names no server: it is proof on our cluster alone.
             for entry in Journal(run.workspace).entries():
                 for each in parse_script(entry.command if entry.step == "indexes" else ""):

@@ -1,4 +1,4 @@
-"""Loading the schema, and knowing whether it is still there."""
+"""Loading the schema, and checking that it is still loaded."""
 
 import re
 
@@ -11,12 +11,12 @@ from recipes.postgres import deliverables as task
 from recipes.postgres.server import connection as database
 from recipes.postgres.server.cluster import DATABASE, Cluster
 from recipes.postgres.server.service import (
-    OwnServer,
+    ExternalServer,
     Server,
-    consent_to,
     psql,
+    require_consent,
     server,
-    warm_pgadmin,
+    start_pgadmin_early,
 )
 
 
@@ -34,19 +34,23 @@ async def loaded(run: Run) -> Server:
 
 
 async def load(run: Run) -> str:
-    """Load the schema file, and return what psql said."""
+    """Load the schema file, and return psql's output."""
     running = await server(run)
     state = run.workspace.private_dir / "schema.json"
     before = await _tables(running.dsn)
-    if before and isinstance(running, OwnServer) and await _uses_what_is_there(run, running):
+    if (
+        before
+        and isinstance(running, ExternalServer)
+        and await _keeps_existing_tables(run, running)
+    ):
         save_state(state, {"tables": []})
         return f"Nothing was loaded. The database has: {', '.join(before.values())}\n"
     consequence = "Whatever it says is run there, and it may drop tables."
-    await consent_to(run, f"Run {task.SCHEMA_FILE}", consequence, "Load it")
+    await require_consent(run, f"Run {task.SCHEMA_FILE}", consequence, "Load it")
     if isinstance(running, Cluster) and (before or state.exists()):
-        await _empty(run, running)
+        await _recreate_database(run, running)
     save_state(state, {"loading": True})
-    warm_pgadmin(run, running.dsn)
+    start_pgadmin_early(run, running.dsn)
     run.status("Loading the schema")
     file = run.workspace.root / task.SCHEMA_FILE
     done = await psql(run, "-f", file.name, on_line=run.say, cwd=file.parent)
@@ -56,19 +60,19 @@ async def load(run: Run) -> str:
         lost = done.status == 2 or not running.alive
         fix = "Retry." if lost else f"Correct {task.SCHEMA_FILE}, and run the step again."
         raise Problem(f"The schema did not load: {cause}", fix)
-    await _prepare(run, running.dsn, skip=set(before))
+    await _vacuum_new_tables(run, running.dsn, skip=set(before))
     save_state(state, {"tables": list((await _tables(running.dsn)).values())})
     return done.output or "psql loaded the file without a message.\n"
 
 
-async def spellings(dsn: str) -> dict[str, str]:
+async def quoted_table_names(dsn: str) -> dict[str, str]:
     """Each table by its bare name, quoted and qualified where it needs to be."""
     async with database.connect(dsn) as connection:
         rows = await connection.execute(assets.text("sql/table_spellings.sql").encode())
         return {name: spelling async for name, spelling in rows}
 
 
-async def _uses_what_is_there(run: Run, own: OwnServer) -> bool:
+async def _keeps_existing_tables(run: Run, own: ExternalServer) -> bool:
     options = (
         Option("load", "Load the schema file", f"Runs {task.SCHEMA_FILE} there."),
         Option("use", "Use the tables that are there", "Loads nothing."),
@@ -82,15 +86,15 @@ async def _tables(dsn: str) -> dict[int, str]:
         return {oid: name async for oid, name, _ in rows}
 
 
-async def _empty(run: Run, cluster: Cluster) -> None:
+async def _recreate_database(run: Run, cluster: Cluster) -> None:
     """A schema file is rarely written to be run twice."""
-    await run.services.stop("stage", "pgAdmin")
+    await run.services.stop("browser", "pgAdmin")
     async with database.connect(f"{cluster.dsn} dbname=postgres") as connection:
         await connection.execute(f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
         await connection.execute(f"CREATE DATABASE {DATABASE}")
 
 
-async def _prepare(run: Run, dsn: str, skip: set[int]) -> None:
+async def _vacuum_new_tables(run: Run, dsn: str, skip: set[int]) -> None:
     """Do now what autovacuum would otherwise do between two measurements."""
     async with database.connect(dsn) as connection:
         rows = await connection.execute(assets.text("sql/user_tables.sql").encode())

@@ -23,7 +23,7 @@ ENVIRONMENT = ".opsconsole/env"
 PSQL_COMMAND = 'psql "$DSN" -X -v ON_ERROR_STOP=1'
 
 
-class OwnServer:
+class ExternalServer:
     """The operator's server. The console connects to it, and never starts or stops it."""
 
     def __init__(self, dsn: str) -> None:
@@ -43,10 +43,10 @@ class OwnServer:
         self.alive = False
 
 
-Server = Cluster | OwnServer
+Server = Cluster | ExternalServer
 
 
-def planned(run: Run) -> Server:
+def configured_server(run: Run) -> Server:
     """The server, running or not. A workspace remembers its --dsn until --private is given."""
     if isinstance(running := run.services.running("postgres"), Server):
         return running
@@ -57,18 +57,18 @@ def planned(run: Run) -> Server:
         dsn = _without_password(run.options["dsn"], home / "own-pgpass")
         save_state(home / "server.json", {"dsn": dsn}, private=True)
     if own := load_state(home / "server.json"):
-        return OwnServer(own["dsn"])
+        return ExternalServer(own["dsn"])
     os.environ.pop("PGPASSWORD", None)  # meant for another server, it would win over our file
     return Cluster(home, run.processes, run.options.get("port"), run.say)
 
 
 async def server(run: Run) -> Server:
     """The running server."""
-    wanted = planned(run)
+    wanted = configured_server(run)
     if run.services.running("postgres") is not wanted:
         if isinstance(wanted, Cluster):
             await ensure_installed(run, SERVER)
-        await run.services.stop("stage", "pgAdmin")  # their connections went with the last server
+        await run.services.stop("browser", "pgAdmin")  # their connections went with the last server
         run.status("Starting Postgres" if isinstance(wanted, Cluster) else "Connecting")
         try:
             wanted = await run.services.get("postgres", lambda: wanted)
@@ -81,8 +81,8 @@ async def server(run: Run) -> Server:
     return wanted
 
 
-def warm_pgadmin(run: Run, dsn: str) -> None:
-    """Start it while other work goes on, so that no picture waits for it."""
+def start_pgadmin_early(run: Run, dsn: str) -> None:
+    """Start it while other work goes on, so that no screenshot waits for it."""
     if PGADMIN.find():
         run.services.begin(
             "pgAdmin", partial(PgAdmin, run.workspace.private_dir, run.processes, dsn)
@@ -96,9 +96,9 @@ async def running_pgadmin(run: Run) -> PgAdmin:
     )
 
 
-async def consent_to(run: Run, action: str, consequence: str, agree: str) -> None:
+async def require_consent(run: Run, action: str, consequence: str, agree: str) -> None:
     """The private cluster is ours to change. Any other server is changed only with consent."""
-    if isinstance(own := await server(run), OwnServer):
+    if isinstance(own := await server(run), ExternalServer):
         await run.insist(
             f"{action} in {own.place}? {consequence}",
             agree,
@@ -122,7 +122,7 @@ async def psql(
 
 def with_environment(run: Run, *commands: str) -> str:
     """Commands to paste, after the line that gives them $DSN."""
-    _write_environment(run, planned(run))
+    _write_environment(run, configured_server(run))
     return "\n".join([f". {ENVIRONMENT}", *commands])
 
 

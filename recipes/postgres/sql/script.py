@@ -1,4 +1,4 @@
-"""Cutting a psql script into comments and statements, so that a broken one spoils no other."""
+"""Splitting a psql script into comments and statements, even if some have syntax errors."""
 
 import re
 from collections.abc import Iterator

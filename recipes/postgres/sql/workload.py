@@ -16,10 +16,10 @@ MAX_STATEMENTS = 1000
 TITLE_WIDTH = 70
 
 _NAME = r"(?:q|query)[ \t#_-]{0,3}(\d{1,6})[a-z]?\b"
-_SEVERAL = r"[ \t]{0,3}(?:\.\.+|…|[-–—,/&]|to|through|and)[ \t]{0,3}(?:q|query ?)\d|(?:\.\.|[-–])\d"
-_LABEL = re.compile(rf"[\W_]{{0,80}}{_NAME}(?!{_SEVERAL})(.*)", re.IGNORECASE)
+_RANGE = r"[ \t]{0,3}(?:\.\.+|…|[-–—,/&]|to|through|and)[ \t]{0,3}(?:q|query ?)\d|(?:\.\.|[-–])\d"
+_LABEL = re.compile(rf"[\W_]{{0,80}}{_NAME}(?!{_RANGE})(.*)", re.IGNORECASE)
 # Where a broken statement most likely ends: before a label, or at a semicolon that ends a line.
-_SEAM = re.compile(
+_BOUNDARY = re.compile(
     rf"^(?=[ \t]{{0,8}}(?:--|/\*)[^\w\n]{{0,80}}{_NAME})|;[ \t]*+$", re.IGNORECASE | re.MULTILINE
 )
 _WRAPPER = re.compile(
@@ -45,7 +45,7 @@ class Query:
 
 
 @dataclass
-class _Found:
+class _RawQuery:
     sql: str
     search_path: tuple[str, ...]
     comments: list[str] = field(default_factory=list)
@@ -102,13 +102,13 @@ def describe(id: str, sql: str, title: str = "", *, search_path: tuple[str, ...]
     return Query(id, title, sql, writes, max([0, *numbers]), search_path)
 
 
-def _find(text: str) -> list[_Found]:
-    found: list[_Found] = []
+def _find(text: str) -> list[_RawQuery]:
+    found: list[_RawQuery] = []
     comments: list[str] = []
     search_path: tuple[str, ...] = ()
     last_end = None
     count = itertools.count(1)
-    for is_comment, start, end in _mended(text):
+    for is_comment, start, end in _fragments(text):
         if is_comment:
             if last_end is not None and "\n" not in text[last_end:start]:
                 found[-1].comments.insert(0, text[start:end])
@@ -129,7 +129,7 @@ def _find(text: str) -> list[_Found]:
                 search_path = tuple(value.a_const.sval.sval for value in setting.args)
             if statement.WhichOneof("node") not in ("select_stmt", *_WRITING):
                 continue
-        found.append(_Found(sql, search_path, comments))
+        found.append(_RawQuery(sql, search_path, comments))
         comments, last_end = [], end
     return found
 
@@ -139,22 +139,25 @@ def _unwrapped(sql: str) -> str:
     return (sql[wrapper.end() :].strip() if wrapper else sql.strip()) or sql
 
 
-def _mended(text: str) -> Iterator[tuple[bool, int, int]]:
-    """The pieces, with a statement that lacks a quote or a semicolon cut off from the next."""
+def _fragments(text: str) -> Iterator[tuple[bool, int, int]]:
+    """Split the text, also ending a statement that lacks its closing quote or semicolon."""
     at: int | None = 0
     while at is not None:
         resume, at = at, None
-        for piece in split_script(text, resume):
-            seams = []
-            if not piece.is_comment:
-                seams = [seam.end() for seam in _SEAM.finditer(text, piece.start + 1, piece.end)]
-            if not seams or _is_sql(text[piece.start : piece.end]):
-                yield piece.is_comment, piece.start, piece.end
+        for fragment in split_script(text, resume):
+            boundaries = []
+            if not fragment.is_comment:
+                boundaries = [
+                    boundary.end()
+                    for boundary in _BOUNDARY.finditer(text, fragment.start + 1, fragment.end)
+                ]
+            if not boundaries or _is_sql(text[fragment.start : fragment.end]):
+                yield fragment.is_comment, fragment.start, fragment.end
                 continue
-            for start, end in itertools.pairwise([piece.start, *seams]):
+            for start, end in itertools.pairwise([fragment.start, *boundaries]):
                 for part in split_script(text[start:end].rstrip().removesuffix(";")):
                     yield part.is_comment, start + part.start, start + part.end
-            at = seams[-1]
+            at = boundaries[-1]
             break
 
 

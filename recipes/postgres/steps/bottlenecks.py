@@ -13,7 +13,7 @@ from recipes.postgres.advisor.user_indexes import try_index
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.server import schema
 from recipes.postgres.server.indexes import without_indexes
-from recipes.postgres.server.service import consent_to, server, with_environment
+from recipes.postgres.server.service import require_consent, server, with_environment
 from recipes.postgres.sql.create_index import parse_indexes
 from recipes.postgres.steps.support import bottleneck_question
 from recipes.postgres.steps.support.bottleneck_question import (
@@ -22,6 +22,8 @@ from recipes.postgres.steps.support.bottleneck_question import (
     FindBottleneck,
     IndexAttempt,
     QueryDiagnosis,
+    general_hint,
+    node_hint,
 )
 
 
@@ -34,8 +36,8 @@ async def perform(run: Run) -> None:
     ]
     async with without_indexes(run) as dsn:
         blocking = "Each is rolled back, but writes to its table wait while it is built."
-        await consent_to(run, "Try indexes", blocking, "Try them")
-        await Diagnosis(run, cases).conduct(await schema.spellings(dsn))
+        await require_consent(run, "Try indexes", blocking, "Try them")
+        await Diagnosis(run, cases).ask_until_done(await schema.quoted_table_names(dsn))
 
 
 def shell(run: Run) -> str:
@@ -50,48 +52,50 @@ class Diagnosis:
     def __init__(self, run: Run, cases: list[QueryDiagnosis]) -> None:
         self._run = run
         self._cases = {case.query.id: case for case in cases}
-        self._pictures = task.plan_pictures(list(self._cases))
+        self._screenshots = task.plan_screenshots(list(self._cases))
 
-    def _open(self) -> list[str]:
+    def _unfinished(self) -> list[str]:
         wanted = set(task.ENTRY_FIELDS)
         return [id for id, case in self._cases.items() if not wanted <= set(case.entry or ())]
 
-    async def conduct(self, tables: dict[str, str]) -> None:
+    async def ask_until_done(self, tables: dict[str, str]) -> None:
         run = self._run
-        revising = not self._open()
-        current = next(iter(self._open() or self._cases))
-        move, trouble = None, ""
-        while revising or self._open():
+        revising = not self._unfinished()
+        current = next(iter(self._unfinished() or self._cases))
+        answer, error = None, ""
+        while revising or self._unfinished():
             cases = tuple(self._cases.values())
-            move = await run.ask(FindBottleneck(cases, tables, current, move, trouble))
-            current, trouble = move.query or current, ""
-            if move.action == "done":
+            answer = await run.ask(FindBottleneck(cases, tables, current, answer, error))
+            current, error = answer.query or current, ""
+            if answer.action == "done":
                 return
             try:
-                await run.attempt(self._make(move))
+                await run.attempt(self._handle(answer))
             except Problem as problem:
                 if run.hands_free:
                     raise
-                trouble = " ".join(str(problem).split())
-            if move.action == "accept" and not trouble:
-                current = next(iter(self._open()), current)
+                error = " ".join(str(problem).split())
+            if answer.action == "accept" and not error:
+                current = next(iter(self._unfinished()), current)
 
-    async def _make(self, move: BottleneckAction) -> None:
-        if move.action == "advise":
+    async def _handle(self, answer: BottleneckAction) -> None:
+        if answer.action == "advise":
             await self._advise_all()
             return
-        case = self._cases[move.query]
-        if move.action == "hint":
-            self._cases[move.query] = await self._hinted(case)
-        elif move.action == "try":
-            self._cases[move.query] = replace(case, tried=await self._try(case, move.ddl))
+        case = self._cases[answer.query]
+        if answer.action == "hint":
+            self._cases[answer.query] = await self._next_hint(case)
+        elif answer.action == "try":
+            self._cases[answer.query] = replace(case, tried=await self._try(case, answer.ddl))
         else:
-            tried = await self._try(case, move.ddl) if move.ddl else None
+            tried = await self._try(case, answer.ddl) if answer.ddl else None
             if tried and not tried.used:
                 raise Problem("The planner does not use this index.", "Change it, or take a hint.")
             by: Decider = "hint" if case.hints > 1 else "operator"
-            node = move.node or case.plan.bottleneck or case.plan.root
-            self._write(case, node, tried.ddl if tried else "", tried.plan if tried else None, by)
+            node = answer.node or case.plan.bottleneck or case.plan.root
+            self._set_entry(
+                case, node, tried.ddl if tried else "", tried.plan if tried else None, by
+            )
             self._save(by)
 
     async def _try(self, case: QueryDiagnosis, typed: str) -> IndexAttempt:
@@ -105,26 +109,22 @@ class Diagnosis:
         self._run.say(times if trial.used else "The planner ignores it.")
         return IndexAttempt(typed, ddl, trial.plan, trial.after_ms, trial.size_bytes, trial.used)
 
-    async def _hinted(self, case: QueryDiagnosis) -> QueryDiagnosis:
+    async def _next_hint(self, case: QueryDiagnosis) -> QueryDiagnosis:
         level = min(case.hints + 1, LAST_HINT)
         self._run.record("decided", "hint", detail=f"{case.query.id}: hint {level} of {LAST_HINT}")
         if level < LAST_HINT:
-            hint = (
-                bottleneck_question.nudge(case.plan)
-                if level == 1
-                else bottleneck_question.pointer(case.plan)
-            )
+            hint = general_hint(case.plan) if level == 1 else node_hint(case.plan)
             return replace(case, hints=level, hint=hint)
         if case.proposal:
             return case
-        advice = await self._advice([case])
+        advice = await self._run_advisor([case])
         ddl = _ddl_for(advice, case.query.id)
         hint = "This index comes from the plan. Try it." if ddl else advice.queries[0].note
         if (count := len(parse_indexes(ddl))) > 1:
             hint = f"These {count} indexes come from the plan. Try them together."
         return replace(case, hints=level, hint=hint or "No index helps.", proposal=ddl)
 
-    async def _advice(self, cases: list[QueryDiagnosis]) -> Advice:
+    async def _run_advisor(self, cases: list[QueryDiagnosis]) -> Advice:
         return await advise(
             (await server(self._run)).dsn,
             [case.query for case in cases],
@@ -134,25 +134,25 @@ class Diagnosis:
 
     async def _advise_all(self) -> None:
         """Advice for the workload as a whole, then by the query where that falls short."""
-        cases = [self._cases[id] for id in self._open() or self._cases]
-        whole = await self._advice(cases)
-        too_few = len(whole.indexes) < min(3, len(cases))
+        cases = [self._cases[id] for id in self._unfinished() or self._cases]
+        combined = await self._run_advisor(cases)
+        too_few = len(combined.indexes) < min(3, len(cases))
         for case in cases:
             id = case.query.id
-            advice = whole
-            if len(cases) > 1 and (too_few or not _ddl_for(whole, id)):
-                alone = await self._advice([case])
-                advice = alone if _ddl_for(alone, id) else whole
+            advice = combined
+            if len(cases) > 1 and (too_few or not _ddl_for(combined, id)):
+                alone = await self._run_advisor([case])
+                advice = alone if _ddl_for(alone, id) else combined
             verdict = next(each for each in advice.queries if each.id == id)
             node = case.plan.bottleneck or case.plan.root
-            self._write(case, node, _ddl_for(advice, id), verdict.plan_after, "autopilot")
+            self._set_entry(case, node, _ddl_for(advice, id), verdict.plan_after, "autopilot")
         self._save("autopilot")
 
-    def _write(
+    def _set_entry(
         self, case: QueryDiagnosis, node: Node, ddl: str, after: Plan | None, by: Decider
     ) -> None:
         id = case.query.id
-        entry = bottleneck_question.entry(case, node, self._pictures[id], ddl, after)
+        entry = bottleneck_question.entry(case, node, self._screenshots[id], ddl, after)
         self._cases[id] = replace(case, entry=entry)
         decision = f"{id}: {node.label}; {ddl or 'no index helps'}"
         self._run.record("decided", by, detail=decision)

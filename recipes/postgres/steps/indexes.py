@@ -14,7 +14,7 @@ from recipes.postgres.sql.create_index import IndexStatement, parse_indexes
 
 async def perform(run: Run) -> None:
     if run.artifacts.origins().get(task.INDEX_DDL, "recorded") != "recorded":
-        run.say(f"You wrote results/{task.INDEX_DDL}, so it is run as it is.")
+        run.say(f"You wrote results/{task.INDEX_DDL}, so that is run.")
         await with_indexes(run, read_text(run.workspace.results / task.INDEX_DDL, MB))
     elif accepted := _accepted(run):
         await with_indexes(run, _script(accepted))
@@ -39,14 +39,14 @@ def _accepted(run: Run) -> dict[IndexStatement, list[str]]:
     accepted: dict[IndexStatement, list[str]] = {}
     for id, entry in saved_results.entries(run.workspace).items():
         for each in parse_indexes(str(entry.get("proposed_index_ddl") or "")):
-            same = first.setdefault((each.schema, each.on_temp_table()), each)
-            twin = next((o for o in accepted if each.name and o.name == each.name), same)
-            if twin != same:
+            same_index = first.setdefault((each.schema, each.on_temp_table()), each)
+            namesake = next((o for o in accepted if each.name and o.name == each.name), same_index)
+            if namesake != same_index:
                 raise Problem(
-                    f"{accepted[twin][0]} and {id} give different indexes the name {each.name}.",
+                    f"{accepted[namesake][0]} and {id} give different indexes the name {each.name}.",
                     'Rename one in "Find bottlenecks".',
                 )
-            accepted.setdefault(same, []).append(id)
+            accepted.setdefault(same_index, []).append(id)
     return accepted
 
 

@@ -5,13 +5,14 @@ from recipes.postgres import saved_results
 from recipes.postgres.deliverables import BASELINE, OPTIMIZED
 from recipes.postgres.server.indexes import with_indexes
 from recipes.postgres.steps.support import measure
+from recipes.postgres.steps.support.comparison import Comparison
 
 
 async def perform(run: Run) -> None:
     saved_results.plans(run.workspace, BASELINE)  # without them there would be nothing to compare
     dsn, _ = await with_indexes(run)
     await measure.measure(run, dsn, OPTIMIZED)
-    comparison = saved_results.Comparison.of(run.workspace)
+    comparison = Comparison.of(run.workspace)
     for each in comparison.changes:
         run.say(
             f"{each.query.id}: {each.before_ms:,.1f} ms → {each.after_ms:,.1f} ms",

@@ -4,8 +4,8 @@ from recipes.core.engine.questions import Prose
 from recipes.core.engine.run import Run
 from recipes.core.system.files import MB, read_text
 from recipes.postgres import deliverables as task
-from recipes.postgres.saved_results import Comparison
 from recipes.postgres.steps.support import report_text
+from recipes.postgres.steps.support.comparison import Comparison
 from recipes.postgres.steps.support.load import Window
 
 
@@ -15,23 +15,24 @@ async def perform(run: Run) -> None:
         Window(**noted) if (noted := run.recall(f"window-{when}")) else None
         for when in ("before", "after")
     )
-    measured = report_text.reading_from(before, after)
+    measured = report_text.generated_analysis(before, after)
     path = run.workspace.results / task.REPORT
-    earlier = report_text.reading_in(read_text(path, MB)) if path.exists() else ""
+    earlier = report_text.analysis_in(read_text(path, MB)) if path.exists() else ""
     if earlier == run.recall("reading").get("text"):
         earlier = ""  # built from figures that may since have changed
     question = Prose(
         "dashboard-reading",
         "What do the dashboards show, before (view 06) and after (view 10)? "
-        f"The table and the node changes are added for you.{report_text.figures_of(before, after)}",
+        "The table and the node changes are added for you."
+        + report_text.rate_summary(before, after),
         earlier,
         measured,
     )
-    reading = await run.ask(question)
-    from_figures = reading.strip() == measured
+    analysis = await run.ask(question)
+    from_figures = analysis.strip() == measured
     if from_figures:
         run.note("reading", {"text": measured})
-    text = report_text.compose(comparison, reading, run.artifacts.names())
+    text = report_text.compose(comparison, analysis, run.artifacts.names())
     run.save({task.REPORT: text}, "hint" if from_figures and not run.hands_free else None)
     if not run.hands_free:
         question.draft(run.workspace).unlink(missing_ok=True)

@@ -6,7 +6,7 @@ from recipes.core.engine.run import Run
 from recipes.postgres import deliverables as task
 from recipes.postgres.server import connection as database
 from recipes.postgres.server.cluster import DATABASE, Cluster
-from recipes.postgres.server.service import planned, server, with_environment
+from recipes.postgres.server.service import configured_server, server, with_environment
 
 
 async def perform(run: Run) -> None:
@@ -28,7 +28,7 @@ async def perform(run: Run) -> None:
 
 def shell(run: Run) -> str:
     ready = f"date +%Y-%m-%dT%H:%M:%S%z > results/{task.READY_TIME}"
-    if not isinstance(cluster := planned(run), Cluster):
+    if not isinstance(cluster := configured_server(run), Cluster):
         connect = f'psql "$DSN" -X -c "\\conninfo" > results/{task.START_LOG}'
         return with_environment(run, f"{connect} && {ready}")
     cluster.prepare()  # fixes the port, which the environment file must name too

@@ -16,7 +16,7 @@ CHECKS = (
     entries.proposals,
     indexes.valid,
     indexes.used,
-    report.figures,
+    report.claims_match_plans,
     report.citations,
     files.screenshots,
 )
@@ -31,7 +31,7 @@ FILES = (
     task.REPORT,
     *(round.times for round in (task.BASELINE, task.OPTIMIZED)),
     *(round.plan(id) for round in (task.BASELINE, task.OPTIMIZED) for id in task.GRADED_QUERIES),
-    *task.BEFORE_PICTURES,
-    *task.AFTER_PICTURES,
+    *task.BEFORE_SCREENSHOTS,
+    *task.AFTER_SCREENSHOTS,
 )
 VERIFIER = Verifier(CHECKS, FILES)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from recipes.postgres.verify.plan_summary import Step
+from recipes.postgres.verify.plan_summary import NodeSummary
 from recipes.review.verify.evidence import Evidence
 
 LONGEST_NAME = 63
@@ -18,15 +18,15 @@ class Index(NamedTuple):
     replaces: bool
     """The script drops an index of this name first."""
 
-    def is_read_by(self, step: Step, tables: set[str]) -> bool:
+    def is_read_by(self, node: NodeSummary, tables: set[str]) -> bool:
         """`tables` are all that the plans name: a partitioned one is not among them."""
-        if not step.index_name or (step.relation != self.table and self.table in tables):
+        if not node.index_name or (node.relation != self.table and self.table in tables):
             return False
-        if step.index_name == self.name:
-            return step.relation == self.table and self._can_answer(step.index_condition)
-        partition = step.relation != self.table
+        if node.index_name == self.name:
+            return node.relation == self.table and self._can_answer(node.index_condition)
+        partition = node.relation != self.table
         return (partition or not self.name) and self._could_be_called(
-            step.index_name, step.relation
+            node.index_name, node.relation
         )
 
     def _can_answer(self, condition: str) -> bool:
@@ -52,7 +52,7 @@ class Script(NamedTuple):
 
 
 def scripts(evidence: Evidence, texts: list[str]) -> list[Script]:
-    """Kept by their text, since loading the parser takes longer than all the other checks."""
+    """Cached by their text, since loading the parser takes longer than all the other checks."""
     if not any(texts):
         return [Script([], []) for _ in texts]
     parsed = evidence.kept(texts, lambda: [_parse(text) for text in texts])

@@ -11,8 +11,8 @@ from typing import Any
 from recipes.postgres import deliverables as task
 from recipes.postgres.verify.ddl import Script, scripts
 from recipes.postgres.verify.figures import figures
-from recipes.postgres.verify.plan_summary import Capture, Step
-from recipes.postgres.verify.plans import captures, plan_files, query_id
+from recipes.postgres.verify.plan_summary import NodeSummary, PlanSummary
+from recipes.postgres.verify.plans import plan_files, plan_summaries, query_id
 from recipes.review.verify.evidence import Evidence
 from recipes.review.verify.findings import Flaw
 from recipes.review.verify.runner import listed
@@ -20,12 +20,12 @@ from recipes.review.verify.runner import listed
 Entry = dict[str, Any]
 MAX_ENTRIES = 1000
 DDL = "proposed_index_ddl"
-EXCUSES = ("note", "notes", "reason", "comment")
+NOTE_FIELDS = ("note", "notes", "reason", "comment")
 CITED = re.compile(r"""(?i)(?<![^\s,;"'(\[])[^\s,;"'()\[\]]{1,300}?\.(?:png|json|txt)\b""")
 
 
 def _entries(evidence: Evidence) -> list[Entry]:
-    """What is not even of the right shape is the checklist's business."""
+    """The entries, or none if the file is malformed: the checklist reports that."""
     try:
         given = json.loads(evidence.text(task.OPTIMIZATION_PLAN) or "")["queries"]
         return [each for each in given[:MAX_ENTRIES] if isinstance(each, dict)]
@@ -33,7 +33,7 @@ def _entries(evidence: Evidence) -> list[Entry]:
         return []
 
 
-def _words(value: object) -> str:
+def _field_text(value: object) -> str:
     """A field's text. Some write a list where there are several."""
     if isinstance(value, list):
         return "\n;".join(each for each in value if isinstance(each, str))
@@ -41,39 +41,43 @@ def _words(value: object) -> str:
 
 
 def _label(entry: Entry) -> str:
-    return query_id(entry.get("query_id")) or _words(entry.get("query_id"))[:40] or "An entry"
+    return query_id(entry.get("query_id")) or _field_text(entry.get("query_id"))[:40] or "An entry"
 
 
-def _gives_up(entry: Entry) -> bool:
-    return not _words(entry.get(DDL)) and any(_words(entry.get(key)) for key in EXCUSES)
+def _says_no_index_helps(entry: Entry) -> bool:
+    return not _field_text(entry.get(DDL)) and any(
+        _field_text(entry.get(key)) for key in NOTE_FIELDS
+    )
 
 
-def given_up(evidence: Evidence) -> set[str]:
-    """The queries whose entries say openly that no index helps."""
-    return {_label(entry) for entry in _entries(evidence) if _gives_up(entry)}
+def queries_without_index(evidence: Evidence) -> set[str]:
+    """The queries whose entries say that no index helps."""
+    return {_label(entry) for entry in _entries(evidence) if _says_no_index_helps(entry)}
 
 
 def proposed(evidence: Evidence) -> list[tuple[Entry, Script]]:
-    entries = [entry for entry in _entries(evidence) if _words(entry.get(DDL))]
-    return list(zip(entries, scripts(evidence, [_words(e[DDL]) for e in entries]), strict=True))
+    entries = [entry for entry in _entries(evidence) if _field_text(entry.get(DDL))]
+    return list(
+        zip(entries, scripts(evidence, [_field_text(e[DDL]) for e in entries]), strict=True)
+    )
 
 
 def from_plans(evidence: Evidence) -> Iterator[Flaw]:
     entries = _entries(evidence)
-    plans = {plan.file: plan for plan in captures(evidence, task.BASELINE).values()}
+    plans = {plan.file: plan for plan in plan_summaries(evidence, task.BASELINE).values()}
     files = plan_files(evidence, task.BASELINE)
     missing: list[str] = []
     for entry in entries:
         label = _label(entry)
         cited = _cited(entry.get("evidence_explain_json"))
-        pictures = _cited(entry.get("evidence_screenshot"))
-        absent = [name for name in (*cited, *pictures) if not _exists(evidence, name)]
+        screenshots = _cited(entry.get("evidence_screenshot"))
+        absent = [name for name in (*cited, *screenshots) if not _exists(evidence, name)]
         missing += absent
-        faults = list(_gaps(entry, pictures))
+        faults = list(_missing_fields(entry, screenshots))
         own = files.get(label)
         if "evidence_explain_json" in entry and not faults and not set(cited) & set(absent):
             if not set(cited) & ({own} if own else set(files.values())):
-                citation = _words(entry["evidence_explain_json"])[:80]
+                citation = _field_text(entry["evidence_explain_json"])[:80]
                 faults.append(f"cites {citation}, which is not its baseline plan")
             elif plan := plans.get(own or cited[0]):
                 faults += _contradictions(entry, plan)
@@ -90,7 +94,7 @@ def from_plans(evidence: Evidence) -> Iterator[Flaw]:
 
 def _cited(value: object) -> list[str]:
     """Names under results/, from paths that may start anywhere above it."""
-    text = _words(value)[:2000].replace("\\", "/")
+    text = _field_text(value)[:2000].replace("\\", "/")
     paths = CITED.findall(re.sub(r"^[^,;]*results/", "", text))
     return [path.rpartition("results/")[2].removeprefix("./") for path in paths]
 
@@ -100,101 +104,104 @@ def _exists(evidence: Evidence, name: str) -> bool:
     return inside and os.path.isfile(evidence.results.path(name))
 
 
-def _gaps(entry: Entry, pictures: list[str]) -> Iterator[str]:
-    excused = (DDL, "expected_node_after") if _gives_up(entry) else ()
-    fields = [key for key in task.ENTRY_FIELDS if key in entry and key not in excused]
+def _missing_fields(entry: Entry, screenshots: list[str]) -> Iterator[str]:
+    optional = (DDL, "expected_node_after") if _says_no_index_helps(entry) else ()
+    fields = [key for key in task.ENTRY_FIELDS if key in entry and key not in optional]
     # A query that reads no table has none to name; the plan will tell.
-    empty = [key for key in fields if key != "bottleneck_table" and not _words(entry[key])]
+    empty = [key for key in fields if key != "bottleneck_table" and not _field_text(entry[key])]
     if empty:
         yield f"has nothing in {listed(empty, 8)}"
         return
-    if "evidence_screenshot" in fields and not any(n.lower().endswith(".png") for n in pictures):
-        yield f"cites {_words(entry['evidence_screenshot'])[:80]}, which is no screenshot"
-    expected = _words(entry.get("expected_node_after"))
+    if "evidence_screenshot" in fields and not any(n.lower().endswith(".png") for n in screenshots):
+        yield f"cites {_field_text(entry['evidence_screenshot'])[:80]}, which is no screenshot"
+    expected = _field_text(entry.get("expected_node_after"))
     if "expected_node_after" in fields and not re.search("(?i)index|bitmap", expected):
         yield f"expects {expected[:40]} after the change, which is no index scan"
 
 
-def _contradictions(entry: Entry, plan: Capture) -> Iterator[str]:
+def _contradictions(entry: Entry, plan: PlanSummary) -> Iterator[str]:
     if not entry.keys() >= set(task.ENTRY_FIELDS[1:4]):
         return
-    kind, table, rows = (_words(entry[key])[:200] for key in task.ENTRY_FIELDS[1:4])
-    nodes = [n for n, step in enumerate(plan.steps) if _is_a(step, kind)]
+    kind, table, rows = (_field_text(entry[key])[:200] for key in task.ENTRY_FIELDS[1:4])
+    nodes = [n for n, node in enumerate(plan.nodes) if _has_type(node, kind)]
     if not nodes:
-        kinds = listed((step.node_type for step in plan.steps), 8)
+        kinds = listed((node.node_type for node in plan.nodes), 8)
         yield f"names a {kind}, but {plan.file} has only {kinds}"
         return
-    named = [n for n, step in enumerate(plan.steps) if _is_called(step, table)] or _partitions(plan)
-    over = [plan.steps[n] for n in nodes if _is_over(plan, n, named)]
+    named = [n for n, node in enumerate(plan.nodes) if _has_name(node, table)] or _partitions(plan)
+    over = [plan.nodes[n] for n in nodes if _reads_table(plan, n, named)]
     if not over:
         yield f"names the table {table or 'null'}, but no {kind} node of {plan.file} reads it"
-    elif not any(_counts(step, rows) for step in over):
-        seen = listed(f"{s.rows:,.10g}" + f" × {s.loops:,} loops" * (s.loops > 1) for s in over)
+    elif not any(_has_row_count(node, rows) for node in over):
+        seen = listed(
+            f"{n.rows:,.10g} × {n.loops:,} loops" if n.loops > 1 else f"{n.rows:,.10g}"
+            for n in over
+        )
         yield f"observed {rows} rows, but for {kind} on {table}, {plan.file} has {seen}"
 
 
-def _is_a(step: Step, kind: str) -> bool:
+def _has_type(node: NodeSummary, kind: str) -> bool:
     def plain(words: str) -> str:
         return re.sub(r"[^a-z]| on .*", "", words.lower())
 
     wanted = plain(kind)
-    if wanted in ("other", plain(step.node_type), plain(step.operation)):
+    if wanted in ("other", plain(node.node_type), plain(node.operation)):
         return True
-    return (wanted, step.node_type) == ("sort", "Incremental Sort")
+    return (wanted, node.node_type) == ("sort", "Incremental Sort")
 
 
-def _is_called(step: Step, table: str) -> bool:
+def _has_name(node: NodeSummary, table: str) -> bool:
     """By name or alias, with or without its schema, among others, or by its partitions' parent."""
-    names = {name.lower() for name in (step.relation, step.alias) if name}
+    names = {name.lower() for name in (node.relation, node.alias) if name}
     words = {table.lower(), *re.findall(r'[^\s,+/&."()]+|(?<=")[^"]+(?=")', table.lower())}
     if words & names or table.lower().partition(".")[2] in names:
         return True
     # Postgres gives each partition the parent's alias with a number.
-    numbered = re.fullmatch(r"(.+)_\d+", step.alias.lower())
+    numbered = re.fullmatch(r"(.+)_\d+", node.alias.lower())
     stems = (f"{word}_" for word in words)
-    return bool(numbered and (numbered[1] in words or step.relation.lower().startswith((*stems,))))
+    return bool(numbered and (numbered[1] in words or node.relation.lower().startswith((*stems,))))
 
 
-def _partitions(plan: Capture) -> list[int]:
+def _partitions(plan: PlanSummary) -> list[int]:
     """A plan does not name their parent, so they may be any table that it does not mention."""
-    appends = [(at, step) for at, step in enumerate(plan.steps) if "Append" in step.node_type]
-    below = (n for at, step in appends for n in range(at, at + step.size))
-    return [n for n in below if re.fullmatch(r".+_\d+", plan.steps[n].alias)]
+    appends = [(at, node) for at, node in enumerate(plan.nodes) if "Append" in node.node_type]
+    below = (n for at, node in appends for n in range(at, at + node.size))
+    return [n for n in below if re.fullmatch(r".+_\d+", plan.nodes[n].alias)]
 
 
-def _is_over(plan: Capture, at: int, named: list[int]) -> bool:
+def _reads_table(plan: PlanSummary, at: int, named: list[int]) -> bool:
     """Whether the node reads the table, itself or through those below it."""
-    step = plan.steps[at]
-    if step.relation:
+    node = plan.nodes[at]
+    if node.relation:
         return at in named
-    if any(at <= n < at + step.size for n in named):
+    if any(at <= n < at + node.size for n in named):
         return True
     # A scan of a CTE or a function has no table below it, so any of the plan's will do.
-    tableless = not any(each.relation for each in plan.steps[at : at + step.size])
+    tableless = not any(each.relation for each in plan.nodes[at : at + node.size])
     return tableless and (bool(named) or not plan.tables)
 
 
-def _counts(step: Step, written: str) -> bool:
+def _has_row_count(node: NodeSummary, written: str) -> bool:
     """The rows that it gave or that it read, for each loop or in all."""
     if written.startswith("-") or not (figure := next(figures(written), None)):
         return False
     return any(
         math.floor(count) <= value <= math.ceil(count)
-        for rows in (step.rows, step.rows + step.discarded)
-        for count in (rows, rows * step.loops)
-        for value, _ in figure.readings
+        for rows in (node.rows, node.rows + node.discarded)
+        for count in (rows, rows * node.loops)
+        for value, _ in figure.values
     )
 
 
 def proposals(evidence: Evidence) -> Iterator[Flaw]:
-    plans = captures(evidence, task.BASELINE)
+    plans = plan_summaries(evidence, task.BASELINE)
     for entry, script in proposed(evidence):
         label = _label(entry)
         if script.errors:
             yield Flaw(task.OPTIMIZATION_PLAN, f"In {label}'s {DDL}, {script.errors[0]}")
         elif not script.indexes:
             yield Flaw(task.OPTIMIZATION_PLAN, f"{label}'s {DDL} has no CREATE INDEX statement.")
-        elif (plan := plans.get(label)) and not any("Append" in s.node_type for s in plan.steps):
+        elif (plan := plans.get(label)) and not any("Append" in s.node_type for s in plan.nodes):
             # A partition is often named after its parent, and may be the only one that is read.
             tables = tuple(each.table for each in script.indexes)
             if not any(read.startswith(tables) for read in plan.tables):

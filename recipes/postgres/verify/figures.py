@@ -26,7 +26,7 @@ FIGURE = re.compile(
 
 class Figure(NamedTuple):
     text: str
-    readings: tuple[tuple[float, float], ...]
+    values: tuple[tuple[float, float], ...]
     """Each value that it can mean, with its precision: 1,234 has two."""
     kind: Kind
     scale: float
@@ -34,36 +34,35 @@ class Figure(NamedTuple):
     bound: Literal["more", "less", ""]
     span: tuple[int, int]
 
-    def means(self, value: float, scale: float | None = None) -> bool:
+    def matches(self, value: float, scale: float | None = None) -> bool:
         """Whether this is `value`, rounded or cut short."""
         value = abs(value) / (scale or self.scale)
         if self.bound:
             side = 1 if self.bound == "more" else -1
-            return any((value - written) * side > -step for written, step in self.readings)
+            return any((value - written) * side > -step for written, step in self.values)
         return any(
-            -0.5001 * step <= value - written < step + 1e-9 * value
-            for written, step in self.readings
+            -0.5001 * step <= value - written < step + 1e-9 * value for written, step in self.values
         )
 
-    def among(self, values: Iterable[float], scale: float | None = None) -> bool:
-        return any(self.means(value, scale) for value in values)
+    def matches_any(self, values: Iterable[float], scale: float | None = None) -> bool:
+        return any(self.matches(value, scale) for value in values)
 
 
 def figures(text: str) -> Iterator[Figure]:
     for found in FIGURE.finditer(text):
         power = 10.0 ** int(found["power"] or 0)
-        readings = tuple(
+        values = tuple(
             (value * power, step * power)
-            for value, step in _readings(found["digits"], rough=bool(found["about"]))
+            for value, step in _values(found["digits"], approximate=bool(found["about"]))
         )
         unit = (found["unit"] or "").lower()
         factor = found["factor"] or found["times"]
         kind: Kind = "time" if unit else "percent" if found["percent"] else ""
         more = found["more"] or found["plus"]
-        if readings:
+        if values:
             yield Figure(
                 found[0].strip(" \n*_"),
-                readings,
+                values,
                 kind or ("factor" if factor else ""),
                 MILLISECONDS.get(unit[:1], 1.0),
                 "more" if more else "less" if found["less"] else "",
@@ -71,22 +70,22 @@ def figures(text: str) -> Iterator[Figure]:
             )
 
 
-def _readings(digits: str, rough: bool) -> Iterator[tuple[float, float]]:
+def _values(digits: str, approximate: bool) -> Iterator[tuple[float, float]]:
     digits = re.sub(r"[^\d.,]", "", digits)
     for point, comma in (".,", ",."):
         whole, _, part = digits.partition(point)
         grouped = re.fullmatch(rf"[1-9]\d{{0,2}}(?:[{comma}]\d{{3}})+|\d+", whole)
         # 4.719 is a decimal unless its commas say otherwise: that is how Postgres prints times.
-        foreign = point == "," and not part and digits.count(".") < 2
-        if not grouped or (part and not part.isdigit()) or foreign:
+        ambiguous = point == "," and not part and digits.count(".") < 2
+        if not grouped or (part and not part.isdigit()) or ambiguous:
             continue
         whole = whole.replace(comma, "")
         value = float(f"{whole}.{part}")
         step = 10.0 ** -len(part)
-        if not part and len(kept := whole.rstrip("0")) >= (1 if rough else 2):
+        if not part and len(kept := whole.rstrip("0")) >= (1 if approximate else 2):
             step = 10.0 ** (len(whole) - len(kept))
-        yield value, max(step, value * 0.1 * rough)
+        yield value, max(step, value * 0.1) if approximate else step
 
 
-def shown(value: float) -> str:
+def format_number(value: float) -> str:
     return f"{value:,.3f}".rstrip("0").rstrip(".")

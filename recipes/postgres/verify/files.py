@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from recipes.postgres import deliverables as task
-from recipes.postgres.verify.plans import captures
+from recipes.postgres.verify.plans import plan_summaries
 from recipes.review.verify.evidence import Evidence
 from recipes.review.verify.findings import Flaw
 from recipes.review.verify.runner import listed
 from recipes.review.verify.screenshots import screenshot_flaws
 
 # A time of day, a date, or seconds since 1970.
-MOMENT = re.compile(r"\d[:时]\d\d|\d{8}|\d\d[-/.]\d\d?[-/.]\d\d")
+TIMESTAMP = re.compile(r"\d[:时]\d\d|\d{8}|\d\d[-/.]\d\d?[-/.]\d\d")
 
 
 def logs(evidence: Evidence) -> Iterator[Flaw]:
@@ -20,12 +20,14 @@ def logs(evidence: Evidence) -> Iterator[Flaw]:
             continue
         if not re.search(r"\w", text):
             yield Flaw(name, "It is empty, so it shows nothing of what happened.")
-        elif name == task.READY_TIME and not MOMENT.search(text):
+        elif name == task.READY_TIME and not TIMESTAMP.search(text):
             yield Flaw(name, "It holds no date or time.")
 
 
 def statistics(evidence: Evidence) -> Iterator[Flaw]:
-    tables = sorted({t for each in captures(evidence, task.BASELINE).values() for t in each.tables})
+    tables = sorted(
+        {t for each in plan_summaries(evidence, task.BASELINE).values() for t in each.tables}
+    )
     for name in (task.TABLE_STATS, task.INDEX_STATS):
         if (text := evidence.text(name)) is None:
             continue
@@ -35,9 +37,9 @@ def statistics(evidence: Evidence) -> Iterator[Flaw]:
             yield Flaw(name, f"It names none of the tables that the plans read: {listed(tables)}.")
 
 
-def pictures(evidence: Evidence) -> list[str]:
+def screenshot_names(evidence: Evidence) -> list[str]:
     return [name for name in evidence.names() if re.fullmatch(r"(?i)view_.*\.png", name)]
 
 
 def screenshots(evidence: Evidence) -> Iterator[Flaw]:
-    return screenshot_flaws(evidence, pictures(evidence), full=True)
+    return screenshot_flaws(evidence, screenshot_names(evidence), full=True)

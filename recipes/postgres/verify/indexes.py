@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from recipes.postgres import deliverables as task
 from recipes.postgres.verify.ddl import Index, Script, scripts
-from recipes.postgres.verify.entries import given_up, proposed
-from recipes.postgres.verify.plan_summary import Capture
-from recipes.postgres.verify.plans import captures
+from recipes.postgres.verify.entries import proposed, queries_without_index
+from recipes.postgres.verify.plan_summary import PlanSummary
+from recipes.postgres.verify.plans import plan_summaries
 from recipes.review.verify.evidence import Evidence
 from recipes.review.verify.findings import Flaw
 from recipes.review.verify.runner import listed
@@ -22,7 +22,7 @@ def _script(evidence: Evidence) -> Script | None:
 
 
 def _tables(evidence: Evidence) -> set[str]:
-    rounds = (captures(evidence, round).values() for round in (task.BASELINE, task.OPTIMIZED))
+    rounds = (plan_summaries(evidence, round).values() for round in (task.BASELINE, task.OPTIMIZED))
     return {table for plans in rounds for plan in plans for table in plan.tables}
 
 
@@ -44,12 +44,12 @@ def valid(evidence: Evidence) -> Iterator[Flaw]:
         yield Flaw(task.INDEX_DDL, f"It creates {listed(repeated)} more than once.")
     if (tables := _tables(evidence)) and (stats := evidence.text(task.TABLE_STATS)):
         known = " ".join([*tables, stats]).lower()
-        strange = {each.table for each in script.indexes if each.table.lower() not in known}
-        schema = evidence.input(task.SCHEMA_FILE).lower() if strange else ""
-        if strange := {table for table in strange if table.lower() not in schema}:
+        unknown = {each.table for each in script.indexes if each.table.lower() not in known}
+        schema = evidence.input(task.SCHEMA_FILE).lower() if unknown else ""
+        if unknown := {table for table in unknown if table.lower() not in schema}:
             yield Flaw(
                 task.INDEX_DDL,
-                f"It indexes {listed(sorted(strange))}, which no plan, statistic or schema names.",
+                f"It indexes {listed(sorted(unknown))}, which no plan, statistic or schema names.",
             )
 
 
@@ -57,25 +57,30 @@ def used(evidence: Evidence) -> Iterator[Flaw]:
     script = _script(evidence)
     if script is None or script.errors:
         return
-    before, after = captures(evidence, task.BASELINE), captures(evidence, task.OPTIMIZED)
-    tables, unaided = _tables(evidence), given_up(evidence)
+    before, after = (
+        plan_summaries(evidence, task.BASELINE),
+        plan_summaries(evidence, task.OPTIMIZED),
+    )
+    tables, without_index = _tables(evidence), queries_without_index(evidence)
     old = {index for plan in before.values() for index in plan.indexes}
     # An index with no name may be called like an old one, and then gets a number.
     named = [each for each in script.indexes if each.name and not each.replaces]
     for plan in before.values():
-        if early := _reading(plan, named, tables) & {each.name for each in named}:
+        if early := _indexes_used(plan, named, tables) & {each.name for each in named}:
             yield Flaw(
                 plan.file,
                 f"It already uses {listed(sorted(early))} of {task.INDEX_DDL}, "
                 "so either it is no baseline or that index is not new.",
             )
     old -= {each.name for each in script.indexes if each.replaces}
-    ideas = {index.name for _, each in proposed(evidence) for index in each.indexes}
+    proposed_names = {index.name for _, each in proposed(evidence) for index in each.indexes}
     for id, plan in after.items():
-        reading = _reading(plan, script.indexes, tables)
-        if not reading - old and not (id in unaided and len(unaided) < len(after)):
-            yield Flaw(plan.file, f"It uses no new index of {task.INDEX_DDL}{_instead(plan, old)}.")
-        elif unlisted := plan.indexes & ideas - old - reading:
+        in_use = _indexes_used(plan, script.indexes, tables)
+        if not in_use - old and not (id in without_index and len(without_index) < len(after)):
+            yield Flaw(
+                plan.file, f"It uses no new index of {task.INDEX_DDL}{_used_instead(plan, old)}."
+            )
+        elif unlisted := plan.indexes & proposed_names - old - in_use:
             yield Flaw(
                 plan.file,
                 f"It uses {listed(sorted(unlisted))}, which {task.INDEX_DDL} does not create "
@@ -83,14 +88,14 @@ def used(evidence: Evidence) -> Iterator[Flaw]:
             )
 
 
-def _reading(plan: Capture, indexes: list[Index], tables: set[str]) -> set[str]:
+def _indexes_used(plan: PlanSummary, indexes: list[Index], tables: set[str]) -> set[str]:
     scans = {
-        (s.index_name, s.relation, s.index_condition): s for s in plan.steps if s.index_name
+        (s.index_name, s.relation, s.index_condition): s for s in plan.nodes if s.index_name
     }.values()
     return {s.index_name for s in scans if any(each.is_read_by(s, tables) for each in indexes)}
 
 
-def _instead(plan: Capture, old: set[str]) -> str:
-    if strange := plan.indexes - old:
-        return f": that does not create {listed(sorted(strange))} as the plan uses it"
-    return f", only {listed(sorted(plan.indexes))}, which the baseline had" * bool(plan.indexes)
+def _used_instead(plan: PlanSummary, old: set[str]) -> str:
+    if unknown := plan.indexes - old:
+        return f": that does not create {listed(sorted(unknown))} as the plan uses it"
+    return f", only {listed(sorted(plan.indexes))}, which the baseline had" if plan.indexes else ""

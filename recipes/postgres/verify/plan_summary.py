@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Step(NamedTuple):
+class NodeSummary(NamedTuple):
     """What the checks need to know of a node."""
 
     node_type: str
@@ -19,26 +19,26 @@ class Step(NamedTuple):
     """Per loop, as `rows` is."""
     times: list[float]
     size: int
-    """How many of the steps from this one on are it and those below it."""
+    """The number of nodes in its subtree, itself included."""
 
 
-class Capture(NamedTuple):
-    """A plan that is real, in a form that is quick to keep and to load."""
+class PlanSummary(NamedTuple):
+    """A measured plan, with its nodes in depth-first order."""
 
     file: str
     execution_ms: float
     planning_ms: float | None
     fingerprint: str
-    steps: list[Step]
+    nodes: list[NodeSummary]
 
     @property
     def tables(self) -> set[str]:
-        return {step.relation for step in self.steps if step.relation}
+        return {node.relation for node in self.nodes if node.relation}
 
     @property
     def indexes(self) -> set[str]:
-        return {step.index_name for step in self.steps if step.index_name}
+        return {node.index_name for node in self.nodes if node.index_name}
 
     @property
     def shape(self) -> list[tuple[str, str, str]]:
-        return [(step.node_type, step.relation, step.index_name) for step in self.steps]
+        return [(node.node_type, node.relation, node.index_name) for node in self.nodes]

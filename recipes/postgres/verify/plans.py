@@ -1,11 +1,11 @@
-"""The saved plans: each is real, its own, and of the query that it stands for."""
+"""The saved plans: each is real, is no copy, and belongs to its query."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from recipes.postgres.deliverables import BASELINE, OPTIMIZED, Round
-from recipes.postgres.verify.plan_summary import Capture, Step
+from recipes.postgres.verify.plan_summary import NodeSummary, PlanSummary
 from recipes.review.verify.evidence import Evidence
 from recipes.review.verify.findings import Flaw
 from recipes.review.verify.runner import listed
@@ -36,18 +36,18 @@ def _examined(evidence: Evidence, name: str) -> dict[str, Any]:
     return evidence.kept(evidence.digest(name), examine, slow=len(data) > QUICK_BYTES)
 
 
-def captures(evidence: Evidence, round: Round) -> dict[str, Capture]:
+def plan_summaries(evidence: Evidence, round: Round) -> dict[str, PlanSummary]:
     """By query id. A plan that can't be read has its own finding, and is left out."""
     found = {}
     for id, name in plan_files(evidence, round).items():
         if facts := _examined(evidence, name).get("capture"):
-            *figures, steps = facts
-            found[id] = Capture._make([name, *figures, [Step(*step) for step in steps]])
+            *figures, nodes = facts
+            found[id] = PlanSummary._make([name, *figures, [NodeSummary(*node) for node in nodes]])
     return found
 
 
-def pairs(evidence: Evidence) -> dict[str, tuple[Capture, Capture]]:
-    before, after = captures(evidence, BASELINE), captures(evidence, OPTIMIZED)
+def pairs(evidence: Evidence) -> dict[str, tuple[PlanSummary, PlanSummary]]:
+    before, after = plan_summaries(evidence, BASELINE), plan_summaries(evidence, OPTIMIZED)
     return {id: (before[id], after[id]) for id in before if id in after}
 
 
@@ -61,7 +61,7 @@ def real(evidence: Evidence) -> Iterator[Flaw]:
 def distinct(evidence: Evidence) -> Iterator[Flaw]:
     first: dict[str, str] = {}
     for round in (BASELINE, OPTIMIZED):
-        for each in captures(evidence, round).values():
+        for each in plan_summaries(evidence, round).values():
             if (other := first.setdefault(each.fingerprint, each.file)) != each.file:
                 yield Flaw(each.file, f"It is a copy of {other}: every node took the same time.")
 
@@ -69,9 +69,9 @@ def distinct(evidence: Evidence) -> Iterator[Flaw]:
 def same_queries(evidence: Evidence) -> Iterator[Flaw]:
     for before, after in pairs(evidence).values():
         # Partitions come and go with the clock, and a unique index can make a join needless.
-        parts = any("Append" in step.node_type for step in before.steps)
+        parts = any("Append" in node.node_type for node in before.nodes)
         other = not before.tables & after.tables if parts else after.tables - before.tables
-        old, new = before.steps[0].rows, after.steps[0].rows
+        old, new = before.nodes[0].rows, after.nodes[0].rows
         if other and after.tables:
             yield Flaw(
                 after.file,

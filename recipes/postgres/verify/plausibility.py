@@ -1,4 +1,4 @@
-"""What a server always prints in a plan, and what its clocks always obey."""
+"""Checks that a plan has the fields that Postgres prints, and timings that add up."""
 
 import hashlib
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 from recipes.core.system.problems import BadInput
 from recipes.postgres.plans.model import DISCARDS, Node, Plan, figure
 from recipes.postgres.plans.reader import parse_plan
-from recipes.postgres.verify.plan_summary import Step
+from recipes.postgres.verify.plan_summary import NodeSummary
 
 INDEX_SCANS = ("Index Scan", "Index Only Scan", "Bitmap Index Scan")
 TABLE_SCANS = ("Seq Scan", "Index Scan", "Index Only Scan", "Bitmap Heap Scan")
@@ -31,33 +31,33 @@ def examine(text: str) -> dict[str, Any]:
     fingerprint = hashlib.sha256(mark.encode(errors="replace")).hexdigest()
     return {
         "fault": next(_faults(plan, as_json='"Node Type"' in text), ""),
-        "capture": [plan.execution_time_ms, plan.planning_time_ms, fingerprint, _steps(plan)],
+        "capture": [plan.execution_time_ms, plan.planning_time_ms, fingerprint, _summaries(plan)],
     }
 
 
 def _faults(plan: Plan, as_json: bool) -> Iterator[str]:
     for node in plan.nodes:
-        yield from (f"Its {node.label[:100]} {fault}." for fault in _gaps(node, plan, as_json))
+        yield from (
+            f"Its {node.label[:100]} {fault}." for fault in _missing_fields(node, plan, as_json)
+        )
     for node in plan.nodes:
-        yield from _clocks(node)
-    whole = plan.execution_time_ms or 0
+        yield from _timing_faults(node)
+    total = plan.execution_time_ms or 0
     if (top := plan.root.inclusive_ms) is None:
         return
-    if top > whole * 1.001 + 0.01:
-        yield f"Its Execution Time is {whole:,} ms, but its top node alone took {top:,.3f} ms."
+    if top > total * 1.001 + 0.01:
+        yield f"Its Execution Time is {total:,} ms, but its top node alone took {top:,.3f} ms."
     # Starting workers, compiling and freeing memory are in no node.
-    spent = max(top, sum(node.exclusive_ms or 0 for node in plan.nodes)) + _beside_the_tree(plan)
-    if whole > 1.3 * spent + 150:
-        yield f"Its Execution Time is {whole:,} ms, but its nodes took only {spent:,.3f} ms."
+    spent = max(top, sum(node.exclusive_ms or 0 for node in plan.nodes)) + _time_outside_nodes(plan)
+    if total > 1.3 * spent + 150:
+        yield f"Its Execution Time is {total:,} ms, but its nodes took only {spent:,.3f} ms."
 
 
-def _gaps(node: Node, plan: Plan, as_json: bool) -> Iterator[str]:
+def _missing_fields(node: Node, plan: Plan, as_json: bool) -> Iterator[str]:
     kind = node.node_type
-    needed = ["Actual Loops", *["Actual Rows"] * (node.loops != 0)]
-    for group in (
-        ("Actual Total Time", "Actual Startup Time") * (node.loops != 0),
-        ("Total Cost", "Startup Cost", "Plan Rows", "Plan Width"),
-    ):
+    needed = ["Actual Loops"] if node.loops == 0 else ["Actual Loops", "Actual Rows"]
+    times = () if node.loops == 0 else ("Actual Total Time", "Actual Startup Time")
+    for group in (times, ("Total Cost", "Startup Cost", "Plan Rows", "Plan Width")):
         if any(key in plan.root.details for key in group):
             needed += group
     yield from (f'has no "{key}"' for key in needed if node.figure(key) is None)
@@ -76,7 +76,7 @@ def _gaps(node: Node, plan: Plan, as_json: bool) -> Iterator[str]:
         yield 'has neither costs nor "Parallel Aware"'
 
 
-def _clocks(node: Node) -> Iterator[str]:
+def _timing_faults(node: Node) -> Iterator[str]:
     # Workers and remote servers run on while the node above them has stopped its clock.
     if node.inclusive_ms is None or node.node_type.startswith("Gather"):
         return
@@ -93,7 +93,7 @@ def _clocks(node: Node) -> Iterator[str]:
             )
 
 
-def _beside_the_tree(plan: Plan) -> float:
+def _time_outside_nodes(plan: Plan) -> float:
     """The time of triggers, JIT and serialization."""
     spent, pending = 0.0, list(plan.details.values())
     while pending:
@@ -105,7 +105,7 @@ def _beside_the_tree(plan: Plan) -> float:
     return spent
 
 
-def _steps(plan: Plan) -> list[Step]:
+def _summaries(plan: Plan) -> list[NodeSummary]:
     sizes: dict[Node, int] = {}
     for node in reversed(plan.nodes):
         sizes[node] = 1 + sum(sizes[child] for child in node.children)
@@ -114,7 +114,7 @@ def _steps(plan: Plan) -> list[Step]:
         if node.node_type.startswith("Bitmap"):
             heaps |= dict.fromkeys(node.inputs, node.relation or heaps.get(node))
     return [
-        Step(
+        NodeSummary(
             node.node_type,
             node.operation,
             node.relation or heaps.get(node) or "",

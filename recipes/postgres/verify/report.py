@@ -1,12 +1,12 @@
-"""The report: its figures are those of the plans, and its pictures are there."""
+"""The report: its figures are those of the plans, and its screenshots are there."""
 
 import re
 from collections.abc import Iterator
 
 from recipes.postgres import deliverables as task
-from recipes.postgres.verify import figures as reading
-from recipes.postgres.verify.files import pictures
-from recipes.postgres.verify.measurements import Measurements, Role, Truth
+from recipes.postgres.verify.figures import Figure, figures
+from recipes.postgres.verify.files import screenshot_names
+from recipes.postgres.verify.measurements import Measurement, Measurements, Role
 from recipes.postgres.verify.plans import pairs
 from recipes.postgres.verify.tables import Cell, tables
 from recipes.postgres.verify.times import SUMMARY
@@ -16,7 +16,7 @@ from recipes.review.verify.runner import listed
 
 LIMIT = 200_000
 GRADED_LENGTH = 350
-GRADED_PICTURES = 3
+GRADED_SCREENSHOTS = 3
 # The task's own figures, which a report may quote: a speed-up of 50%, and queries over 2 s.
 THRESHOLDS = {"percent": (50,), "time": (2000,)}
 
@@ -34,7 +34,7 @@ SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。；]|\n\s*\n|\n(?=\s*(?:[-*+#>|]|
 CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
 
 
-def figures(evidence: Evidence) -> Iterator[Flaw]:
+def claims_match_plans(evidence: Evidence) -> Iterator[Flaw]:
     text = (evidence.text(task.REPORT) or "")[:LIMIT]
     if not text or not (plans := pairs(evidence)):
         return
@@ -44,8 +44,10 @@ def figures(evidence: Evidence) -> Iterator[Flaw]:
     for sentence in SENTENCE_END.split(CODE.sub("", prose)):
         faults += _sentence_faults(sentence[:2000], measured)
     if not faults and len(text) >= GRADED_LENGTH:
-        written = list({(e.readings, e.scale): e for e in reading.figures(text)}.values())
-        if left_out := [id for id, truth in measured.queries.items() if not truth.is_in(written)]:
+        written = list({(e.values, e.scale): e for e in figures(text)}.values())
+        if left_out := [
+            id for id, measurement in measured.queries.items() if not measurement.is_in(written)
+        ]:
             faults.append(f"It does not give the times of {listed(left_out, 5)}.")
     yield from (Flaw(task.REPORT, fault) for fault in faults)
 
@@ -54,18 +56,20 @@ def _table_faults(cells: list[Cell], measured: Measurements) -> Iterator[str]:
     """A column under an unknown title is checked only if most of it is measured figures."""
     columns: dict[int, list[tuple[Cell, bool]]] = {}
     for cell in cells:
-        if truths := measured.about(cell.subject, cell.named_otherwise):
-            right = any(each.allows(cell.figure, cell.role, cell.scale) for each in truths)
+        if candidates := measured.about(cell.subject, not cell.subject):
+            right = any(each.allows(cell.figure, cell.role, cell.scale) for each in candidates)
             columns.setdefault(cell.column, []).append((cell, right))
-    told = set()
+    reported = set()
     for column in columns.values():
         mostly_right = 2 * sum(right for _, right in column) > len(column)
         for cell, right in column:
             sure = cell.role != "unknown" and cell.subject
-            if not right and (sure or mostly_right) and cell.subject not in told:
-                told.add(cell.subject)
-                truth = measured.about(cell.subject, False)
-                yield _fault("Its table", cell.figure, cell.role, truth[0] if truth else None)
+            if not right and (sure or mostly_right) and cell.subject not in reported:
+                reported.add(cell.subject)
+                measurement = measured.about(cell.subject, False)
+                yield _fault(
+                    "Its table", cell.figure, cell.role, measurement[0] if measurement else None
+                )
 
 
 def _sentence_faults(sentence: str, measured: Measurements) -> Iterator[str]:
@@ -73,49 +77,53 @@ def _sentence_faults(sentence: str, measured: Measurements) -> Iterator[str]:
         return
     claims = [
         figure
-        for figure in reading.figures(sentence)
+        for figure in figures(sentence)
         if figure.kind
-        and not figure.among(THRESHOLDS.get(figure.kind, ()))
+        and not figure.matches_any(THRESHOLDS.get(figure.kind, ()))
         and not re.match(r"(?i)\s*(?:of|in)\b|\s*(?:per|each)\b", sentence[figure.span[1] :])
         and not (figure.kind == "factor" and "times" in figure.text and "faster" not in sentence)
     ]
     named = [f"Q{int(number)}" for number in dict.fromkeys(QUERY.findall(sentence))]
     if any(id not in measured.queries for id in named):
         return
-    sums_up = bool(SUMMARY.search(re.sub(r"(?i)\ball\b", "", sentence)))
+    is_summary = bool(SUMMARY.search(re.sub(r"(?i)\ball\b", "", sentence)))
     for figure in claims:
         alone = sum(each.kind == figure.kind for each in claims) <= 1 + (figure.kind == "time")
-        if len(named) == 1 and not sums_up and alone:
-            truths = [measured.queries[named[0]]]
-        elif sums_up and alone and not named and not re.search(r"(?i)\b(?:best|worst)", sentence):
-            truths = measured.summaries
+        if len(named) == 1 and not is_summary and alone:
+            candidates = [measured.queries[named[0]]]
+        elif (
+            is_summary and alone and not named and not re.search(r"(?i)\b(?:best|worst)", sentence)
+        ):
+            candidates = measured.summaries
         else:
-            truths = [*measured.summaries, *measured.queries.values()]
-        if not any(truth.allows(figure, "unknown", None) for truth in truths):
-            sure = len(named) == 1 and not sums_up
-            truth = measured.queries[named[0]] if sure else measured.summaries[0]
-            yield _fault("Its text", figure, "unknown", truth if sure or sums_up else None)
+            candidates = [*measured.summaries, *measured.queries.values()]
+        if not any(measurement.allows(figure, "unknown", None) for measurement in candidates):
+            sure = len(named) == 1 and not is_summary
+            measurement = measured.queries[named[0]] if sure else measured.summaries[0]
+            yield _fault("Its text", figure, "unknown", measurement if sure or is_summary else None)
             return
 
 
-def _fault(where: str, figure: reading.Figure, role: Role, truth: Truth | None) -> str:
+def _fault(where: str, figure: Figure, role: Role, measurement: Measurement | None) -> str:
     what = {"before": " before", "after": " after"}.get(role, "")
-    if truth is None:
+    if measurement is None:
         return f"{where} gives {figure.text}{what}, which follows from none of the plans."
-    return f"{where} gives {figure.text} for {truth.name}{what}, but by the plans {truth}."
+    return (
+        f"{where} gives {figure.text} for {measurement.name}{what}, but by the plans {measurement}."
+    )
 
 
 def citations(evidence: Evidence) -> Iterator[Flaw]:
     text = (evidence.text(task.REPORT) or "")[:LIMIT].replace("\\_", "_")
     cited = list(re.finditer(r"view_(\d{1,6})(?:([\w-]{1,100}\.png)\b)?", text, re.A))
-    there = pictures(evidence)
-    numbers = {int(found[1]) for name in there if (found := re.match(r"view_(\d+)", name))}
-    # Some cite a picture by its number alone.
-    missing = [c[0] for c in cited if (c[0] not in there if c[2] else int(c[1]) not in numbers)]
+    existing = screenshot_names(evidence)
+    numbers = {int(found[1]) for name in existing if (found := re.match(r"view_(\d+)", name))}
+    # Some cite a screenshot by its number alone.
+    missing = [c[0] for c in cited if (c[0] not in existing if c[2] else int(c[1]) not in numbers)]
     if missing:
         yield Flaw(task.REPORT, f"It cites what is not in results/: {listed(missing)}.")
     distinct = {int(each[1]) for each in cited}
-    if len(distinct) < GRADED_PICTURES <= len(cited):
+    if len(distinct) < GRADED_SCREENSHOTS <= len(cited):
         yield Flaw(
             task.REPORT,
             f"It cites only {len(distinct)} of the screenshots; the grader counts {len(cited)}.",

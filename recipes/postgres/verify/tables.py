@@ -6,7 +6,7 @@ from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from recipes.postgres.verify.figures import Figure, figures
-from recipes.postgres.verify.measurements import SUMS, Role
+from recipes.postgres.verify.measurements import MEAN, Role
 from recipes.postgres.verify.plans import query_id
 from recipes.postgres.verify.times import SUMMARY
 
@@ -24,15 +24,11 @@ FILLER = re.compile(r"(?i)faster|slower|less|speed-?up|reduction|\bto\b|[\W_]")
 
 class Cell(NamedTuple):
     subject: str
-    """A query's id, SUMS, or nothing if the row has some other name."""
+    """A query's id, MEAN, or nothing if the row has some other name."""
     column: int
     role: Role
     scale: float | None
     figure: Figure
-
-    @property
-    def named_otherwise(self) -> bool:
-        return not self.subject
 
 
 def tables(text: str) -> tuple[list[list[Cell]], str]:
@@ -59,7 +55,7 @@ def _cells(grid: list[list[str]]) -> Iterator[Cell]:
     titles = [title.lower().replace("_", " ") for title in grid[0]]
     for row in grid[1:]:
         at, subject = _subject(row, titles[0])
-        # A table of one's own measures has them down its side, and one of phases has those.
+        # The first cells of a row may name a measure, or a phase such as "before".
         side = "" if at or subject.startswith("Q") else row[0].lower().replace("_", " ")
         phase = next((cell.lower() for cell in row[:3] if _is_phase(cell)), "")
         for column, (title, cell) in enumerate(zip(titles, row, strict=False)):
@@ -77,7 +73,7 @@ def _subject(row: list[str], first_title: str) -> tuple[int, str]:
         if _is_query(cell):
             return at, query_id(cell) or ""
     if SUMMARY.search(row[0].replace("_", " ")):
-        return 0, SUMS
+        return 0, MEAN
     numbered = re.match(r"\W*(?:q|query|id|no|查询)|\W*#", first_title)
     return 0, (numbered and query_id(row[0])) or ""
 

@@ -1,4 +1,4 @@
-"""The tables of times: they are the plans' times, and no query lost by the change."""
+"""The tables of times: they are the plans' times, and no query got slower."""
 
 import csv
 import re
@@ -8,10 +8,10 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from recipes.postgres.deliverables import BASELINE, OPTIMIZED, Round
-from recipes.postgres.verify.entries import given_up
-from recipes.postgres.verify.figures import Figure, figures, shown
-from recipes.postgres.verify.plan_summary import Capture
-from recipes.postgres.verify.plans import captures, pairs, plan_files, query_id
+from recipes.postgres.verify.entries import queries_without_index
+from recipes.postgres.verify.figures import Figure, figures, format_number
+from recipes.postgres.verify.plan_summary import PlanSummary
+from recipes.postgres.verify.plans import pairs, plan_files, plan_summaries, query_id
 from recipes.review.verify.evidence import Evidence
 from recipes.review.verify.findings import Flaw
 from recipes.review.verify.runner import listed
@@ -20,7 +20,7 @@ SUMMARY = re.compile(r"(?i)\b(?:avg|average|mean|median|total|overall|sum|all)\b
 HEADER = re.compile(r"(?i)[,;\t|]\W{0,9}exec|^\W{0,9}exec[^,;\t|]{0,30}[,;\t|]\W{0,9}\w")
 MAX_ROWS = 5000
 NOISE = 1.05
-SWING = 3  # how much an unchanged plan's time can vary on a busy machine
+SAME_PLAN_NOISE = 3  # how much an unchanged plan's time can vary on a busy machine
 
 
 class Row(NamedTuple):
@@ -56,14 +56,14 @@ def rows(evidence: Evidence, round: Round) -> list[Row] | None:
 
 def from_plans(evidence: Evidence) -> Iterator[Flaw]:
     for round in (BASELINE, OPTIMIZED):
-        plans, files = captures(evidence, round), plan_files(evidence, round)
+        plans, files = plan_summaries(evidence, round), plan_files(evidence, round)
         if not plans or (table := rows(evidence, round)) is None:
             continue
         for row in table:
             id = query_id(row.label)
             if id in plans:
                 yield from (Flaw(round.times, fault) for fault in _faults(id, row, plans[id]))
-            elif id not in files and row.time and not _sums_up(row, plans):
+            elif id not in files and row.time and not _is_summary_row(row, plans):
                 problem = f"Its row {row.label[:40]!r} has a time, but no plan to show for it."
                 yield Flaw(round.times, problem)
         counts = Counter(query_id(row.label) for row in table)
@@ -73,7 +73,7 @@ def from_plans(evidence: Evidence) -> Iterator[Flaw]:
             yield Flaw(round.times, f"It lists {listed(repeated)} more than once.")
 
 
-def _faults(id: str, row: Row, plan: Capture) -> Iterator[str]:
+def _faults(id: str, row: Row, plan: PlanSummary) -> Iterator[str]:
     for what, cell, value in (
         ("execution", row.execution, plan.execution_ms),
         ("planning", row.planning, plan.planning_ms),
@@ -81,27 +81,27 @@ def _faults(id: str, row: Row, plan: Capture) -> Iterator[str]:
         if value is None or (what == "planning" and not cell):
             continue
         written = next(figures(cell), None)
-        if not written or written.bound or cell.startswith("-") or not written.means(value):
+        if not written or written.bound or cell.startswith("-") or not written.matches(value):
             yield (
                 f"It gives {id} the {what} time {cell[:40] or 'of nothing'}, "
-                f"but {plan.file} has {shown(value)} ms."
+                f"but {plan.file} has {format_number(value)} ms."
             )
             return
 
 
-def _sums_up(row: Row, plans: dict[str, Capture]) -> bool:
+def _is_summary_row(row: Row, plans: dict[str, PlanSummary]) -> bool:
     times = [plan.execution_ms for plan in plans.values()]
     sums = (fmean(times), sum(times), median(times))
-    return bool(SUMMARY.search(row.label) and row.time and row.time.among(sums))
+    return bool(SUMMARY.search(row.label) and row.time and row.time.matches_any(sums))
 
 
 def none_slower(evidence: Evidence) -> Iterator[Flaw]:
-    unaided = given_up(evidence)
+    without_index = queries_without_index(evidence)
     for id, (before, after) in pairs(evidence).items():
-        allowed = SWING if id in unaided and before.shape == after.shape else NOISE
+        allowed = SAME_PLAN_NOISE if id in without_index and before.shape == after.shape else NOISE
         if after.execution_ms > before.execution_ms * allowed + 0.5:
             yield Flaw(
                 after.file,
-                f"{id} got slower, from {shown(before.execution_ms)} ms to "
-                f"{shown(after.execution_ms)} ms. The grader sees only the mean.",
+                f"{id} got slower, from {format_number(before.execution_ms)} ms to "
+                f"{format_number(after.execution_ms)} ms. The grader sees only the mean.",
             )

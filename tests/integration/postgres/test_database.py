@@ -24,22 +24,23 @@ async def test_a_plan_is_measured_and_rolled_back(dsn):
 
 
 @pytest.mark.parametrize(
-    ("sql", "cause"),
+    ("sql", "timeout_s", "cause"),
     [
-        ("SELECT pg_sleep(9)", "within 0.2 s"),
-        ("TABLE absent", '"absent" does not exist'),
-        ("SELECT $1::int", "parameter"),
+        ("SELECT pg_sleep(100)", 0.2, "within 0.2 s"),
+        ("TABLE absent", 60, '"absent" does not exist'),
+        ("SELECT $1::int", 60, "parameter"),
     ],
 )
-async def test_a_failure_is_told_and_leaves_the_connection_usable(dsn, sql, cause):
+async def test_a_failure_is_told_and_leaves_the_connection_usable(dsn, sql, timeout_s, cause):
     async with connect(dsn) as connection:
         with pytest.raises(Problem, match=cause):
-            await explain(connection, sql, timeout_s=0.2)
+            await explain(connection, sql, timeout_s=timeout_s)
         assert await one(connection, "SHOW statement_timeout") == "0"
 
 
 async def test_cancelling_reaches_the_database(dsn):
-    sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+    sleeping = """SELECT count(*) FROM pg_stat_activity
+        WHERE wait_event = 'PgSleep' AND datname = current_database()"""
     async with connect(dsn) as connection, connect(dsn) as watcher:
         task = asyncio.create_task(explain(connection, "SELECT pg_sleep(100)"))
         while not await one(watcher, sleeping):

@@ -10,7 +10,7 @@ from psycopg.conninfo import make_conninfo
 from recipes.core.system.problems import BadInput
 from recipes.postgres.plans.reader import parse_plan
 from recipes.postgres.plans.warnings import node_warnings
-from recipes.postgres.server import programs
+from recipes.postgres.server.dependencies import find_program
 
 SCHEMA = """
 CREATE TABLE a AS SELECT n AS id, n % 100 AS kind, md5(n::text) AS note
@@ -128,7 +128,8 @@ def test_other_formats_are_refused_by_name(database, form):
         explain(database, "SELECT * FROM a ORDER BY note", f"ANALYZE, VERBOSE, FORMAT {form}")
 
 
-NAP = "(SELECT 1 FROM pg_sleep(0.05))"
+# Long enough that no other node takes longer when a busy machine pauses the server.
+NAP = "(SELECT 1 FROM pg_sleep(0.4))"
 
 
 @pytest.mark.parametrize("form", ["TEXT", "JSON"])
@@ -139,7 +140,7 @@ NAP = "(SELECT 1 FROM pg_sleep(0.05))"
         f"SELECT count(*) FROM p1 WHERE id = {NAP}",
         f"SELECT id + {NAP} FROM p1 ORDER BY 1 LIMIT 1",
         f"SELECT (SELECT {NAP} + 1)",
-        "SELECT (SELECT 1 FROM pg_sleep(0.01 + 0 * id)) FROM p1 WHERE id < 5",
+        "SELECT (SELECT 1 FROM pg_sleep(0.1 + 0 * id)) FROM p1 WHERE id < 5",
     ],
 )
 def test_time_counts_once(database, query, form):
@@ -192,7 +193,7 @@ FRAMED = """SELECT a.id, note || '|', (SELECT 1) FROM a JOIN b "B" USING (id) WH
 
 def psql(cluster, *arguments):
     dsn = make_conninfo(cluster.dsn, dbname="plans")
-    command = [programs.find("psql"), "-X", "-d", dsn, *arguments]
+    command = [find_program("psql"), "-X", "-d", dsn, *arguments]
     environment = os.environ | {"PGCLIENTENCODING": "UTF8"}
     return subprocess.run(command, capture_output=True, text=True, check=True, env=environment)
 
@@ -216,9 +217,9 @@ def test_the_slowest_plan_of_an_auto_explain_log(cluster, database, form):
         cluster,
         *("-c", "LOAD 'auto_explain'; SET auto_explain.log_min_duration = 0"),
         *("-c", f"SET auto_explain.log_analyze = on; SET auto_explain.log_format = {form}"),
-        *("-c", "SELECT 1", "-c", "SELECT 1\nFROM pg_sleep(0.2)\nLimit 1", "-c", "SELECT 2"),
+        *("-c", "SELECT 1", "-c", "SELECT 1\nFROM pg_sleep(1)\nLimit 1", "-c", "SELECT 2"),
     )
     plan = parse_plan(cluster.log.read_bytes()[start:].decode())
     assert [n.node_type for n in plan.nodes] == ["Limit", "Function Scan"]
     assert plan.plans_in_source == 3
-    assert plan.execution_time_ms >= 200
+    assert plan.execution_time_ms >= 1000

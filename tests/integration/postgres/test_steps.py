@@ -106,11 +106,11 @@ def test_the_commands_work_as_pasted_and_the_steps_tick(transit, processes):
         entry = {"query_id": "Q2", "proposed_index_ddl": "CREATE INDEX ON repair (bike)"}
         (transit / "results" / task.OPTIMIZATION_PLAN).write_text(json.dumps({"queries": [entry]}))
         pasted = ("start", "schema", "baseline", "statistics", "indexes", "recapture")
-        family = processes.group("pasted")
+        group = processes.group("pasted")
         for id in pasted:
             commands = engine.shell(RECIPE.step(id))
             assert cluster.passfile.read_text().strip().rpartition(":")[2] not in commands
-            env = os.environ | family.environment
+            env = os.environ | group.environment
             subprocess.run(["bash", "-e", "-c", commands], check=True, env=env, cwd="/")
     assert tuple(each.step.id for each in step_statuses(job) if each.done) == pasted
     scores = Command().json("check", "postgres", "-w", transit)["scores"]

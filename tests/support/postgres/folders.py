@@ -17,7 +17,7 @@ from recipes.postgres.rubric.table import VISION
 
 COUNT = 260
 TABLE = Path(__file__).with_name("expected_scores.jsonl")
-PICTURES = (*task.BEFORE_PICTURES, *task.AFTER_PICTURES)
+PICTURES = (*task.BEFORE_SCREENSHOTS, *task.AFTER_SCREENSHOTS)
 EVERY_WORD = "Explain Properties Dashboard Sessions"
 
 
@@ -27,7 +27,7 @@ def picture(words=EVERY_WORD, size=(1024, 600), heavy=True):
     ImageDraw.Draw(image).text((20, 40), words, "black", ImageFont.load_default(44))
     file = io.BytesIO()
     image.save(file, "PNG")
-    return file.getvalue() + bytes(task.LEAST_BYTES * heavy)
+    return file.getvalue() + bytes(task.MIN_BYTES * heavy)
 
 
 def times(each_ms, rows=5):

@@ -20,8 +20,8 @@ from recipes.postgres.steps.support.bottleneck_question import (
     FindBottleneck,
     QueryDiagnosis,
     conditions,
-    doubt_about,
     entry_node,
+    minor_node_warning,
 )
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
@@ -98,7 +98,7 @@ class BottleneckPane(Pane[FindBottleneck]):
     def on_plan_tree_selected(self, event: PlanTree.Selected) -> None:
         typed = self.query_one(Input).value
         self._write(
-            typed if typed and not typed.endswith("()") else self.question.opening(event.node)
+            typed if typed and not typed.endswith("()") else self.question.ddl_template(event.node)
         )
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -175,9 +175,11 @@ class BottleneckPane(Pane[FindBottleneck]):
         whole = self.query_one("#whole", Static)
         whole.display = len(typed.value) >= self.size.width
         whole.update(printable(typed.value).replace("; ", ";\n"))
-        doubt = Content.styled(printable(doubt_about(case.plan, self._node)), "$text-warning")
-        if last and question.trouble and last.ddl in ("", typed.value):
-            text = Content.styled(f"✗ {printable(question.trouble)}", "$text-error")
+        doubt = Content.styled(
+            printable(minor_node_warning(case.plan, self._node)), "$text-warning"
+        )
+        if last and question.error and last.ddl in ("", typed.value):
+            text = Content.styled(f"✗ {printable(question.error)}", "$text-error")
         elif tried and self._is_tried and not tried.used:
             text = mark("fail") + " Tried: the planner ignores it. Change it, or take a hint."
         elif tried and self._is_tried:

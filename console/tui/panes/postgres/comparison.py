@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from console.tui.panes.base import Pane
-from recipes.postgres.saved_results import Change, Comparison
+from recipes.postgres.steps.support.comparison import Change, Comparison
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.tab_line import TabLine

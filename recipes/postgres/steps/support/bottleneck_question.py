@@ -7,8 +7,9 @@ from typing import Literal
 from recipes.core.engine.questions import Question
 from recipes.postgres import deliverables as task
 from recipes.postgres.plans.model import Node, Plan
-from recipes.postgres.saved_results import Entry, new_index_scans
+from recipes.postgres.saved_results import Entry
 from recipes.postgres.sql.workload import Query
+from recipes.postgres.steps.support.comparison import new_index_scans
 
 LAST_HINT = 3
 CONDITIONS = ("Filter", "Join Filter", "Hash Cond", "Merge Cond", "Recheck Cond", "Index Cond")
@@ -54,17 +55,17 @@ class FindBottleneck(Question[BottleneckAction]):
     """How SQL spells each table that a plan names."""
     current: str
     last: BottleneckAction | None = None
-    trouble: str = ""
+    error: str = ""
 
     def autopilot(self) -> BottleneckAction:
         return BottleneckAction("done" if self.last else "advise")
 
-    def opening(self, node: Node) -> str:
+    def ddl_template(self, node: Node) -> str:
         """The start of an index on the node's table, for the operator to finish."""
         return f"CREATE INDEX ON {self.tables.get(node.table or '', '')} ()"
 
 
-def nudge(plan: Plan) -> str:
+def general_hint(plan: Plan) -> str:
     """Where to look, without naming the node."""
     node = plan.bottleneck
     start = "Find the longest bar: that is time spent in a node itself."
@@ -83,7 +84,7 @@ def conditions(node: Node) -> list[str]:
     return found
 
 
-def pointer(plan: Plan) -> str:
+def node_hint(plan: Plan) -> str:
     """The node, and the condition that an index could answer."""
     node = plan.bottleneck or plan.root
     above = (each for each in reversed(plan.nodes) if node in each.walk())
@@ -92,7 +93,7 @@ def pointer(plan: Plan) -> str:
     return f"{node.label} takes {plan.share(node) or 0:.0%} of the time.{asked}"
 
 
-def doubt_about(plan: Plan, node: Node | None) -> str:
+def minor_node_warning(plan: Plan, node: Node | None) -> str:
     """For an operator who has picked a node that hardly matters."""
     own, most = ((each and plan.share(each)) or 0 for each in (node, plan.bottleneck))
     if node and own < most / 4:
@@ -104,22 +105,22 @@ def entry_node(case: QueryDiagnosis) -> Node | None:
     """The node that the query's entry describes."""
     fields = ("bottleneck_node_type", "bottleneck_table", "actual_rows_observed")
     written = tuple((case.entry or {}).get(field) for field in fields)
-    return next((node for node in case.plan.nodes if _facts(case, node) == written), None)
+    return next((node for node in case.plan.nodes if _node_fields(case, node) == written), None)
 
 
-def _facts(case: QueryDiagnosis, node: Node) -> tuple[str, str | None, int]:
+def _node_fields(case: QueryDiagnosis, node: Node) -> tuple[str, str | None, int]:
     kind = node.node_type if node.node_type in task.BOTTLENECK_TYPES else "Other"
     return kind, node.table or case.plan.root.table, round(node.actual_rows or 0)
 
 
-def entry(case: QueryDiagnosis, node: Node, picture: str, ddl: str, after: Plan | None) -> Entry:
+def entry(case: QueryDiagnosis, node: Node, screenshot: str, ddl: str, after: Plan | None) -> Entry:
     """The eight fields, each from the evidence."""
     scans = new_index_scans(case.plan, after) if after and ddl else []
     expected = scans[0].node_type.replace("Bitmap Index", "Bitmap Heap") if scans else None
     values = (
         case.query.id,
-        *_facts(case, node),
-        picture,
+        *_node_fields(case, node),
+        screenshot,
         task.BASELINE.plan(case.query.id),
         ddl or None,
         expected,

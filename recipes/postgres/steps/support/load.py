@@ -8,7 +8,10 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 import assets
+from recipes.core.engine.run import Run
+from recipes.postgres import saved_results
 from recipes.postgres.server import connection as database
+from recipes.postgres.server.service import server
 from recipes.postgres.sql.workload import Query
 from recipes.postgres.steps.support.measure import search_path
 
@@ -48,8 +51,9 @@ class Load:
 
 
 @asynccontextmanager
-async def load(dsn: str, queries: Sequence[Query]) -> AsyncIterator[Load]:
+async def load(run: Run) -> AsyncIterator[Load]:
     """A few clients that run the queries in turn. Nothing that they write is kept."""
+    dsn, queries = (await server(run)).dsn, saved_results.queries(run.workspace)
     async with database.connect(dsn) as connection:
         running = Load(connection)
         running.counters = await running.count()

@@ -1,4 +1,4 @@
-"""Which files each step owes. That depends on how many queries the workspace has."""
+"""Which files each step must write. That depends on how many queries the workspace has."""
 
 from collections.abc import Callable
 
@@ -16,13 +16,13 @@ def _query_ids(workspace: Workspace) -> list[str]:
         return list(task.GRADED_QUERIES)
 
 
-def of(round: task.Round) -> Callable[[Workspace], list[str]]:
+def round_files(round: task.Round) -> Callable[[Workspace], list[str]]:
     return lambda workspace: [*map(round.plan, _query_ids(workspace)), round.times]
 
 
-def before_pictures(workspace: Workspace) -> list[str]:
-    extra = task.plan_pictures(_query_ids(workspace)).values()
-    return list(dict.fromkeys([*task.BEFORE_PICTURES, *extra]))
+def before_screenshots(workspace: Workspace) -> list[str]:
+    extra = task.plan_screenshots(_query_ids(workspace)).values()
+    return list(dict.fromkeys([*task.BEFORE_SCREENSHOTS, *extra]))
 
 
 def entries_written(workspace: Workspace) -> tuple[int, int]:
@@ -33,5 +33,5 @@ def entries_written(workspace: Workspace) -> tuple[int, int]:
         written = entries(workspace)
     except Problem:
         written = {}
-    whole = [id for id in wanted if set(task.ENTRY_FIELDS) <= set(written.get(id, ()))]
-    return len(whole), len(wanted)
+    complete = [id for id in wanted if set(task.ENTRY_FIELDS) <= set(written.get(id, ()))]
+    return len(complete), len(wanted)

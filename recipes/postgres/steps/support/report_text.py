@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import mean
 
 from recipes.postgres import deliverables as task
-from recipes.postgres.saved_results import Change, Comparison
+from recipes.postgres.steps.support.comparison import Change, Comparison
 from recipes.postgres.steps.support.load import Window
 
-READING = "## Reading the dashboard"
-PICTURES = "## Screenshots"
+ANALYSIS_HEADING = "## Reading the dashboard"
+SCREENSHOTS_HEADING = "## Screenshots"
 CAPTIONS = {
     task.PLAN_Q1: "the plan of Q1 before",
     task.PLAN_AFTER: "an improved plan after",
@@ -20,7 +20,7 @@ CAPTIONS = {
 }
 
 
-def compose(comparison: Comparison, reading: str, pictures: Sequence[str]) -> str:
+def compose(comparison: Comparison, analysis: str, screenshots: Sequence[str]) -> str:
     changes = comparison.changes
     before, after = mean(c.before_ms for c in changes), mean(c.after_ms for c in changes)
     gain = 1 - after / before if before else 0.0
@@ -41,26 +41,28 @@ def compose(comparison: Comparison, reading: str, pictures: Sequence[str]) -> st
         "",
         *map(_node_change, changes),
         "",
-        READING,
+        ANALYSIS_HEADING,
         "",
-        reading.strip(),
+        analysis.strip(),
         "",
-        PICTURES,
+        SCREENSHOTS_HEADING,
         "",
-        *(f"- [{name}]({name}): {CAPTIONS[name]}" for name in CAPTIONS if name in pictures),
+        *(f"- [{name}]({name}): {CAPTIONS[name]}" for name in CAPTIONS if name in screenshots),
     ]
     return "\n".join(lines) + "\n"
 
 
-def reading_in(report: str) -> str:
-    found = re.search(rf"^{READING}\s*$(.*?)(?=^{PICTURES}\s*$|\Z)", report, re.M | re.S)
+def analysis_in(report: str) -> str:
+    found = re.search(
+        rf"^{ANALYSIS_HEADING}\s*$(.*?)(?=^{SCREENSHOTS_HEADING}\s*$|\Z)", report, re.M | re.S
+    )
     return found[1].strip() if found else ""
 
 
 def _code(text: str) -> str:
     """A name from the user's schema, so that Markdown leaves it alone."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " * ("`" in text)
+    padding = " " if "`" in text else ""
     return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
 
 
@@ -78,7 +80,7 @@ def _rounded(rate: float) -> str:
     return f"{rate:,.0f}" if rate >= 100 else f"{rate:.1f}"
 
 
-def figures_of(before: Window | None, after: Window | None) -> str:
+def rate_summary(before: Window | None, after: Window | None) -> str:
     """What the two dashboards draw, for the operator to write from."""
     if not (before and after):
         return ""
@@ -90,8 +92,8 @@ def figures_of(before: Window | None, after: Window | None) -> str:
     return f"\nEach second: {'; '.join(changes)}."
 
 
-def reading_from(before: Window | None, after: Window | None) -> str:
-    """The dashboards' story, from the counters that they draw."""
+def generated_analysis(before: Window | None, after: Window | None) -> str:
+    """A paragraph on the two dashboards, from the counters that they draw."""
     if not (before and after):
         return (
             "The console did not observe both dashboard windows, so it has no figures for them. "
@@ -100,8 +102,8 @@ def reading_from(before: Window | None, after: Window | None) -> str:
 
     def rate(chart: str, unit: str, old: int, new: int) -> str:
         was, now = old / before.seconds, new / after.seconds
-        way = "rose" if now > was * 1.1 else "fell" if now < was * 0.9 else "stayed level,"
-        return f"{chart} {way} from {_rounded(was)} to {_rounded(now)} {unit} a second."
+        trend = "rose" if now > was * 1.1 else "fell" if now < was * 0.9 else "stayed level,"
+        return f"{chart} {trend} from {_rounded(was)} to {_rounded(now)} {unit} a second."
 
     def each(window: Window) -> str:
         if not window.queries:

@@ -1,4 +1,4 @@
-"""The pgAdmin views, as shots for the camera."""
+"""The pgAdmin views, as screenshots to take."""
 
 import asyncio
 import contextlib
@@ -9,12 +9,11 @@ import assets
 from recipes.core.engine.run import Run
 from recipes.core.system.problems import Problem
 from recipes.postgres import deliverables as task
-from recipes.postgres import saved_results
 from recipes.postgres.pgadmin.dependency import PGADMIN
 from recipes.postgres.pgadmin.server import PgAdmin
 from recipes.postgres.pgadmin.views import PgAdminViews
 from recipes.postgres.server import connection as database
-from recipes.postgres.server.service import running_pgadmin, server
+from recipes.postgres.server.service import running_pgadmin
 from recipes.postgres.sql.workload import Query
 from recipes.postgres.steps.support.load import load
 from recipes.postgres.steps.support.measure import search_path
@@ -28,12 +27,12 @@ WINDOW_S = 30
 Arrange = Callable[[PgAdminViews], Awaitable[None]]
 
 
-class OpenPgAdmin:
+class PgAdminWindow:
     """pgAdmin in its browser window."""
 
     def __init__(self, browser: Browser, pgadmin: PgAdmin) -> None:
         self.browser = browser
-        self.stage = PgAdminViews(browser, pgadmin)
+        self.views = PgAdminViews(browser, pgadmin)
         self._pgadmin = pgadmin
 
     @property
@@ -42,14 +41,14 @@ class OpenPgAdmin:
 
     async def start(self) -> None:
         await self.browser.start()
-        await self.stage.open()
+        await self.views.open()
 
     async def stop(self) -> None:
         await self.browser.stop()
 
 
-class Views:
-    """Makes the shots of one step."""
+class ScreenshotSpecs:
+    """Describes the screenshots of one step."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -59,90 +58,88 @@ class Views:
     def indexes(
         self, name: str, must_show: str, table: tuple[str, str], new: Sequence[str]
     ) -> ScreenshotSpec:
-        return self._shot(name, must_show, lambda stage: stage.show_indexes(*table, new))
+        return self._arranged(name, must_show, lambda views: views.show_indexes(*table, new))
 
     def plan(
         self, name: str, must_show: str, query: Query, then: Arrange | None = None
     ) -> ScreenshotSpec:
         """A query's graphical plan, or with `then`, something inside it."""
 
-        async def arrange(stage: PgAdminViews) -> None:
+        async def arrange(views: PgAdminViews) -> None:
             if not then or self._plan_in_view != query.id:
-                await stage.show_plan(query.sql, search_path(query))
+                await views.show_plan(query.sql, search_path(query))
             if then:
-                await then(stage)
+                await then(views)
 
-        return self._shot(name, must_show, arrange, plan=query.id)
+        return self._arranged(name, must_show, arrange, plan=query.id)
 
-    def activity(self, name: str, must_show: str, window: str) -> ScreenshotSpec:
+    def activity(self, name: str, must_show: str, note: str) -> ScreenshotSpec:
+        """The dashboard's charts under load. The counters are saved in the note named `note`."""
+
         @contextlib.asynccontextmanager
-        async def scene(staged: bool) -> AsyncIterator[Region]:
-            run = self._run
-            async with self._pgadmin() as view:
-                if staged:
-                    await view.stage.open_dashboard()
-                async with load(
-                    (await server(run)).dsn, saved_results.queries(run.workspace)
-                ) as busy:
-                    await run.wait(WINDOW_S, "Observing the dashboard under load")
-                    run.note(window, asdict(await busy.window()))
-                    if staged:
-                        await view.stage.show_activity()
-                    yield await view.browser.region()
+        async def scene(automatic: bool) -> AsyncIterator[Region]:
+            async with self._pgadmin() as window:
+                if automatic:
+                    await window.views.open_dashboard()
+                async with load(self._run) as running:
+                    await self._run.wait(WINDOW_S, "Observing the dashboard under load")
+                    self._run.note(note, asdict(await running.window()))
+                    if automatic:
+                        await window.views.show_activity()
+                    yield await window.browser.region()
 
-        return _graded(name, must_show, scene)
+        return _spec(name, must_show, scene)
 
     def locks(self, name: str, must_show: str) -> ScreenshotSpec:
         @contextlib.asynccontextmanager
-        async def scene(staged: bool) -> AsyncIterator[Region]:
-            dsn, queries = (await server(self._run)).dsn, saved_results.queries(self._run.workspace)
-            async with self._pgadmin() as view, load(dsn, queries):
-                if staged:
-                    await view.stage.show_locks()
-                yield await view.browser.region()
+        async def scene(automatic: bool) -> AsyncIterator[Region]:
+            async with self._pgadmin() as window, load(self._run):
+                if automatic:
+                    await window.views.show_locks()
+                yield await window.browser.region()
 
-        return _graded(name, must_show, scene)
+        return _spec(name, must_show, scene)
 
-    def _shot(
+    def _arranged(
         self, name: str, must_show: str, arrange: Arrange, plan: str | None = None
     ) -> ScreenshotSpec:
         @contextlib.asynccontextmanager
-        async def scene(staged: bool) -> AsyncIterator[Region]:
-            async with self._pgadmin(plan if staged else None) as view:
-                if staged:
-                    await arrange(view.stage)
-                yield await view.browser.region()
+        async def scene(automatic: bool) -> AsyncIterator[Region]:
+            async with self._pgadmin(plan if automatic else None) as window:
+                if automatic:
+                    await arrange(window.views)
+                yield await window.browser.region()
 
-        return _graded(name, must_show, scene)
+        return _spec(name, must_show, scene)
 
     @contextlib.asynccontextmanager
-    async def _pgadmin(self, plan: str | None = None) -> AsyncIterator[OpenPgAdmin]:
+    async def _pgadmin(self, plan: str | None = None) -> AsyncIterator[PgAdminWindow]:
         run = self._run
-        if not run.services.running("stage"):
-            await run.services.stop("stage")
+        if not run.services.running("browser"):
+            await run.services.stop("browser")
             await ensure_installed(run, PGADMIN, CHROMIUM, DRIVER)
             run.status("Opening pgAdmin")
             self._plan_in_view = None
-        pgadmin, screen = await asyncio.gather(running_pgadmin(run), desktop(run))
-        browser = Browser(run.workspace.private_dir, run.processes, screen)
-        view = await run.services.get("stage", lambda: OpenPgAdmin(browser, pgadmin))
+        pgadmin, display = await asyncio.gather(running_pgadmin(run), desktop(run))
+        browser = Browser(run.workspace.private_dir, run.processes, display)
+        window = await run.services.get("browser", lambda: PgAdminWindow(browser, pgadmin))
         if not self._recorded:
             run.record(
                 "ran", command="pgAdmin in Chromium", tools=await versions(PGADMIN, CHROMIUM)
             )
             self._recorded = True
         try:
-            yield view
+            yield window
         except BaseException as error:
             self._plan_in_view = None
             if isinstance(error, Problem):  # a retry starts from a fresh window
-                await run.services.stop("stage")
-                await self._blame(pgadmin, error)
+                await run.services.stop("browser")
+                await self._raise_root_cause(pgadmin, error)
             raise
         self._plan_in_view = plan
 
-    async def _blame(self, pgadmin: PgAdmin, problem: Problem) -> None:
-        """The browser is the one that notices when something behind it dies."""
+    async def _raise_root_cause(self, pgadmin: PgAdmin, problem: Problem) -> None:
+        """If Postgres or pgAdmin died, report that in place of the browser's error."""
         again = "Retry: it will be started again."
         if not self._run.services.running("postgres"):
             raise Problem("Postgres stopped in mid-step.", again) from problem
@@ -150,7 +147,7 @@ class Views:
             raise Problem(f"pgAdmin stopped in mid-step. Its log is {pgadmin.log}.", again)
 
 
-def _graded(
+def _spec(
     name: str,
     must_show: str,
     scene: Callable[[bool], contextlib.AbstractAsyncContextManager[Region]],
@@ -161,7 +158,7 @@ def _graded(
     elif name in (*task.DASHBOARD_VIEWS.names, task.ACTIVITY_AFTER):
         views = task.DASHBOARD_VIEWS
     return ScreenshotSpec(
-        name, must_show, scene, task.LEAST_BYTES, task.LEAST_SIZE, views.words, views.hits
+        name, must_show, scene, task.MIN_BYTES, task.MIN_SIZE, views.words, views.hits
     )
 
 

@@ -11,7 +11,8 @@ async def test_a_first_start_that_was_cut_short_does_not_spoil_the_next(
     pgadmin = PgAdmin(tmp_path, processes, cluster.dsn)
     starting = asyncio.create_task(pgadmin.start())
     while not (found := list(tmp_path.rglob("pgadmin4.db"))):
-        await asyncio.sleep(0.01)
+        assert not starting.done(), starting.exception()
+        await asyncio.sleep(0.05)
     starting.cancel()
     with suppress(asyncio.CancelledError):
         await starting

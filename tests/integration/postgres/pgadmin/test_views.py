@@ -44,8 +44,8 @@ FROM books b ORDER BY 2; -- the end"""
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def scene(cluster, tmp_path_factory):
-    home = tmp_path_factory.mktemp("stage")
+async def session(cluster, tmp_path_factory):
+    home = tmp_path_factory.mktemp("views")
     with psycopg.connect(cluster.dsn, autocommit=True) as admin:
         quoted = psycopg.sql.quote(PASSWORD)
         admin.execute(f"CREATE ROLE librarian LOGIN PASSWORD {quoted}")
@@ -65,10 +65,10 @@ async def scene(cluster, tmp_path_factory):
         with psycopg.connect(pgadmin.dsn, autocommit=True) as database:
             database.execute(SCHEMA)
             try:
-                stage = PgAdminViews(browser, pgadmin)
-                await stage.open()
+                views = PgAdminViews(browser, pgadmin)
+                await views.open()
                 yield SimpleNamespace(
-                    stage=stage, browser=browser, desktop=desktop, pgadmin=pgadmin, db=database
+                    views=views, browser=browser, desktop=desktop, pgadmin=pgadmin, db=database
                 )
             finally:
                 await browser.stop()
@@ -76,20 +76,20 @@ async def scene(cluster, tmp_path_factory):
                 processes.stop_all()
 
 
-async def words(scene, name):
-    png = scene.desktop.grab(await scene.browser.region())
-    (scene.pgadmin.log.parent / f"{name}.png").write_bytes(png)
+async def words(session, name):
+    png = session.desktop.grab(await session.browser.region())
+    (session.pgadmin.log.parent / f"{name}.png").write_bytes(png)
     return pytesseract.image_to_string(Image.open(BytesIO(png))).lower()
 
 
-async def selected(scene):
-    return await scene.browser.page.locator("#id-properties input[name=name]").input_value()
+async def selected(session):
+    return await session.browser.page.locator("#id-properties input[name=name]").input_value()
 
 
-def sessions(scene, condition):
+def sessions(session, condition):
     others = "datname = current_database() AND pid <> pg_backend_pid()"
     query = f"SELECT count(*) FROM pg_stat_activity WHERE {others} AND {condition}"
-    return scene.db.execute(query).fetchone()[0]
+    return session.db.execute(query).fetchone()[0]
 
 
 async def until(condition):
@@ -98,23 +98,23 @@ async def until(condition):
             await asyncio.sleep(0.05)
 
 
-async def test_only_the_key_lets_in_and_no_secret_shows(scene):
-    address, _, key = scene.pgadmin.url.partition("?key=")
+async def test_only_the_key_lets_in_and_no_secret_shows(session):
+    address, _, key = session.pgadmin.url.partition("?key=")
     assert httpx.get(address + "browser/", trust_env=False).status_code == 401
-    shown = scene.pgadmin.log.read_text()
+    shown = session.pgadmin.log.read_text()
     for process in psutil.Process(os.getpid()).children(recursive=True):
         shown += " ".join(process.as_dict(["cmdline"])["cmdline"] or [])
     assert key not in shown
     assert PASSWORD not in shown
 
 
-async def test_a_new_index_is_shown_with_its_definition(scene):
-    await scene.stage.show_indexes("public", "loans")
-    assert await selected(scene) == "loans_by_days"
-    scene.db.execute("CREATE INDEX loans_with_book ON loans (id, book)")
-    await scene.stage.show_indexes("public", "loans", ["absent", "loans_with_book"])
-    assert await selected(scene) == "loans_with_book"
-    seen = await words(scene, "indexes")
+async def test_a_new_index_is_shown_with_its_definition(session):
+    await session.views.show_indexes("public", "loans")
+    assert await selected(session) == "loans_by_days"
+    session.db.execute("CREATE INDEX loans_with_book ON loans (id, book)")
+    await session.views.show_indexes("public", "loans", ["absent", "loans_with_book"])
+    assert await selected(session) == "loans_with_book"
+    seen = await words(session, "indexes")
     assert [word for word in ("indexes", "properties", "definition") if word not in seen] == []
 
 
@@ -127,77 +127,77 @@ async def test_a_new_index_is_shown_with_its_definition(scene):
         pytest.param("public", "bare", "bare", marks=pytest.mark.matrix),
     ],
 )
-async def test_unusual_tables(scene, schema, table, shown):
-    await scene.stage.show_indexes(schema, table)
-    assert await selected(scene) == shown
+async def test_unusual_tables(session, schema, table, shown):
+    await session.views.show_indexes(schema, table)
+    assert await selected(session) == shown
 
 
-async def test_a_missing_table_is_named(scene):
+async def test_a_missing_table_is_named(session):
     with pytest.raises(Problem, match=r"no table public\.absent"):
-        await scene.stage.show_indexes("public", "absent")
+        await session.views.show_indexes("public", "absent")
 
 
-async def test_a_plan_its_node_and_its_statistics(scene):
-    await scene.stage.show_plan(QUERY)
-    seen = await words(scene, "plan")
+async def test_a_plan_its_node_and_its_statistics(session):
+    await session.views.show_plan(QUERY)
+    seen = await words(session, "plan")
     assert [word for word in ("explain", "graphical") if word not in seen] == []
-    await scene.stage.show_node("Seq Scan", "loans", "l")
-    seen = await words(scene, "node")
+    await session.views.show_node("Seq Scan", "loans", "l")
+    seen = await words(session, "node")
     assert [
         word for word in ("seq scan", "loans", "actual rows", "shared hit") if word not in seen
     ] == []
-    await scene.stage.show_statistics()
-    assert "per node type" in await words(scene, "statistics")
+    await session.views.show_statistics()
+    assert "per node type" in await words(session, "statistics")
 
 
-async def test_a_query_that_writes_is_rolled_back(scene):
-    await scene.stage.show_plan("DELETE FROM loans")
+async def test_a_query_that_writes_is_rolled_back(session):
+    await session.views.show_plan("DELETE FROM loans")
     with pytest.raises(Problem, match="one statement"):
-        await scene.stage.show_plan("DELETE FROM loans; COMMIT")
-    assert scene.db.execute("SELECT count(*) FROM loans").fetchone() == (5000,)
-    assert not sessions(scene, "state LIKE 'idle in transaction%'")
+        await session.views.show_plan("DELETE FROM loans; COMMIT")
+    assert session.db.execute("SELECT count(*) FROM loans").fetchone() == (5000,)
+    assert not sessions(session, "state LIKE 'idle in transaction%'")
 
 
-async def test_the_dashboard(scene):
-    with psycopg.connect(scene.pgadmin.dsn) as reader:
+async def test_the_dashboard(session):
+    with psycopg.connect(session.pgadmin.dsn) as reader:
         reader.execute("SELECT FROM books LIMIT 1")
-        await scene.stage.open_dashboard()
-        await scene.stage.show_activity()
-        seen = await words(scene, "activity")
+        await session.views.open_dashboard()
+        await session.views.show_activity()
+        seen = await words(session, "activity")
         assert [word for word in ("dashboard", "transactions", "tuples") if word not in seen] == []
-        await scene.stage.show_locks()
-        seen = await words(scene, "locks")
+        await session.views.show_locks()
+        seen = await words(session, "locks")
         assert [word for word in ("sessions", "locks", "books") if word not in seen] == []
 
 
-async def test_cancelling_reaches_the_database_and_a_failure_gives_its_cause(scene):
-    staging = asyncio.create_task(scene.stage.show_plan("SELECT pg_sleep(600)"))
-    await until(lambda: sessions(scene, "wait_event = 'PgSleep'"))
-    staging.cancel()
+async def test_cancelling_reaches_the_database_and_a_failure_gives_its_cause(session):
+    showing = asyncio.create_task(session.views.show_plan("SELECT pg_sleep(600)"))
+    await until(lambda: sessions(session, "wait_event = 'PgSleep'"))
+    showing.cancel()
     with pytest.raises(asyncio.CancelledError):
-        await staging
-    await until(lambda: not sessions(scene, "query LIKE '%pg_sleep%'"))
+        await showing
+    await until(lambda: not sessions(session, "query LIKE '%pg_sleep%'"))
     with pytest.raises(Problem, match='relation "absent" does not exist'):
-        await scene.stage.show_plan("SELECT * FROM absent")
+        await session.views.show_plan("SELECT * FROM absent")
 
 
 @pytest.mark.matrix
 @pytest.mark.parametrize("victim", ["pgAdmin", "browser", "display", "session"])
-async def test_a_death_in_mid_query_is_told_and_a_retry_succeeds(scene, victim):
-    staging = asyncio.create_task(scene.stage.show_plan("SELECT pg_sleep(600)"))
-    await until(lambda: sessions(scene, "wait_event = 'PgSleep'"))
+async def test_a_death_in_mid_query_is_told_and_a_retry_succeeds(session, victim):
+    showing = asyncio.create_task(session.views.show_plan("SELECT pg_sleep(600)"))
+    await until(lambda: sessions(session, "wait_event = 'PgSleep'"))
     if victim == "pgAdmin":
-        scene.pgadmin._child.process.kill()
+        session.pgadmin._child.process.kill()
     elif victim == "browser":
-        scene.browser._driver.children()[0].kill()
+        session.browser._driver.children()[0].kill()
     elif victim == "display":
-        scene.desktop._xvfb.process.kill()
+        session.desktop._xvfb.process.kill()
     else:
-        scene.db.execute(
+        session.db.execute(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
             " WHERE usename = current_user AND pid <> pg_backend_pid()"
         )
     with pytest.raises(Problem, match=r"stopped|crashed|could not explain"):
-        await asyncio.wait_for(staging, 30)
-    await scene.stage.show_plan("SELECT * FROM books")
-    await until(lambda: not sessions(scene, "wait_event = 'PgSleep'"))
+        await asyncio.wait_for(showing, 30)
+    await session.views.show_plan("SELECT * FROM books")
+    await until(lambda: not sessions(session, "wait_event = 'PgSleep'"))

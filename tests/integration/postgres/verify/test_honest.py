@@ -222,10 +222,10 @@ def test_a_query_that_no_index_helps_and_says_so(run):
 
 
 def test_files_that_are_not_there_yet(run):
-    order = [REPORT, *task.AFTER_PICTURES, "optimized_times.csv", DDL, ENTRIES]
+    order = [REPORT, *task.AFTER_SCREENSHOTS, "optimized_times.csv", DDL, ENTRIES]
     for name in order:
         (run.results / name).unlink()
-        if name not in task.AFTER_PICTURES:
+        if name not in task.AFTER_SCREENSHOTS:
             assert run.findings() == []
 
 
@@ -290,5 +290,5 @@ def test_a_rounded_figure_means_its_value_and_no_far_one(value, digits, style):
     text = f"{value:,.{digits}f}"
     marks = {",": ".", ".": ","} if style == "de" and digits in (1, 2) else {",": style.strip("de")}
     (figure,) = figures(text.translate(str.maketrans(marks)) + " ms")
-    assert figure.means(value)
-    assert not figure.means(value * 1.2 + 2)
+    assert figure.matches(value)
+    assert not figure.matches(value * 1.2 + 2)
