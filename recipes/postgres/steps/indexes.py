@@ -43,7 +43,7 @@ def _accepted(run: Run) -> dict[IndexStatement, list[str]]:
             namesake = next((o for o in accepted if each.name and o.name == each.name), same_index)
             if namesake != same_index:
                 raise Problem(
-                    f"{accepted[namesake][0]} and {id} give different indexes the name {each.name}.",
+                    f"{accepted[namesake][0]} and {id} name different indexes {each.name}.",
                     'Rename one in "Find bottlenecks".',
                 )
             accepted.setdefault(same_index, []).append(id)
