@@ -14,7 +14,7 @@ from recipes.postgres.deliverables import INDEX_DDL
 from recipes.postgres.recipe import RECIPE
 from recipes.postgres.server import schema
 from recipes.postgres.server.indexes import with_indexes, without_indexes
-from recipes.postgres.server.service import OwnServer
+from recipes.postgres.server.service import ExternalServer
 from recipes.postgres.steps import indexes as step
 
 SCHEMA = """
@@ -64,7 +64,7 @@ class Site:
 
 @pytest.fixture
 def site(tmp_path, dsn, processes):
-    server = OwnServer(dsn)
+    server = ExternalServer(dsn)
     with psycopg.connect(dsn, autocommit=True) as connection:
         connection.execute(SCHEMA)
         site = Site(tmp_path, connection, server, processes)
