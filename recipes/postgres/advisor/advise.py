@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import psycopg
 
@@ -48,57 +49,46 @@ async def advise(
         raise failure(error, options.timeout_s) from error
 
 
+@dataclass
 class _Advisor:
-    def __init__(
-        self,
-        trial: Session,
-        control: Session,
-        states: list[QueryState],
-        report: Callable[[Progress], None],
-    ) -> None:
-        self._trial, self._control = trial, control
-        self._options = trial.options
-        self._states = states
-        self._report = report
+    trial: Session
+    control: Session
+    states: list[QueryState]
+    report: Callable[[Progress], None]
+
+    def __post_init__(self) -> None:
+        self._options = self.trial.options
         self._catalog = Catalog()
-        self._trials = trial_indexes_for(trial)
-        self._explanations = Explanations(states, self._catalog, self._trials, self._options)
-        self._warnings: list[str] = []
+        self._trials = trial_indexes_for(self.trial)
+        self._explanations = Explanations(self.states, self._catalog, self._trials, self._options)
         self._schedule = TimeBudget(self._options.time_limit_s)
-        self._done = 0
-        self._last_snapshot = 0.0
+        self._done, self._last_snapshot = 0, 0.0
 
     async def run(self) -> Advice:
         await self._measure_baselines()
-        valid = [state for state in self._states if not state.failure]
+        valid = [state for state in self.states if not state.failure]
         budget = sum(table.size_bytes for table in self._catalog.tables.values())
         if self._options.budget_mb is not None:
             budget = int(self._options.budget_mb * MB)
         self._explanations.budget_bytes = budget
         self._advance("Listing candidates", 0)
-        async with self._trial.guarded(**workload_path(each.query for each in valid)):
+        async with self.trial.guarded(**workload_path(each.query for each in valid)):
             proposals = await self._rank_proposals(valid, budget)
             schedule = TimeBudget(self._schedule.left(SEARCHED))
-            self._trial.deadline = self._control.deadline = schedule.at(1)
+            self.trial.deadline = self.control.deadline = schedule.at(1)
             self._trials.seconds_per_build = max(schedule.seconds / 3, 1)
-            experiments = Experiments(self._trials, self._control)
-
-            def report(message: str) -> None:
-                self._advance(message, max(validation.stage, schedule.used))
-
-            validation: Validation = Validation(
-                Search(experiments, valid, budget, schedule, report)
-            )
+            experiments = Experiments(self._trials, self.control)
+            validation = Validation(Search(experiments, valid, budget, schedule, self._advance))
             chosen = await validation.run(proposals)
-            self._trial.deadline = self._schedule.at(1)
+            self.trial.deadline = self._schedule.at(1)
             await self._finalize(experiments, valid, chosen)
-        if validation.cut_short or any(state.skipped_for_time for state in self._states):
-            self._warnings.append("The search was cut short. A longer --time-limit may find more.")
-        self._report(Progress("Done", STEPS, STEPS))
+        self.report(Progress("Done", STEPS, STEPS))
+        if validation.cut_short or any(state.skipped_for_time for state in self.states):
+            return self._advice("The search was cut short. A longer --time-limit may find more.")
         return self._advice()
 
     async def _measure_baselines(self) -> None:
-        for done, state in enumerate(self._states):
+        for done, state in enumerate(self.states):
             if self._schedule.past(LAST_PLAN):
                 state.failure = "The time ran out before its turn. Raise --time-limit."
                 continue
@@ -106,12 +96,13 @@ class _Advisor:
             if state.runnable and left <= 0:
                 state.runnable, state.skipped_for_time = False, True
             verb = "Timing" if state.runnable else "Planning"
-            self._done = BASELINE_STEPS * done // len(self._states)
-            self._publish(f"{verb} {state.query.id} as it is now")
-            # A few slow queries may have their full timeout. Many must share what there is.
-            share = self._schedule.left(BASELINES) / max(1, (len(self._states) - done) / 4)
+            self._publish(
+                f"{verb} {state.query.id} as it is now", BASELINE_STEPS * done // len(self.states)
+            )
+            # A few slow queries each get the full timeout; many have to share the time left.
+            share = self._schedule.left(BASELINES) / max(1, (len(self.states) - done) / 4)
             seconds = min(self._options.timeout_s, max(share, 0.5), max(left, 0.05))
-            await measure_baseline(self._control, self._catalog, state, seconds)
+            await measure_baseline(self.control, self._catalog, state, seconds)
 
     async def _rank_proposals(
         self, states: list[QueryState], budget: int
@@ -120,20 +111,18 @@ class _Advisor:
         proposals = await asyncio.to_thread(ranking.rank, costs, budget)
         if self._options.estimate:
             return proposals
-        if "hypopg" in self._control.server.extensions:
+        if "hypopg" in self.control.server.extensions:
             self._advance("Asking hypopg which candidates the planner would use", 0)
-            proposals = await prune(self._control, states, proposals, self._schedule.left() / 15)
+            proposals = await prune(self.control, states, proposals, self._schedule.left() / 15)
         for name in dict.fromkeys(proposal.index.table for proposal in proposals):
-            table, server = self._catalog.tables[name], self._trial.server
+            table, server = self._catalog.tables[name], self.trial.server
             if server.read_only:
-                obstacle = f"The connection is read-only, so no index was tried on {name}. Use one"
-                obstacle += " that may write"
+                cause = f"The connection is read-only, so no index was tried on {name}."
+                self._trials.blocked[name] = f"{cause} Use one that may write, or use --estimate."
             elif not table.owned:
-                obstacle = f"The role {server.role} may not create indexes on {name}. Connect as"
-                obstacle += f" its owner, {table.owner}"
-            else:
-                continue
-            self._trials.blocked[name] = f"{obstacle}, or use --estimate."
+                cause = f"The role {server.role} may not create indexes on {name}."
+                fix = f"Connect as its owner, {table.owner}, or use --estimate."
+                self._trials.blocked[name] = f"{cause} {fix}"
         self._explanations.untried = [proposal.index for proposal in proposals]
         return proposals
 
@@ -143,13 +132,12 @@ class _Advisor:
         """Name the indexes, and take the plans that they give."""
         self._advance("Taking the final plans", 0.98)
         schemas = [table.schema for table in self._catalog.tables]
-        taken = self._explanations.taken = await names_in_use(self._trial.connection, schemas)
-        names = {}
+        taken = self._explanations.taken = await names_in_use(self.trial.connection, schemas)
+        names, plans = self._explanations.names, self._explanations.plans_after
         # The planner breaks ties by the age of its indexes, so they keep the order of their trials.
         for index in (each for each in self._trials.sizes if each in chosen):
             names[index] = index.name(taken)
             taken.add(names[index])
-        plans = {}
         with contextlib.suppress(OutOfTime):
             for index in await self._trials.use(chosen):
                 await self._trials.rename(index, names[index])
@@ -157,23 +145,21 @@ class _Advisor:
                 if state.outcome_with(chosen) is not state.base:
                     given = state.query.id in self._options.baselines
                     plan = await experiments.profile(chosen, state, steady=not given)
-                    plans[state] = plan or await self._trial.plan(state.statement)
-        self._explanations.chosen, self._explanations.names = chosen, names
-        self._explanations.plans_after = plans
+                    plans[state] = plan or await self.trial.plan(state.statement)
+        self._explanations.chosen = chosen
 
     def _advance(self, message: str, share: float) -> None:
-        self._done = max(
-            self._done, int(BASELINE_STEPS + min(share, 0.99) * (STEPS - BASELINE_STEPS))
-        )
-        self._publish(message)
+        """Report progress. `share` is of the search, which follows the baselines."""
+        self._publish(message, int(BASELINE_STEPS + min(share, 0.99) * (STEPS - BASELINE_STEPS)))
 
-    def _publish(self, message: str) -> None:
+    def _publish(self, message: str, done: int) -> None:
+        self._done = max(self._done, done)
         snapshot = None
         if time.monotonic() - self._last_snapshot > SNAPSHOT_S:
             snapshot, self._last_snapshot = self._advice(), time.monotonic()
-        self._report(Progress(message, self._done, STEPS, snapshot))
+        self.report(Progress(message, self._done, STEPS, snapshot))
 
-    def _advice(self) -> Advice:
+    def _advice(self, *warnings: str) -> Advice:
         advised = self._explanations.advised()
         blocked = list(self._trials.blocked.values())
         unanalysed = [
@@ -183,11 +169,11 @@ class _Advisor:
         ]
         return Advice(
             indexes=tuple(advised.values()),
-            queries=tuple(self._explanations.query(state, advised) for state in self._states),
+            queries=tuple(self._explanations.query(state, advised) for state in self.states),
             rejected=tuple(self._explanations.rejected()),
             budget_bytes=self._explanations.budget_bytes,
             estimated=self._options.estimate,
-            warnings=(*blocked, *unanalysed, *self._warnings),
-            complete=not blocked and not any(state.failure for state in self._states),
+            warnings=(*blocked, *unanalysed, *warnings),
+            complete=not blocked and not any(state.failure for state in self.states),
             seconds=time.monotonic() - self._schedule.start,
         )

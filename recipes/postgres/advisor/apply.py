@@ -20,7 +20,7 @@ async def apply(
     started: Callable[[Candidate], None] = lambda index: None,
     created: Callable[[Candidate], None] = lambda index: None,
 ) -> None:
-    """One at a time. Those made before a failure stay; the one that failed leaves nothing."""
+    """Create them one at a time. Earlier ones stay after a failure; the failed one is dropped."""
     async with connect(dsn) as connection:
         for index in indexes:
             started(index)

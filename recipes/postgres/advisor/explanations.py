@@ -63,9 +63,9 @@ class Explanations:
     budget_bytes: int = 0
     untried: Sequence[Index] = ()
     chosen: IndexSet | None = None  # None until the search is over
-    names: Mapping[Index, str] = field(default_factory=dict)
+    names: dict[Index, str] = field(default_factory=dict)
     taken: set[str] = field(default_factory=set)  # names that a new index can't have
-    plans_after: Mapping[QueryState, Plan] = field(default_factory=dict)
+    plans_after: dict[QueryState, Plan] = field(default_factory=dict)
 
     def _outcome(self, state: QueryState) -> Outcome:
         return state.outcome_with(self.chosen or frozenset()) or state.base
@@ -86,20 +86,20 @@ class Explanations:
         for index in self.names:
             uses = [(state, outcome) for state, outcome in outcomes if index in outcome.reads]
             helps = tuple(state.query.id for state, outcome in uses if state.helped_by(outcome))
-            fields = vars(self._candidate(index, effects_of(uses), self._remark(index)))
+            fields = vars(self._candidate(index, effects_of(uses), self._index_notes(index)))
             found[index] = replace(AdvisedIndex(**fields), helps=helps)
         return found
 
-    def _remark(self, index: Index) -> str:
+    def _index_notes(self, index: Index) -> str:
         table = self.catalog.tables[index.table]
-        remarks = [
+        notes = [
             f"It can take the place of {quote(each.name)}."
             for each in table.existing
             if not each.unique and each.index.repeats(index) and each.index.stored <= index.stored
         ]
         if table.partitioned:
-            remarks.append("A partitioned table allows no CONCURRENTLY, so this blocks writes.")
-        return " ".join(remarks)
+            notes.append("A partitioned table allows no CONCURRENTLY, so this blocks writes.")
+        return " ".join(notes)
 
     def rejected(self) -> list[Candidate]:
         found = []

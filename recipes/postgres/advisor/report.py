@@ -1,4 +1,4 @@
-"""The advice as words, as a migration and as JSON."""
+"""Formats the advice as text, as a migration and as JSON."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -18,13 +18,12 @@ _SET_UP = (
 
 
 async def top_queries(dsn: str, count: int) -> list[Query]:
-    """By total time, the costliest first."""
+    """The queries with the most total time, the costliest first."""
     async with open_session(dsn, Options()) as session:
         if not (schema := session.server.extensions.get("pg_stat_statements")):
             raise Problem("This database does not have pg_stat_statements.", _SET_UP)
-        total = (
-            "total_exec_time" if session.connection.info.server_version >= 130_000 else "total_time"
-        )
+        modern = session.connection.info.server_version >= 130_000
+        total = "total_exec_time" if modern else "total_time"
         sql = assets.text("sql/advisor/top_statements.sql").format(schema=schema, total=total)
         try:
             rows = await session.rows(sql, count)

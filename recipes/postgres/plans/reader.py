@@ -28,11 +28,11 @@ def read_plan(path: Path) -> Plan:
 
 
 def parse_named(text: str, name: str) -> Plan:
-    """As `parse_plan`, with the source's name in any refusal."""
+    """As `parse_plan`, with the source's name in any error."""
     try:
         return parse_plan(text)
-    except BadInput as refusal:
-        raise BadInput(f"{name}: {refusal.cause}", refusal.fix) from None
+    except BadInput as error:
+        raise BadInput(f"{name}: {error.cause}", error.fix) from None
 
 
 def parse_plan(text: str) -> Plan:
@@ -52,7 +52,7 @@ def parse_plan(text: str) -> Plan:
     plan.raw, plan.plans_in_source = text, len(plans)
     if logged:
         plan.details.setdefault("Execution Time", logged.duration_ms)
-        plan.plans_in_source = logged.among
+        plan.plans_in_source = logged.plan_count
     attribute_time(plan.root)
     return plan
 

@@ -17,7 +17,7 @@ Palette = Mapping[str, Style | str]
 PALETTE: Palette = {"guide": "dim", "muted": "dim", "cool": "blue", "warm": "yellow", "hot": "red"}
 WARM, HOT = 0.1, 0.4  # shares of the time
 EIGHTHS = " ▏▎▍▌▋▊▉"
-LABEL_ROOM = 34  # a column is shown only if it leaves the labels this much
+MIN_LABEL_WIDTH = 34  # a column is shown only if it leaves the labels this much
 
 
 class Row(NamedTuple):
@@ -100,17 +100,19 @@ class Layout:
         self._timed = plan.bottleneck is not None
         self._shares = self._timed and width >= 56
         self._bar = min(20, max(3, width // 11)) if self._timed else 0
-        self._room = width - (self._bar + 10 if self._timed else 0) - (5 if self._shares else 0)
+        self._label_width = (
+            width - (self._bar + 10 if self._timed else 0) - (5 if self._shares else 0)
+        )
         offered = ESTIMATES if plan.root.loops is None else COLUMNS
         wanted = [c for c in offered if any(c.value(node) is not None for node in plan.nodes)]
         self.columns: list[Column] = []
         for column in wanted:
-            if self._room - column.width < LABEL_ROOM:
+            if self._label_width - column.width < MIN_LABEL_WIDTH:
                 break
             self.columns.append(column)
-            self._room -= column.width
-        self._room = max(1, self._room)
-        self._guide_room = max(8, min(self._room // 2, self._room - 20))
+            self._label_width -= column.width
+        self._label_width = max(1, self._label_width)
+        self._guide_width = max(8, min(self._label_width // 2, self._label_width - 20))
         self._deepest = _depth(plan)
         self._width = width
         self.complete = self.columns == wanted
@@ -119,7 +121,7 @@ class Layout:
     def heading(self, palette: Palette = PALETTE) -> Text:
         titles = "".join(column.title.rjust(column.width) for column in self.columns)
         time = "own time".rjust(self._bar + 10) if self._timed else ""
-        return Text("node".ljust(self._room) + titles + time, palette["muted"])
+        return Text("node".ljust(self._label_width) + titles + time, palette["muted"])
 
     def line(self, row: Row, palette: Palette = PALETTE) -> Text:
         node = row.node
@@ -132,7 +134,7 @@ class Layout:
             line.truncate(self._width, overflow="ellipsis")
             return line
         line.append(self._guides(row.guides), palette["guide"])
-        line.append_text(self._label(row, self._room - line.cell_len, palette))
+        line.append_text(self._label(row, self._label_width - line.cell_len, palette))
         for column in self.columns:
             value = column.value(node) if node.loops != 0 else None
             line.append(("" if value is None else count(value)).rjust(column.width))
@@ -144,11 +146,11 @@ class Layout:
 
     def _guides(self, guides: str) -> str:
         """A deep tree gets one cell a level. Deeper still, a number stands for the outer ones."""
-        drawn = guides[::2] if 2 * self._deepest > self._guide_room else guides
-        if len(drawn) <= self._guide_room:
+        drawn = guides[::2] if 2 * self._deepest > self._guide_width else guides
+        if len(drawn) <= self._guide_width:
             return drawn
         depth = f"{len(guides) // 2}…".ljust(4)
-        return depth + drawn[len(depth) - self._guide_room :]
+        return depth + drawn[len(depth) - self._guide_width :]
 
     def _label(self, row: Row, room: int, palette: Palette) -> Text:
         node = row.node
@@ -158,7 +160,7 @@ class Layout:
         marker = "▸ " if row.hidden else ""
         name = marker + title(node)
         if cell_len(name + suffix) > room:
-            name = marker + _brief(node, room - len(marker + suffix))
+            name = marker + _short_label(node, room - len(marker + suffix))
         style = "bold" if node is self._plan.bottleneck else ""
         label = Text()
         label.append(name, palette["muted"] if node.loops == 0 else style)
@@ -189,7 +191,7 @@ def _depth(plan: Plan) -> int:
     return depth
 
 
-def _brief(node: Node, room: int) -> str:
+def _short_label(node: Node, room: int) -> str:
     """Where the label doesn't fit, the type and the table matter most."""
     source = node.relation or node.index_name or node.word("CTE Name") or node.alias or ""
     for kind in (node.operation, node.node_type):

@@ -117,7 +117,7 @@ def _results_used(node: Node) -> Iterator[str]:
 
 
 def _deduct(plan: Node, consumers: list[Node]) -> None:
-    """What is left over ran after the tree had finished, as an unread writing CTE does."""
+    """Take the plan's time off its consumers. Any rest ran last, as an unread writing CTE does."""
     remaining = plan.inclusive_ms or 0
     for consumer in consumers:
         if consumer.exclusive_ms:

@@ -33,14 +33,22 @@ def _select(clause: str, text: str) -> pb.SelectStmt | None:
         return None
 
 
-def parse_expression(text: str) -> pb.Node | None:
+def and_terms(text: str) -> list[pb.Node]:
+    """The terms of a condition, or none if it can't be parsed."""
     select = _select("WHERE", text)
-    return select.where_clause if select else None
+    return list(operands(select.where_clause, pb.AND_EXPR)) if select else []
 
 
 def parse_sort_key(text: str) -> pb.SortBy | None:
     select = _select("ORDER BY", text)
     return select.sort_clause[0].sort_by if select else None
+
+
+def sort_order(by: pb.SortBy) -> tuple[bool, bool]:
+    """Whether it is descending, and whether nulls come first."""
+    descending = by.sortby_dir == pb.SORTBY_DESC
+    nulls_first = {pb.SORTBY_NULLS_FIRST: True, pb.SORTBY_NULLS_LAST: False}
+    return descending, nulls_first.get(by.sortby_nulls, descending)
 
 
 def operands(node: pb.Node, operator: pb.BoolExprType) -> Iterator[pb.Node]:

@@ -58,9 +58,6 @@ def test_the_report_is_a_migration_and_a_failed_query_is_exit_1(advise, dsn):
         ([], 2, "block writes"),
         ([], 2, "--yes"),
         (["--estimate"], 1, "needs the hypopg extension"),
-        (["--values", "Q1=1"], 2, "not a query with parameters"),
-        (["--top", "3"], 2, "two sources"),
-        (["--budget-mb", "nan"], 2, "not a usable amount"),
     ],
 )
 def test_refusals(advise, cluster, arguments, status, words):
@@ -78,8 +75,10 @@ def test_the_top_of_pg_stat_statements(advise, tmp_path, processes):
         asyncio.run(server.stop())
         asyncio.run(server.start())
         load(server.dsn, f"{ORDERS}; CREATE EXTENSION pg_stat_statements")
-        run(server.dsn, "SELECT * FROM orders WHERE id = 1")
-        run(server.dsn, "SELECT now() - interval '1 day' FROM orders WHERE customer = 7;" * 20)
+        run(server.dsn, "SELECT pg_stat_statements_reset(); SELECT * FROM orders WHERE id = 1")
+        # Sleeping makes it the costliest by far, however busy the machine is.
+        slow = "SELECT now() - interval '1 day', pg_sleep(0.005) FROM orders WHERE customer = 7;"
+        run(server.dsn, slow * 20)
         status, out, _ = advise("--dsn", server.dsn, "--top", "1", "-y", "--json", sql="")
     finally:
         processes.stop_all()

@@ -30,7 +30,7 @@ class Access:
     scans: frozenset[str | None] = frozenset()  # its aliases in a plan: one for each partition
     ms: float = 0  # spent on reading, joining and sorting its rows
     loops: float = 1
-    rows_after_joins: float = 0  # the fewest rows that a join above it leaves
+    rows_after_joins: float = 0  # the fewest rows that a join above it returns
     is_arm: bool = False  # of an OR, all of whose arms need an index
 
     @property

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from postgast import pg_query_pb2 as pb
-
 import assets
 from recipes.postgres.server.connection import Connection
-from recipes.postgres.sql import syntax
-from recipes.postgres.sql.expressions import last_name, operands, references, to_sql
+from recipes.postgres.sql.expressions import (
+    and_terms,
+    parse_sort_key,
+    references,
+    sort_order,
+    to_sql,
+)
 from recipes.postgres.sql.index import Index, Key, TableName, quote
-
-UNKNOWN_WIDTH = 32
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Column:
     distinct: float | None
     null_fraction: float
     is_key: bool  # part of a primary or a foreign key
-    correlation: float = 0  # of its values with the order of the rows
-    top_frequency: float = 0  # the share of the rows that hold its most common value
+    correlation: float  # of its values with the order of the rows
+    top_frequency: float  # the share of the rows that hold its most common value
 
 
 @dataclass(frozen=True)
@@ -103,44 +104,21 @@ def _sql(name: str) -> str:
 
 
 async def _describe(connection: Connection, table: Table, leaf: int | None) -> None:
-    found = await connection.execute(_sql("columns"), {"table": table.oid, "leaf": leaf})
-    for row in await found.fetchall():
-        name, type, category, length, width, distinct, nulls, is_key, correlation, top = row
-        if distinct and distinct < 0:
-            distinct *= -table.rows
-        width = length if length > 0 else width or UNKNOWN_WIDTH
-        table.columns[name] = Column(
-            name, type, category, width, distinct, nulls or 0, is_key, correlation or 0, top or 0
-        )
+    values = {"table": table.oid, "leaf": leaf, "rows": table.rows}
+    async for row in await connection.execute(_sql("columns"), values):
+        table.columns[row[0]] = Column(*row)
     found = await connection.execute(_sql("indexes"), [table.oid])
-    for name, definition, unique, parts in await found.fetchall():
-        try:
-            index = _read_index(table.name, definition)
-        except syntax.Unreadable:
-            continue
-        table.existing.append(ExistingIndex(name, index, unique, tuple(parts)))
+    async for name, unique, parts, method, key_texts, included, predicate in found:
+        keys = tuple(filter(None, (_read_key(*each) for each in key_texts)))
+        where = tuple(sorted(map(to_sql, and_terms(predicate or ""))))
+        if len(keys) == len(key_texts) and bool(where) == bool(predicate):  # all of it was parsed
+            index = Index(table.name, keys, tuple(included), where, method)
+            table.existing.append(ExistingIndex(name, index, unique, tuple(parts)))
 
 
-def _read_index(table: TableName, definition: str) -> Index:
-    statement = syntax.parse(definition).stmts[0].stmt.index_stmt
-    where = operands(statement.where_clause, pb.AND_EXPR)
-    return Index(
-        table,
-        tuple(_read_key(each.index_elem) for each in statement.index_params),
-        tuple(each.index_elem.name for each in statement.index_including_params),
-        tuple(sorted(map(to_sql, where))) if statement.HasField("where_clause") else (),
-        statement.access_method,
-    )
-
-
-def _read_key(element: pb.IndexElem) -> Key:
-    descending = element.ordering == pb.SORTBY_DESC
-    nulls_first = nulls_come_first(element.nulls_ordering, descending)
-    sql = quote(element.name) if element.name else f"({to_sql(element.expr)})"
-    columns = [element.name] if element.name else [name for _, name in references(element.expr)]
-    opclass = last_name(element.opclass)
-    return Key(sql, tuple(dict.fromkeys(columns)), opclass, descending, nulls_first)
-
-
-def nulls_come_first(ordering: pb.SortByNulls, descending: bool) -> bool:
-    return {pb.SORTBY_NULLS_FIRST: True, pb.SORTBY_NULLS_LAST: False}.get(ordering, descending)
+def _read_key(text: str, opclass: str) -> Key | None:
+    if not (by := parse_sort_key(text)):
+        return None
+    columns = tuple(dict.fromkeys(name for _, name in references(by.node)))
+    sql = quote(columns[0]) if by.node.HasField("column_ref") else f"({to_sql(by.node)})"
+    return Key(sql, columns, opclass, *sort_order(by))

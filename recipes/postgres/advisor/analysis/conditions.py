@@ -140,7 +140,7 @@ class ConditionReader:
             found.kind, found.key = "gin", replace(key, opclass=f"{self.trigrams}.gin_trgm_ops")
 
     def _names_a_state(self, column: Column, value: pb.Node) -> bool:
-        """Rows pile up in one of a few states, but spread over a parameter's values."""
+        """Whether the value is one of a few states, whose rows are unevenly distributed."""
         if column.is_key or not uncast(value).HasField("a_const"):
             return False
         if any(given in text for given in self.given for text in expressions.constants(value)):

@@ -13,16 +13,16 @@ import postgast
 from postgast import pg_query_pb2 as pb
 
 from recipes.postgres.advisor.analysis.access import JOINS, Access, Order, ancestors, set_costs
-from recipes.postgres.advisor.analysis.catalog import Catalog, Table, nulls_come_first
+from recipes.postgres.advisor.analysis.catalog import Catalog, Table
 from recipes.postgres.advisor.analysis.conditions import Condition, ConditionReader
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.sql import syntax
 from recipes.postgres.sql.expressions import (
+    and_terms,
     last_name,
-    operands,
-    parse_expression,
     parse_sort_key,
     references,
+    sort_order,
 )
 from recipes.postgres.sql.index import Key, TableName
 
@@ -112,7 +112,7 @@ class PlanReader:
         return outputs
 
     def _joins(self) -> dict[str, dict[frozenset[str], list[Condition]]]:
-        """With those that follow from others: a.x = b.x and b.x = c.x join a to c."""
+        """The join conditions, with implied ones: a.x = b.x and b.x = c.x join a to c."""
         joins: dict[str, dict[frozenset[str], list[Condition]]] = defaultdict(dict)
         classes: list[set[tuple[str, Key]]] = []
 
@@ -176,8 +176,7 @@ def _references(text: str) -> list[tuple[str, str]]:
 
 
 def _terms(node: Node, names: tuple[str, ...]) -> list[pb.Node]:
-    parsed = filter(None, map(parse_expression, _texts(node, *names)))
-    return [term for expression in parsed for term in operands(expression, pb.AND_EXPR)]
+    return [term for text in _texts(node, *names) for term in and_terms(text)]
 
 
 def _leading_keys(reader: ConditionReader, texts: list[str]) -> tuple[Key, ...]:
@@ -185,14 +184,13 @@ def _leading_keys(reader: ConditionReader, texts: list[str]) -> tuple[Key, ...]:
     for text in texts:
         if not (by := parse_sort_key(text)) or not (key := reader.key(by.node)):
             break
-        descending = by.sortby_dir == pb.SORTBY_DESC
-        nulls_first = nulls_come_first(by.sortby_nulls, descending)
+        descending, nulls_first = sort_order(by)
         keys.append(replace(key, descending=descending, nulls_first=nulls_first))
     return tuple(keys)
 
 
 def _min_max_keys(reader: ConditionReader, aggregate: Node) -> Iterator[Key]:
-    for expression in filter(None, map(parse_expression, _texts(aggregate, "Output"))):
+    for expression in _terms(aggregate, ("Output",)):
         for call in postgast.find_nodes(expression, pb.FuncCall):
             if last_name(call.funcname) in ("min", "max") and (key := reader.key(call.args[0])):
                 yield key

@@ -1,4 +1,4 @@
-"""Which candidates deserve a trial, and in what order. These guesses never reach the advice."""
+"""Ranking candidates by a rough cost model, to decide which are tried first."""
 
 import math
 from collections import defaultdict
@@ -99,7 +99,7 @@ def rank(
 
 
 def beyond_budget(access: Access, budget_bytes: int) -> Index | None:
-    """The smallest index that promises much, if even that was too large to be tried."""
+    """The smallest index that should help much, if even that was too large to be tried."""
     options = (proposal_for(index, [access]) for index in candidates.for_access(access))
     promising = [each for each in options if each.serves and each.serves[access] < access.ms / 3]
     smallest = min(promising, key=lambda each: each.size_bytes, default=None)

@@ -29,7 +29,7 @@ class Experiments:
     async def observe(
         self, indexes: Collection[Index], states: Iterable[QueryState]
     ) -> list[Outcome]:
-        """The plan that each query gets. Nothing is run."""
+        """Plan each query with the indexes, without running it."""
         wanted = frozenset(indexes)
         outcomes = []
         for state in states:
@@ -90,13 +90,15 @@ class Experiments:
             await timing.settle(self._trial, self._control, state, outcome, deadline)
 
     @contextlib.contextmanager
-    def _recording_failure(self, outcome: Outcome) -> Iterator[None]:
+    def _recording_failure(self, outcome: Outcome | None) -> Iterator[None]:
         try:
             yield
         except OutOfTime:
             pass
         except psycopg.Error as error:
-            outcome.harm, outcome.settled = self._reason(error), True
+            harm = self._reason(error)
+            if outcome:
+                outcome.harm, outcome.settled = harm, True
 
     async def profile(
         self, indexes: IndexSet, state: QueryState, *, steady: bool = True
@@ -105,7 +107,7 @@ class Experiments:
         if not state.seen[state.relevant(indexes)].runs:
             return None
         seconds = timing.run_timeout(state, self._trial.options.timeout_s)
-        with self._recording_failure(Outcome(indexes, indexes, 0)):
+        with self._recording_failure(None):
             await self.trials.use(indexes)
             return await self._trial.run(state.statement, seconds, detailed=True, steady=steady)
         return None
@@ -118,7 +120,7 @@ class Experiments:
         if not (present and state.runnable and state.base.runs) or state.statement.writes:
             return
         await self.trials.use(indexes)
-        try:
+        with self._recording_failure(None):
             after = await self._trial.plan(state.statement, steady=False)
             before = await self._control.plan(state.statement, steady=False)
             shapes = {timing.shape(plan, self.trials.index_named) for plan in (before, after)}
@@ -128,22 +130,17 @@ class Experiments:
             if len(shapes) == 1 or already_timed or key in self._checked:
                 return
             ratio = await timing.slowdown_as_configured(self._trial, self._control, state, deadline)
-        except OutOfTime:
-            return
-        except psycopg.Error as error:
-            self._reason(error)
-            return
-        if not ratio:
-            self._checked.add(key)
-            return
-        outcome = state.seen[present]
-        if outcome.uses != self._uses(after) or outcome is state.base:
-            outcome = Outcome(self._uses(after), present, outcome.cost - 0.01, settled=True)
-            state.seen[present] = state.outcomes[key] = outcome
-        outcome.harm = f"it takes {ratio:.1f} times as long with parallel workers and JIT"
+            if not ratio:
+                self._checked.add(key)
+                return
+            outcome = state.seen[present]
+            if outcome.uses != self._uses(after) or outcome is state.base:
+                outcome = Outcome(self._uses(after), present, outcome.cost - 0.01, settled=True)
+                state.seen[present] = state.outcomes[key] = outcome
+            outcome.harm = f"it takes {ratio:.1f} times as long with parallel workers and JIT"
 
 
 def _on_written_tables(plan: Plan, indexes: IndexSet) -> IndexSet:
-    """A write pays for every index on its table, whether or not its plan shows them."""
+    """A write maintains every index on its table, whether or not its plan shows them."""
     written = {node.relation for node in plan.nodes if node.node_type == "ModifyTable"}
     return frozenset(index for index in indexes if index.table.name in written)

@@ -1,9 +1,6 @@
 """Dividing the time limit among the stages."""
 
 import time
-from collections.abc import Callable
-
-Report = Callable[[str], None]
 
 
 class OutOfTime(Exception):

@@ -62,7 +62,7 @@ class TrialIndexes(ABC):
 
 
 class RealIndexes(TrialIndexes):
-    """Any owner can undo a build by a savepoint. DROP INDEX is never used: it would block reads."""
+    """Builds are undone by savepoints, which any owner may do. DROP INDEX would block reads."""
 
     switches_freely = False
 

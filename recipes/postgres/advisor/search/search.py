@@ -1,7 +1,7 @@
-"""Gathering evidence: which plans the candidates give each query, and how long those take."""
+"""Finding which plans the candidates give each query, and how long those take."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from recipes.postgres.advisor.analysis import candidates, ranking
@@ -9,7 +9,7 @@ from recipes.postgres.advisor.analysis.access import Access, update_costs
 from recipes.postgres.advisor.analysis.ranking import Proposal
 from recipes.postgres.advisor.measure.experiments import Experiments
 from recipes.postgres.advisor.measure.query_state import IndexSet, Outcome, QueryState
-from recipes.postgres.advisor.measure.time_budget import Report, TimeBudget
+from recipes.postgres.advisor.measure.time_budget import TimeBudget
 from recipes.postgres.sql.index import Index
 
 DISK_FACTOR = 8  # trial indexes kept at one time, as a multiple of the tables' size
@@ -24,7 +24,8 @@ class Search:
     states: Sequence[QueryState]
     budget: int  # bytes
     schedule: TimeBudget
-    report: Report
+    on_progress: Callable[[str, float], None]
+    stage: float = 0  # a rough share of the work, for a search that needs little of its time
 
     def __post_init__(self) -> None:
         self._trials = self.experiments.trials
@@ -33,13 +34,16 @@ class Search:
         self._disk_limit = MIN_DISK_BYTES + DISK_FACTOR * sum(table.size_bytes for table in tables)
         self.tried: list[Proposal] = []
 
+    def report(self, message: str) -> None:
+        self.on_progress(message, max(self.stage, self.schedule.used))
+
     def _is_new(self, index: Index) -> bool:
         return index not in self._trials.sizes and not self._trials.cannot_build(index)
 
     async def try_each(
         self, proposals: Iterable[Proposal], until: float, beside: IndexSet = frozenset()
     ) -> None:
-        """Each by itself, and in the place of its alternatives among `beside`."""
+        """Try each by itself, and in place of the indexes on its table among `beside`."""
         for proposal in proposals:
             full = (
                 self._trials.switches_freely and sum(self._trials.sizes.values()) > self._disk_limit
@@ -58,7 +62,7 @@ class Search:
         self.tried.append(proposal)
         for state in dict.fromkeys(self._owners[access] for access in proposal.serves):
             (outcome,) = await self.experiments.observe(first, [state])
-            if not switches and not _far_behind(state, outcome):
+            if not switches and not _far_slower(state, outcome):
                 await self.experiments.time(state, outcome)
             elif switches and beside:
                 alternatives = {each for each in beside if each.table == index.table}
@@ -91,7 +95,7 @@ class Search:
                 await self.vary(state, cheapest.uses, until)
 
     async def vary(self, state: QueryState, indexes: IndexSet, until: float) -> None:
-        """The query's plans with one index fewer, one more, or one exchanged."""
+        """Plan the query with one index fewer, one more, or one exchanged."""
         if not self._trials.switches_freely or self.schedule.past(until):
             return
         (outcome,) = await self.experiments.observe(indexes, [state])
@@ -108,7 +112,7 @@ class Search:
             await self.experiments.observe(option, [state])
 
     async def time_plans(self, until: float) -> None:
-        """Each query's cheapest plans first, so that the others need not be waited for."""
+        """Time each query's cheapest plans first, so that slower ones can be stopped early."""
         queue = [
             (place, state, outcome)
             for state in self.states
@@ -121,7 +125,7 @@ class Search:
             if self.schedule.past(until):
                 return
             allowance = min(fair, 1 + 4 * (state.base.ms or 0) / 1000)
-            if place and (spent[state] > allowance or _far_behind(state, outcome)):
+            if place and (spent[state] > allowance or _far_slower(state, outcome)):
                 continue
             self.report(f"Timing plans for {state.query.id}")
             began = time.monotonic()
@@ -130,7 +134,7 @@ class Search:
 
     async def refinements(self, chosen: IndexSet, until: float) -> list[Proposal]:
         """New candidates, from where each query's time goes once it has the chosen indexes."""
-        costs, tailored = [], []
+        costs, derived = [], []
         outcomes = await self.experiments.observe(chosen, self.states)
         for state, outcome in zip(self.states, outcomes, strict=True):
             ms = (state.base.ms or 0) * state.ratio(outcome)
@@ -143,13 +147,15 @@ class Search:
                 update_costs(state.accesses, plan)
             costs.append(ranking.QueryCost(state.accesses, ms))
             heavy = [access for access in state.accesses if access.ms > ms / 5]
-            tailored += _covering(outcome.uses, heavy)
-        tailored += self._smaller_alternatives(chosen)
+            derived += _covering(outcome.uses, heavy)
+        derived += self._smaller_alternatives(chosen)
         fresh = ranking.rank(costs, self.budget, self._is_new, self._owners)
-        own = [ranking.proposal_for(index, self._owners) for index in dict.fromkeys(tailored)]
-        own = [each for each in own if each.serves and self._is_new(each.index)]
-        places = {id(each): at for group in (own, fresh) for at, each in enumerate(group)}
-        return sorted(own + fresh, key=lambda each: places[id(each)])
+        from_chosen = [
+            ranking.proposal_for(index, self._owners) for index in dict.fromkeys(derived)
+        ]
+        from_chosen = [each for each in from_chosen if each.serves and self._is_new(each.index)]
+        places = {id(each): at for group in (from_chosen, fresh) for at, each in enumerate(group)}
+        return sorted(from_chosen + fresh, key=lambda each: places[id(each)])
 
     def _smaller_alternatives(self, chosen: IndexSet) -> list[Index]:
         """Narrower forms of the large ones, and single indexes that could replace two."""
@@ -182,7 +188,7 @@ def _untimed(state: QueryState) -> list[Outcome]:
     return sorted(waiting, key=lambda each: each.cost)
 
 
-def _far_behind(state: QueryState, outcome: Outcome) -> bool:
-    """By the planner's guess, for a query slow enough that finding out would take a while."""
+def _far_slower(state: QueryState, outcome: Outcome) -> bool:
+    """Whether a slow plan is estimated to be far worse than the query's best."""
     slow = state.ratio(outcome) * (state.base.ms or 0) > 300
     return slow and state.ratio(outcome) > 20 * state.ratio(state.best)

@@ -85,7 +85,7 @@ class Model:
         self._value = functools.cache(self._total_benefit)
 
     def _best_bundles(self, plans: list[tuple[int, float]]) -> Iterator[int]:
-        """The sets behind a query's plans, less those that two others beat in size and benefit."""
+        """A query's index sets, except those that two others beat in size and benefit."""
         best = [0.0, 0.0]
         for uses, gain in sorted(plans, key=lambda plan: self._total_size(plan[0])):
             if gain > best[0]:
@@ -149,7 +149,7 @@ class Model:
                     yield self._fill(self._trim(forced))
 
     def _fix_slowdowns(self, mask: int) -> int:
-        """A query that the set slows down may be put right by one more index."""
+        """Add an index where that fixes a query that the set slows down."""
         if self._value(mask) < FORBIDDEN / 2:
             for relevant, plans, known, usable, predicted in self._queries:
                 if known.get(mask & relevant, predicted.get(mask & usable)) == FORBIDDEN:

@@ -44,26 +44,25 @@ class Validation:
         self._briefly_timed: list[IndexSet] = [frozenset()]
         self._fix_attempted: set[Outcome] = set()
         self.cut_short = False
-        self.stage = 0.0  # a rough share of the work, for a search that needs little of its time
 
     async def run(self, proposals: Sequence[Proposal]) -> IndexSet:
         search, schedule = self._search, self._schedule
         with contextlib.suppress(OutOfTime):
             for done, proposal in enumerate(proposals):
-                self.stage = 0.45 * done / len(proposals)
+                search.stage = 0.45 * done / len(proposals)
                 await search.try_each([proposal], BUILT)
             self.cut_short = schedule.past(BUILT) and len(search.tried) < len(proposals) / 2
             await search.combine(COMBINED)
-            self.stage = 0.5
+            search.stage = 0.5
             await search.time_plans(TIMED)
-            self.stage = 0.6
+            search.stage = 0.6
             await self._choose(CHOSEN)
             if not self._best():
                 await self._salvage()
-            self.stage = 0.7
+            search.stage = 0.7
             if search.tried and not schedule.past(REBUILT):
                 await self._refine(self._best())
-            self.stage = 0.9
+            search.stage = 0.9
             for until in (RECHOSEN, LAST_CHOICE):
                 if not schedule.past(until):
                     await self._choose(until)
@@ -76,7 +75,7 @@ class Validation:
         proposals = await search.refinements(chosen, REBUILT)
         most = min(MAX_REFINEMENTS, 3 * len(self._states))
         await search.try_each(proposals[:most], REBUILT, chosen)
-        self.stage = 0.8
+        search.stage = 0.8
         for state in self._states:
             await search.vary(state, state.relevant(chosen), VARIED)
         await search.time_plans(RETIMED)
@@ -165,7 +164,7 @@ class Validation:
         ]
 
     async def _validate(self, indexes: IndexSet) -> list[QueryState]:
-        """Time each query whose plan changes, the likeliest to fail first. Returns the harmed."""
+        """Time the changed plans, the likeliest to fail first. Return the slowed queries."""
         outcomes = await self._experiments.observe(indexes, self._states)
         pairs = sorted(zip(self._states, outcomes, strict=True), key=lambda p: -p[0].ratio(p[1]))
         deadline = self._schedule.at(VALIDATED)

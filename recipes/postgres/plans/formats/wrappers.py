@@ -29,7 +29,7 @@ COLUMN = "QUERY PLAN"
 class Logged(NamedTuple):
     text: str
     duration_ms: float
-    among: int
+    plan_count: int
 
 
 def slowest_logged(log: str) -> Logged | None:

@@ -172,8 +172,8 @@ def test_a_write_is_helped_only_by_the_indexes_that_it_reads(dsn):
 
 
 def test_a_delete_that_waits_for_a_foreign_key_names_it(dsn):
-    load(dsn, f"{ORDERS}; CREATE TABLE people AS SELECT generate_series(0, 5003) AS id")
+    load(dsn, f"{ORDERS}; CREATE TABLE people AS SELECT generate_series(0, 5060) AS id")
     run(dsn, "ALTER TABLE people ADD PRIMARY KEY (id)")
     run(dsn, "ALTER TABLE orders ADD FOREIGN KEY (customer) REFERENCES people")
-    (query,) = advice_for(dsn, "DELETE FROM people WHERE id = 5003", allow_writes=True).queries
+    (query,) = advice_for(dsn, "DELETE FROM people WHERE id >= 5003", allow_writes=True).queries
     assert "orders_customer_fkey" in query.note

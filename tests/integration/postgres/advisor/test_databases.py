@@ -6,6 +6,9 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
+from recipes.postgres.advisor.analysis.catalog import Catalog
+from recipes.postgres.server.connection import connect
+from recipes.postgres.sql.index import TableName
 from tests.support.postgres.advisor import (
     BY_CODE,
     BY_CUSTOMER,
@@ -35,6 +38,20 @@ def test_mixed_case_and_reserved_names(dsn):
     assert 'lower("E-Mail")' in advice.queries[1].indexes[0].ddl
     migrate(dsn, advice)
     assert len(indexes_in(dsn)) == 2
+
+
+async def test_existing_indexes_are_read_from_the_catalog(dsn):
+    definitions = [
+        "(code DESC, customer NULLS FIRST) INCLUDE (note) WHERE code > 5 AND note IS NULL",
+        "((lower(note)) text_pattern_ops, id DESC NULLS LAST)",
+        "USING brin (code)",
+    ]
+    load(dsn, ";".join([ORDERS, *(f"CREATE INDEX ON orders {each}" for each in definitions)]))
+    catalog, name = Catalog(), TableName("public", "orders")
+    async with connect(dsn) as connection:
+        await catalog.load(connection, name)
+    found = {each.index.definition: each.unique for each in catalog.tables[name].existing}
+    assert found == dict.fromkeys(definitions, False) | {"(id)": True}
 
 
 def test_a_schema_off_the_search_path(dsn):
