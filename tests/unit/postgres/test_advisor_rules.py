@@ -1,0 +1,41 @@
+"""The advisor's decisions, on given measurements."""
+
+import pytest
+
+from recipes.postgres.advisor.measure.query_state import Outcome, QueryState
+from recipes.postgres.advisor.measure.session import Statement
+from recipes.postgres.advisor.search.selection import Model
+from recipes.postgres.sql.index import Index, Key, TableName
+from recipes.postgres.sql.workload import parse_queries
+
+TABLE = TableName("public", "t")
+A, B = (Index(TABLE, (Key(name, (name,)),)) for name in "ab")
+
+
+def measured(index, after_ms):
+    """A query that takes 100 ms, and `after_ms` with the index."""
+    state = QueryState(parse_queries("TABLE t")[0], Statement("TABLE t"), True, tables={TABLE})
+    state.base.runs.append(100)
+    uses = frozenset([index])
+    state.outcomes["indexed"] = Outcome(uses, uses, 1, [after_ms], settled=True)
+    return state
+
+
+def choice(states, budget):
+    return Model(states, {A: 10, B: 10}, {A: 0.1, B: 0.1}, budget).choose(frozenset(), 60)
+
+
+@pytest.mark.parametrize(("other_ms", "chosen"), [(103, {A}), (110, set())])
+def test_a_slowdown_beyond_noise_outweighs_any_gain(other_ms, chosen):
+    assert choice([measured(A, 1), measured(A, other_ms)], 100) == chosen
+
+
+@pytest.mark.parametrize(("budget", "chosen"), [(9, set()), (19, {B}), (20, {A, B})])
+def test_the_budget_is_kept_to_the_byte(budget, chosen):
+    assert choice([measured(A, 10), measured(B, 1)], budget) == chosen
+
+
+@pytest.mark.parametrize(("after_ms", "helped"), [(80, True), (95, False)])
+def test_a_gain_within_noise_is_no_help(after_ms, helped):
+    state = measured(A, after_ms)
+    assert state.helped_by(state.outcomes["indexed"]) == helped
