@@ -35,10 +35,10 @@ def assert_full_marks(root, card):
     assert card["warnings"] == []
     names = (root / "gt/expected_hot.txt").read_text().split()
     top = read_profile(root / "results/profile.json").top(3)
-    assert [each.name for each in top] == names
-    assert [(each.name, each.percent) for each in claims(report)] == [
-        (each.name, pytest.approx(each.self_percent, abs=0.051)) for each in top
-    ]
+    assert [each.name.rpartition(".")[2] for each in top] == names
+    assert [each.name for each in claims(report)] == names
+    shares = pytest.approx([each.self_percent for each in top], abs=0.051)
+    assert [each.percent for each in claims(report)] == shares
     # Whole names, and two that are not there: OCR's tolerance must not match any text.
     wanted = [name.replace("_", "") for name in names]
     screenshot = root / "results/flame.png"

@@ -41,3 +41,10 @@ def test_the_speedscope_on_path_comes_first_unless_it_has_no_viewer(tmp_path, mo
     assert SPEEDSCOPE.find() == tmp_path / "package/dist/release/index.html"
     SPEEDSCOPE.find().unlink()
     assert SPEEDSCOPE.find() is None
+
+
+def test_deep_hotspots_are_scrolled_into_view():
+    callers = "".join(f"caller{n};" for n in range(20))
+    framing = frame(sampled(*(callers + stack for stack in HOT)))
+    assert (framing.view, framing.hidden_rows) == ("left-heavy", 7)  # 22 rows, of which 15 fit
+    assert frame(sampled(*HOT)).hidden_rows == 0
