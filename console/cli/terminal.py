@@ -1,7 +1,9 @@
 """Talking to the person or script that started a command."""
 
 import json
+import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -30,3 +32,11 @@ def consent(question: str, yes: bool) -> bool:
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise BadInput(f"This needs your consent: {question}", "Pass --yes to give it.")
     return click.confirm(question, err=True)
+
+
+def can_show_screen(input_was_piped: bool) -> bool:
+    """Like `is_interactive`. After piped input, keys are read from the output's terminal."""
+    if input_was_piped and sys.stdout.isatty() and not sys.stdin.isatty():
+        with suppress(OSError), open(os.ttyname(sys.stdout.fileno()), "rb") as terminal:
+            os.dup2(terminal.fileno(), sys.stdin.fileno())
+    return is_interactive()

@@ -12,7 +12,6 @@ from typing import Any
 
 from rich.text import Text
 from textual.app import App, SystemCommand
-from textual.css.query import NoMatches
 from textual.screen import ModalScreen, Screen
 from textual.theme import BUILTIN_THEMES
 
@@ -22,14 +21,14 @@ from recipes.core.system.text import printable
 from widgets.common.keys import bindings
 
 DARK, LIGHT = "textual-dark", "textual-light"
-SIGNALLED = 128
+SIGNAL_STATUS_BASE = 128
 WIDE_FROM = 120
-YOUNG_OBJECTS = 20_000
-THREAD_TURN_S = 0.0005
+GC_THRESHOLD = 20_000
+THREAD_SWITCH_S = 0.0005
 
 
 class ConsoleApp(App[None]):
-    """Gives any screen the themes, the help, the command palette and the user's keys."""
+    """Runs a screen with the themes, the help, the command palette and the user's keys."""
 
     TITLE = "opsconsole"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE_FROM, "-wide")]
@@ -40,7 +39,7 @@ class ConsoleApp(App[None]):
         self.first = first
         self._after_frame: list[Callable[[], object]] = []
         self._keys = keys.rebindings(paths.settings_file())
-        self._farewell = ""
+        self._exit_message = ""
         self.theme = _chosen_theme()
         self.animation_level = "none"
         self.cleanup = cleanup or ExitStack()
@@ -50,14 +49,15 @@ class ConsoleApp(App[None]):
         """Run until the operator leaves, and return the exit status."""
         with self.cleanup:
             self.run()
-        if self._farewell:
-            print(printable(self._farewell), file=sys.stderr)
+        if self._exit_message:
+            print(printable(self._exit_message), file=sys.stderr)
         return self.return_code or 0
 
     def get_default_screen(self) -> Screen[Any]:
         """The bottom screen is drawn sooner than a pushed one, but can never be replaced."""
         self.first.add_class("-wide" if self.size.width >= WIDE_FROM else "-narrow")
-        return self.first if getattr(self.first, "STAYS", False) else super().get_default_screen()
+        permanent = getattr(self.first, "NEVER_REPLACED", False)
+        return self.first if permanent else super().get_default_screen()
 
     def on_mount(self) -> None:
         self.set_keymap(self._keys)
@@ -66,11 +66,11 @@ class ConsoleApp(App[None]):
         if self._keys:
             self.after_next_frame(self._check_keys)
         if not self.is_headless:
-            self.after_next_frame(_favour_the_screen)
+            self.after_next_frame(_tune_for_latency)
             for number in (signal.SIGINT, signal.SIGTERM):
-                leave = partial(self.exit, return_code=SIGNALLED + number)
+                leave = partial(self.exit, return_code=SIGNAL_STATUS_BASE + number)
                 asyncio.get_running_loop().add_signal_handler(number, leave)
-            signal.signal(signal.SIGHUP, self._hang_up)
+            signal.signal(signal.SIGHUP, self._on_sighup)
 
     def _check_keys(self) -> None:
         for mistake in keys.mistakes(self._keys):
@@ -84,19 +84,14 @@ class ConsoleApp(App[None]):
         while self._after_frame and not self._batch_count:
             self.call_later(self._after_frame.pop(0))
 
-    def _hang_up(self, number: int, frame: object) -> None:
+    def _on_sighup(self, number: int, frame: object) -> None:
         """Textual can't shut down on a terminal that has gone, so it is not asked to."""
         for each in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
             signal.signal(each, signal.SIG_IGN)
         try:
             self.cleanup.close()
         finally:
-            os._exit(SIGNALLED + number)
-
-    def _handle_exception(self, error: Exception) -> None:
-        """While the app closes, a worker or a timer may look for a widget that has gone."""
-        if self.is_running or not isinstance(getattr(error, "error", error), NoMatches):
-            super()._handle_exception(error)
+            os._exit(SIGNAL_STATUS_BASE + number)
 
     def _fatal_error(self) -> None:
         if os.environ.get("OPSCONSOLE_DEBUG") or self.is_headless or not self._exception:
@@ -105,15 +100,14 @@ class ConsoleApp(App[None]):
             self.panic(Text(f"opsconsole: {as_problem(self._exception)}"))
 
     async def action_quit(self) -> None:
-        words = [each.farewell() for each in self.screen_stack if hasattr(each, "farewell")]
-        self._farewell = "".join(words)
+        self._exit_message = "".join(getattr(s, "exit_message", "") for s in self.screen_stack)
         self.exit()
 
     def action_help(self) -> None:
         from console.tui.help import HelpScreen
 
         if not isinstance(self.screen, ModalScreen):
-            self.push_screen(HelpScreen(self.screen, self._keys))
+            self.push_screen(HelpScreen(self.screen))
 
     def action_flip_theme(self) -> None:
         self.theme = LIGHT if self.current_theme.dark else DARK
@@ -133,11 +127,11 @@ class ConsoleApp(App[None]):
         yield SystemCommand("Theme", "Choose among all themes", self.action_change_theme)
 
 
-def _favour_the_screen() -> None:
+def _tune_for_latency() -> None:
     """Keep the collector's pauses short, and a busy thread from holding up a key."""
     gc.freeze()
-    gc.set_threshold(YOUNG_OBJECTS)
-    sys.setswitchinterval(THREAD_TURN_S)
+    gc.set_threshold(GC_THRESHOLD)
+    sys.setswitchinterval(THREAD_SWITCH_S)
 
 
 def _chosen_theme() -> str:

@@ -1,14 +1,17 @@
 """Small dialogs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
 from recipes.core.engine.questions import Option
 from recipes.core.system.keys import key_name
+from recipes.core.system.problems import Problem, as_problem
 from recipes.core.system.text import printable
 from widgets.common.choices import Choices
 from widgets.common.keys import bindings
@@ -47,3 +50,24 @@ class Dialog(ModalScreen[str | None]):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.dismiss(event.value.strip() or None)
+
+
+def confirm(
+    app: App[Any], title: str, text: str, no: str, yes: str, then: Callable[[], object]
+) -> None:
+    """Ask, and call `then` only if the answer is `yes`."""
+
+    def answered(answer: str | None) -> None:
+        if answer == "yes":
+            then()
+
+    app.push_screen(Dialog(title, text, [Option("no", no), Option("yes", yes)]), answered)
+
+
+@contextmanager
+def errors_shown(app: App[Any]) -> Iterator[None]:
+    """Show an expected error as a notification, in place of raising it."""
+    try:
+        yield
+    except (Problem, OSError) as error:
+        app.notify(str(as_problem(error)), severity="error", timeout=10, markup=False)

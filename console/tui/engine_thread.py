@@ -23,7 +23,7 @@ from recipes.core.engine.recipe import Job, Step
 from recipes.core.engine.step_status import step_statuses
 from recipes.core.system.problems import as_problem
 
-BACKLOG = 2000
+MAX_PENDING_LINES = 2000
 
 
 class EngineThread:
@@ -34,12 +34,12 @@ class EngineThread:
     def __init__(self, job: Job, post: Callable[[Message], object]) -> None:
         self.engine = Engine(job, self)
         self._post = post
-        self._output: deque[Output] = deque(maxlen=BACKLOG)
-        self._announced = False
+        self._output: deque[Output] = deque(maxlen=MAX_PENDING_LINES)
+        self._output_announced = False
         self._loop = asyncio.new_event_loop()
         self._ready = asyncio.Event()
         self._closing = asyncio.Event()
-        self._thread = threading.Thread(target=self._live, daemon=True)
+        self._thread = threading.Thread(target=self._run_loop, daemon=True)
         self._thread.start()
 
     def perform(self, step: Step) -> None:
@@ -55,7 +55,7 @@ class EngineThread:
         return self._submit(self._shell(step))
 
     def collect(self) -> list[Output]:
-        self._announced = False
+        self._output_announced = False
         return [self._output.popleft() for _ in range(len(self._output))]
 
     def close(self) -> None:
@@ -67,8 +67,8 @@ class EngineThread:
     def tell(self, event: Event) -> None:
         if isinstance(event, Output):
             self._output.append(event)
-            if not self._announced:
-                self._announced = True
+            if not self._output_announced:
+                self._output_announced = True
                 self._post(OutputReady())
         elif not isinstance(event, Ended):
             self._post(EngineEvent(event))
@@ -81,7 +81,7 @@ class EngineThread:
     def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
-    def _live(self) -> None:
+    def _run_loop(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             asyncio.set_event_loop(self._loop)
             runner.run(self._serve())

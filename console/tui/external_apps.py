@@ -13,8 +13,8 @@ from textual.app import App, SuspendNotSupported
 
 def edit(app: App[Any], path: Path) -> None:
     """Give the terminal to $VISUAL or $EDITOR until it ends."""
-    usual = next(filter(shutil.which, ("editor", "nano", "vi")), "vi")
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or usual
+    default = next(filter(shutil.which, ("editor", "nano", "vi")), "vi")
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or default
     try:
         with app.suspend():
             status = subprocess.call(f"{editor} {shlex.quote(str(path))}", shell=True)
@@ -24,14 +24,14 @@ def edit(app: App[Any], path: Path) -> None:
         )
         return
     if status:
-        trouble = f"`{editor}` ended with status {status}. Set $EDITOR to your editor."
-        app.notify(trouble, severity="warning", markup=False)
+        message = f"`{editor}` ended with status {status}. Set $EDITOR to your editor."
+        app.notify(message, severity="warning", markup=False)
 
 
 def view(app: App[Any], target: str | Path) -> None:
     """Open a file in the system's viewer, which is the user's to close."""
     opener = shutil.which("open" if sys.platform == "darwin" else "xdg-open")
-    if not opener or not has_screen():
+    if not opener or not _has_desktop():
         app.notify(f"There is no desktop to open it on. It is {target}", markup=False)
         return
     quiet = subprocess.DEVNULL
@@ -40,5 +40,5 @@ def view(app: App[Any], target: str | Path) -> None:
     )
 
 
-def has_screen() -> bool:
+def _has_desktop() -> bool:
     return sys.platform == "darwin" or bool({"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys())

@@ -1,6 +1,6 @@
 """Searchable help, made from the bindings of the screen underneath."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from rich.text import Text
@@ -11,7 +11,7 @@ from textual.screen import ModalScreen, Screen
 from textual.widgets import DataTable, Input, Static
 
 from recipes.core.system import paths
-from recipes.core.system.keys import key_name
+from recipes.core.system.keys import key_name, rebindings
 from widgets.common.keys import bindings
 
 SYMBOLS = (
@@ -39,9 +39,9 @@ class HelpScreen(ModalScreen[None]):
     """
     BINDINGS = bindings("HelpScreen")
 
-    def __init__(self, about: Screen[Any], keymap: Mapping[str, str]) -> None:
+    def __init__(self, about: Screen[Any]) -> None:
         super().__init__()
-        self._rows = [*dict.fromkeys(keys_of(about, keymap)), *SYMBOLS]
+        self._rows = [*dict.fromkeys(_key_rows(about)), *SYMBOLS]
 
     def compose(self) -> ComposeResult:
         with Vertical() as box:
@@ -74,8 +74,9 @@ class HelpScreen(ModalScreen[None]):
             table.add_row(Text(), Text("No key on this screen matches."), Text())
 
 
-def keys_of(screen: Screen[Any], keymap: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
-    """Those of the focused widget first, then of everything else on the screen."""
+def _key_rows(screen: Screen[Any]) -> Iterator[tuple[str, str, str]]:
+    """The keys of the focused widget first, then those of everything else on the screen."""
+    keymap = rebindings(paths.settings_file())
     focused = screen.focused.ancestors_with_self if screen.focused else []
     for node in [*focused, screen, *screen.query("*"), screen.app]:
         for kind in type(node).__mro__:

@@ -1,4 +1,4 @@
-"""What the engine's and the follower's threads send to the screen."""
+"""What the engine's and the score watcher's threads send to the screen."""
 
 from concurrent.futures import Future
 from dataclasses import dataclass

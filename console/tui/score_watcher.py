@@ -18,8 +18,8 @@ class ScoreWatcher:
         self._changed = threading.Event()
         self._stopped = threading.Event()
         self._threads = [
-            threading.Thread(target=self._guarded, args=[work], daemon=True)
-            for work in (self._watch, self._follow)
+            threading.Thread(target=self._reporting_errors, args=[work], daemon=True)
+            for work in (self._watch, self._rescore)
         ]
 
     def start(self) -> None:
@@ -42,16 +42,18 @@ class ScoreWatcher:
         for _ in changes(self._job.workspace, self._stopped):
             self.refresh()
 
-    def _follow(self) -> None:
+    def _rescore(self) -> None:
         from recipes.review.scoring import score
         from recipes.tools.capture.ocr import Ocr
 
         while self._changed.wait() and not self._stopped.is_set():
             self._changed.clear()
-            self._guarded(lambda: self._post(ScoreChanged(score(self._job, Ocr(self.refresh)))))
-            self._guarded(lambda: self._post(StatusChanged(step_statuses(self._job))))
+            self._reporting_errors(
+                lambda: self._post(ScoreChanged(score(self._job, Ocr(self.refresh))))
+            )
+            self._reporting_errors(lambda: self._post(StatusChanged(step_statuses(self._job))))
 
-    def _guarded(self, work: Callable[[], object]) -> None:
+    def _reporting_errors(self, work: Callable[[], object]) -> None:
         try:
             work()
         except Exception as error:

@@ -21,7 +21,7 @@ async def test_from_an_empty_results_folder_to_full_marks(tmp_path, monkeypatch)
     monkeypatch.setattr(screenshots, "WINDOW_S", quick.WINDOW_S)
     job = Job(RECIPE, Workspace.at(shutil.copytree(TRANSIT, tmp_path / "bike share")))
     results = job.workspace.results
-    strangers = set(psutil.Process().children())
+    earlier = set(psutil.Process().children())
     async with console(job, size=(80, 24)) as pilot:
         await until(pilot, "Score 0.00")
         for number in (2, 3, 4, 5):
@@ -50,7 +50,7 @@ async def test_from_an_empty_results_folder_to_full_marks(tmp_path, monkeypatch)
         await answer(pilot, "C a l m e r ctrl+s", "Score 0.60")
         assert_full_marks("postgres", job.workspace.root)
 
-        # A "before" picture can't be retaken with the indexes in place.
+        # A "before" screenshot can't be retaken with the indexes in place.
         old = (results / task.INDEXES_BEFORE).read_bytes()
         await press(pilot, "1 home down down down down enter", "Must show")
         await answer(pilot, "enter", "Drop them now")
@@ -59,10 +59,10 @@ async def test_from_an_empty_results_folder_to_full_marks(tmp_path, monkeypatch)
         assert (results / task.INDEXES_BEFORE).read_bytes() != old
         await press(pilot, "1", "↻ Write the report")
         assert "● postgres" in text(pilot)
-        started = set(psutil.Process().children()) - strangers
+        started = set(psutil.Process().children()) - earlier
 
     assert started
-    assert [each for each in started if each.is_running() and each.status() != "zombie"] == []
+    assert [each for each in started if each.is_running()] == []
     assert "Calmer" in (results / task.REPORT).read_text()
     first = json.loads((results / task.OPTIMIZATION_PLAN).read_text())["queries"][0]
     assert (first["bottleneck_node_type"], first["bottleneck_table"]) == ("Seq Scan", "Trip")

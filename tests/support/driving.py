@@ -25,11 +25,24 @@ def text(pilot):
     return "\n".join(strip.text for strip in strips)
 
 
+def _progress(pilot):
+    """What a running step last reported: its progress and its output."""
+    screen = pilot.app.screen
+    lines = [each._progress for each in screen.query("ProgressLine")]
+    return lines, [log.lines[-1] for log in screen.query("OutputLog") if log.lines]
+
+
 async def until(pilot, wanted, patience_s=PATIENCE_S):
-    """Wait for words on the screen, or for a function to return something true."""
+    """Wait for words on the screen, or for a function to return something true.
+
+    The time allowed starts again whenever a step reports progress.
+    """
     holds = wanted if callable(wanted) else lambda: wanted in text(pilot)
-    deadline = time.monotonic() + patience_s
+    seen = deadline = None
     while not holds():
+        if (progress := _progress(pilot)) != seen:
+            seen, deadline = progress, time.monotonic() + patience_s
+        assert pilot.app.is_running, f"the app ended before {wanted!r}"
         assert time.monotonic() < deadline, f"never saw {wanted!r} in\n{text(pilot)}"
         await asyncio.sleep(0.1)
 

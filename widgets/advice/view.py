@@ -7,13 +7,14 @@ from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList
 
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Advice, Candidate, QueryAdvice
 from recipes.postgres.plans.units import printable
 from widgets.advice.lists import CandidateList, QueryList, effect_on
 from widgets.common.keys import bindings
+from widgets.common.text_block import TextBlock
 from widgets.plan.tree import PlanTree
 
 
@@ -48,14 +49,14 @@ class AdviceView(Container):
         self._own: Sequence[Candidate] = ()
         self._picked: Collection[Candidate] = ()
         self._created: Collection[Candidate] = ()
-        self._after = self._whole = False
+        self._after = self._all_queries = False
         self._queries, self._tree, self._candidates = QueryList(), PlanTree(), CandidateList()
-        self._words = Static()
+        self._details = TextBlock()
 
     def compose(self) -> ComposeResult:
         self._queries.border_title = "Queries, slowest first"
         yield from (self._queries, self._tree, self._candidates)
-        yield VerticalScroll(self._words, can_focus=False)
+        yield VerticalScroll(self._details, can_focus=False)
 
     @property
     def selected_query(self) -> QueryAdvice | None:
@@ -74,18 +75,18 @@ class AdviceView(Container):
     ) -> None:
         self._advice, self._own, self._picked, self._created = advice, own, picked, created
         self._queries.show(report.ranked(advice))
-        self._follow()
+        self._show_selected_query()
 
-    def point_at_own(self) -> None:
-        """The operator's latest index, which heads the list."""
+    def select_own(self) -> None:
+        """Move to the operator's latest index, which is first in the list."""
         self._candidates.highlighted = 0
-        self._candidates.focus()
+        self.screen.set_focus(self._candidates)
         self._describe()
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         event.stop()
         if event.option_list is self._queries:
-            self._follow()
+            self._show_selected_query()
         else:
             self._describe()
 
@@ -102,13 +103,13 @@ class AdviceView(Container):
 
     def action_flip_plan(self) -> None:
         self._after = not self._after
-        self._follow()
+        self._show_selected_query()
 
     def action_widen(self) -> None:
-        self._whole = not self._whole
-        self._follow()
+        self._all_queries = not self._all_queries
+        self._show_selected_query()
 
-    def _follow(self) -> None:
+    def _show_selected_query(self) -> None:
         if not (query := self.selected_query):
             return
         after = query.plan_after if self._after else None
@@ -116,7 +117,7 @@ class AdviceView(Container):
             self._tree.show(plan, select=None if after else query.fault)
         self._tree.visible = plan is not None
         self._tree.border_title = f"Plan of {query.id}, {'after' if after else 'before'}"
-        id = None if self._whole else query.id
+        id = None if self._all_queries else query.id
         advised = [each for each in self._advice.indexes if not id or effect_on(each, id)]
         others = [each for each in self._advice.rejected if not id or effect_on(each, id)]
         others.sort(key=lambda each: -effect.speedup if (effect := effect_on(each, id)) else 0)
@@ -132,8 +133,8 @@ class AdviceView(Container):
         lines: list[tuple[str, str]] = []
         if candidate := self.selected_candidate:
             effects = "; ".join(map(report.change, candidate.effects))
-            said = filter(None, (candidate.verdict, effects))
-            lines = [(" ".join(said), ""), (candidate.ddl, "$text-muted")]
+            parts = filter(None, (candidate.verdict, effects))
+            lines = [(" ".join(parts), ""), (candidate.ddl, "$text-muted")]
         elif query := self.selected_query:
             failed = query.basis == "failed"
             lines = [
@@ -142,6 +143,6 @@ class AdviceView(Container):
                 (query.note, "$text-error" if failed else ""),
                 *((f"! {warning}", "$text-warning") for warning in self._advice.warnings),
             ]
-        self._words.update(
+        self._details.update(
             Content("\n").join(Content.styled(printable(text), s) for text, s in lines if text)
         )

@@ -35,7 +35,7 @@ class CodeReview(Vertical):
     def compose(self) -> ComposeResult:
         yield Static(printable(self._warning), markup=False)
         yield self._code
-        # No comes first: the enter that led here must not agree by bouncing.
+        # No is first, so that pressing enter twice by accident does not agree.
         no = Option("no", "Not now", key_name("review.no"))
         yield Choices([no, Option("yes", self._agree, key_name("review.yes"))])
 

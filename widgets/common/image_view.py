@@ -1,4 +1,4 @@
-"""A picture in the terminal, two pixels to a cell."""
+"""An image in the terminal, two pixels to a cell."""
 
 from functools import partial
 from textwrap import wrap
@@ -17,7 +17,7 @@ SHADES = " ░▒▓█"
 
 
 class Picture(Widget):
-    def __init__(self, picture: bytes | None = None, empty: str = "No picture yet.") -> None:
+    def __init__(self, picture: bytes | None = None, empty: str = "No image yet.") -> None:
         super().__init__()
         self._picture = picture
         self._empty = empty

@@ -1,4 +1,4 @@
-"""The keys that work now. Textual's footer mounts a widget for each, which holds up every frame."""
+"""The footer. Textual's own mounts a widget for each key, which delays frames."""
 
 from textual import events
 from textual.content import Content

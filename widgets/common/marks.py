@@ -18,7 +18,7 @@ def mark(status: Status) -> Content:
 
 def row(left: Content, right: str, width: int) -> Content:
     """`left`, cut to fit, with `right` at the right edge."""
-    room = max(1, width - len(right) - bool(right))
+    room = max(1, width - len(right) - (1 if right else 0))
     return left.truncate(room, ellipsis=True, pad=True) + Content.styled(
         right.rjust(width - room), "dim"
     )

@@ -17,6 +17,8 @@ def wrap_cells(text: str, width: int) -> list[str]:
             lines[-1] += piece
         else:
             word = piece.rstrip()
-            lines[len(lines) - (not lines[-1]) :] = chop_cells(word, width)
+            if not lines[-1]:
+                lines.pop()
+            lines += chop_cells(word, width)
             lines[-1] += piece[len(word) :]
     return [line.rstrip() for line in lines]

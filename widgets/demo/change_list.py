@@ -14,10 +14,10 @@ class ChangeList(Rows):
     BINDINGS = bindings("ChangeList")
 
     def show_sequence(
-        self, changes: Sequence[Change], figures: Mapping[Change, str], at: int, key: str
+        self, changes: Sequence[Change], scores: Mapping[Change, str], at: int, key: str
     ) -> None:
-        """With the score of each one that has been played."""
-        self.show_rows([(Content(each.title), figures.get(each, "")) for each in changes])
+        """List the changes, with the score of each one that has been played."""
+        self.show_rows([(Content(each.title), scores.get(each, "")) for each in changes])
         following = "next" if at + 1 < len(changes) else "sandbox"
         self.border_title = Content(f"{at + 1} of {len(changes)} · {key} for the {following}")
 
@@ -28,5 +28,5 @@ class ChangeList(Rows):
             return Content.assemble(box if change.edits else "  ", title), ""
 
         self.show_rows([row(change) for change in changes])
-        count = f"{len(made) or 'No'} change{'s' * (len(made) != 1)}"
+        count = "1 change" if len(made) == 1 else f"{len(made) or 'No'} changes"
         self.border_title = Content(f"{count} · {key} makes or undoes one")

@@ -1,9 +1,6 @@
-"""The line above the graph: what is switched on, each a thing to click, and the search box."""
-
-from dataclasses import dataclass
+"""The line above the graph: clickable toggles, and the search box."""
 
 from textual.content import Content
-from textual.message import Message
 from textual.widgets import Input, Static
 
 from widgets.common.keys import bindings
@@ -21,10 +18,6 @@ class Control(Static):
     """
     ALLOW_SELECT = False
 
-    @dataclass
-    class Clicked(Message):
-        action: str
-
     def __init__(self, action: str) -> None:
         super().__init__()
         self.action = action
@@ -35,8 +28,8 @@ class Control(Static):
         if (text := Content.assemble((key, "bold $text-accent"), " ", state)) != self.content:
             self.update(text)
 
-    def on_click(self) -> None:
-        self.post_message(self.Clicked(self.action))
+    async def on_click(self) -> None:
+        await self.app.run_action(self.action, self.query_ancestor("ProfileView"))
 
 
 class SearchBox(Input):

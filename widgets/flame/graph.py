@@ -72,13 +72,13 @@ class FlameGraph(ScrollView, can_focus=True):
         self._wanted = wanted = (profile, time_order, apart)
         lay_out = partial(Flame, profile, time_order=time_order, apart=apart)
         if sum(len(thread.samples) for thread in profile.threads) <= QUICK_SAMPLES:
-            self._adopt(lay_out())
+            self._set_flame(lay_out())
             return
-        self._adopt(None)
+        self._set_flame(None)
 
         def work() -> None:
             flame = lay_out()
-            self.call_later(lambda: self._adopt(flame) if self._wanted is wanted else None)
+            self.call_later(lambda: self._set_flame(flame) if self._wanted is wanted else None)
 
         self.run_worker(work, thread=True, group="layout")
 
@@ -125,13 +125,13 @@ class FlameGraph(ScrollView, can_focus=True):
     def action_deepest(self) -> None:
         self._move(self._below(None))
 
-    def action_leap(self, direction: int) -> None:
+    def action_page(self, direction: int) -> None:
         if direction > 0:
             self._move(self._below(self.size.height))
         elif self.cursor:
             self._move([*islice(self.cursor.ancestry(), self.size.height + 1)][-1])
 
-    def action_beside(self, direction: int) -> None:
+    def action_sideways(self, direction: int) -> None:
         if here := self.cursor:
             boxes = [span.box for span in self._row(here.depth)][::direction]
             self._move(next((b for b in boxes if (b.start - here.start) * direction > 0), None))
@@ -159,7 +159,7 @@ class FlameGraph(ScrollView, can_focus=True):
         if self._columns != (columns := self.scrollable_content_region.width):
             self._columns = columns
             self._start_rows()
-        self._settle()
+        self._place_cursor()
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -170,24 +170,24 @@ class FlameGraph(ScrollView, can_focus=True):
         super().watch_scroll_y(old_value, new_value)
 
     def render_line(self, y: int) -> Strip:
-        ground = self.rich_style
+        background = self.rich_style
         if not self.flame:
             text = "" if y else " Laying out the graph…"
-            return Strip([Segment(fit(text, self.size.width), ground)])
+            return Strip([Segment(fit(text, self.size.width), background)])
         if not self._palette:
             self._palette = Palette(self.app.theme_variables, self.background_colors[1])
         depth = y + self.scroll_offset.y
         segments, x = [], 0
         for span in self._rows[depth] if depth < len(self._rows) else ():
-            segments.append(Segment(" " * (span.left - x), ground))
+            segments.append(Segment(" " * (span.left - x), background))
             segments += self._draw(span, self.flame, self._palette)
             x = span.right
-        segments.append(Segment(" " * (self.size.width - x), ground))
+        segments.append(Segment(" " * (self.size.width - x), background))
         return Strip(segments)
 
     def _draw(self, span: Span, flame: Flame, palette: Palette) -> list[Segment]:
         box, room = span.box, span.right - span.left - 1
-        label, style = self._look(box, palette)
+        label, style = self._label_and_style(box, palette)
         if box is self.cursor:
             edge = Segment("▸", style := palette.cursor())
         else:
@@ -197,7 +197,7 @@ class FlameGraph(ScrollView, can_focus=True):
             label += share
         return [edge, Segment(fit(label if room > 1 else "", room), style)]
 
-    def _look(self, box: Box, palette: Palette) -> tuple[str, Style]:
+    def _label_and_style(self, box: Box, palette: Palette) -> tuple[str, Style]:
         function, label = box.function, box.label
         if function is None:
             return label, palette.frame()
@@ -214,12 +214,12 @@ class FlameGraph(ScrollView, can_focus=True):
             style += Style(bold=True, italic=True)
         return label, style
 
-    def _adopt(self, flame: Flame | None) -> None:
+    def _set_flame(self, flame: Flame | None) -> None:
         self.flame, self.cursor, self._zooms = flame, None, []
         self._start_rows()
-        self._settle()
+        self._place_cursor()
 
-    def _settle(self) -> None:
+    def _place_cursor(self) -> None:
         """Place the cursor once there is both a graph and room to draw it."""
         if self.flame and self._columns:
             box = self.cursor or (self.function and self._find(self.function))

@@ -13,8 +13,8 @@ LARGE_CHANGE = 10
 
 
 class Palette:
-    def __init__(self, variables: dict[str, str], ground: Color) -> None:
-        self._ground = ground
+    def __init__(self, variables: dict[str, str], backdrop: Color) -> None:
+        self._backdrop = backdrop
         self._text, self._warm, self._hot, self._good, self._primary = (
             Color.parse(variables[name])
             for name in ("foreground", "warning", "error", "success", "primary")
@@ -22,31 +22,31 @@ class Palette:
 
     def frame(self) -> Style:
         """For what is not a function: the whole, a thread, a search's misses."""
-        return self._on(self._ground.blend(self._text, 0.17))
+        return self._on(self._backdrop.blend(self._text, 0.17))
 
     def heat(self, function: Function) -> Style:
-        """Redder and fuller with self time. The name shifts it a little, to part neighbours."""
+        """Redder and fuller with self time. The name shifts it a little, to tell boxes apart."""
         heat = min(function.self_percent / HOT_PERCENT, 1) ** 0.6
         shift = crc32(function.label.encode()) % 100 / 100
         hue = self._warm.blend(self._hot, 0.3 * shift + 0.7 * heat)
-        # Thinned as much on a dark ground as on a light one, orange turns to mud.
-        palest = (0.72 if self._ground.brightness < 0.5 else 0.34) + 0.16 * shift
-        return self._on(self._ground.blend(hue, palest + (1 - palest) * heat))
+        # A pale orange looks brown on a dark backdrop, so it is kept stronger there.
+        palest = (0.72 if self._backdrop.brightness < 0.5 else 0.34) + 0.16 * shift
+        return self._on(self._backdrop.blend(hue, palest + (1 - palest) * heat))
 
     def change(self, points: float) -> Style:
         size = min(abs(points) / LARGE_CHANGE, 1)
         hue = self._hot if points > 0 else self._good
-        return self._on(self._ground.blend(self._text, 0.17).blend(hue, size))
+        return self._on(self._backdrop.blend(self._text, 0.17).blend(hue, size))
 
     def match(self) -> Style:
         return self._on(self._primary) + Style(bold=True, underline=True)
 
     def cursor(self) -> Style:
-        return self._on(self._ground) + Style(bold=True, reverse=True)
+        return self._on(self._backdrop) + Style(bold=True, reverse=True)
 
     def edge(self, box: Style) -> Style:
-        return Style(color=self._ground.rich_color, bgcolor=box.bgcolor)
+        return Style(color=self._backdrop.rich_color, bgcolor=box.bgcolor)
 
     def _on(self, background: Color) -> Style:
-        ink = background + background.get_contrast_text(0.92)
-        return Style(color=ink.rich_color, bgcolor=background.rich_color)
+        foreground = background + background.get_contrast_text(0.92)
+        return Style(color=foreground.rich_color, bgcolor=background.rich_color)

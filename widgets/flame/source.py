@@ -15,7 +15,7 @@ from recipes.pyspy.profiles.model import Function, printable
 from recipes.pyspy.profiles.source import Excerpt, read_source
 from widgets.flame.cells import fit, fit_end
 
-COPYING_S = 2  # the files of a folder that was copied get times this close
+MTIME_TOLERANCE_S = 2  # the files of a folder that was copied get times this close
 
 
 class SourceLines(ScrollView, can_focus=True):
@@ -37,26 +37,23 @@ class SourceLines(ScrollView, can_focus=True):
         self.root = root
         self.function: Function | None = None
         self.excerpt: Excerpt | None = None
-        self._instead: list[str] = []
+        self._placeholder: list[str] = []
         self._recorded_at = math.inf
 
     def show(self, function: Function | None, recorded_at: float | None = None) -> None:
         self._recorded_at = recorded_at or math.inf
         if function is not self.function or function is None:
             self.function = function
-            self.call_later(self._start_reading)
-
-    def _start_reading(self) -> None:
-        self.run_worker(self._read, exclusive=True)  # type: ignore[arg-type]
+            self.call_later(self.run_worker, self._read, exclusive=True)
 
     async def _read(self) -> None:
-        excerpt, instead = None, ["Move to a function to see its source."]
+        excerpt, placeholder = None, ["Move to a function to see its source."]
         if self.function:
             try:
                 excerpt = await asyncio.to_thread(read_source, self.function, self.root)
             except BadInput as problem:
-                instead = [printable(problem.cause), problem.fix]
-        self.excerpt, self._instead = excerpt, instead
+                placeholder = [printable(problem.cause), problem.fix]
+        self.excerpt, self._placeholder = excerpt, placeholder
         self.virtual_size = Size(0, len(excerpt.lines) + 1 if excerpt else 0)
         self.call_after_refresh(self._show_hottest)
         self.refresh()
@@ -79,12 +76,12 @@ class SourceLines(ScrollView, can_focus=True):
         if y == 0:
             style = self.get_component_rich_style("source--head")
             place = self.function.place if self.function else ""
-            newer = self.excerpt and self.excerpt.saved_at > self._recorded_at + COPYING_S
+            newer = self.excerpt and self.excerpt.saved_at > self._recorded_at + MTIME_TOLERANCE_S
             head = " ! Changed since the recording  " if newer else " Source  "
             segments = [Segment(head + fit_end(place, max(1, width - len(head) - 1)))]
         elif not (self.excerpt and self.function):
-            if y <= len(self._instead):
-                segments = [Segment(fit(f" {self._instead[y - 1]}", width), quiet)]
+            if y <= len(self._placeholder):
+                segments = [Segment(fit(f" {self._placeholder[y - 1]}", width), quiet)]
         elif row < len(self.excerpt.lines):
             number = self.excerpt.first + row
             if share := self.function.lines.get(number):

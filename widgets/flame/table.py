@@ -155,22 +155,22 @@ class FunctionTable(ScrollView, can_focus=True):
         segments = [
             Segment(fit(cursor + rank, RANK_WIDTH), Style(bold=True)),
             Segment(f"{function.self_percent:6.1f}%"),
-            Segment(f"{function.total_percent:6.1f}%", self._ink("quiet")),
+            Segment(f"{function.total_percent:6.1f}%", self._colour("quiet")),
         ]
         if self.changes is not None:
             points = round(self.changes.get(function, 0), 1)
-            ink = self._ink("bar" if points > 0 else "good")
-            segments.append(Segment(f"{points:+7.1f}" if points else " " * SHARE_WIDTH, ink))
+            colour = self._colour("bar" if points > 0 else "good")
+            segments.append(Segment(f"{points:+7.1f}" if points else " " * SHARE_WIDTH, colour))
         return [
             *segments,
             Segment(
-                f" {bar(function.self_percent / (self._largest or 1), bars)} ", self._ink("bar")
+                f" {bar(function.self_percent / (self._largest or 1), bars)} ", self._colour("bar")
             ),
             Segment(fit(function.label, name) + "  "),
-            Segment(fit_end(function.place, file), self._ink("quiet")),
+            Segment(fit_end(function.place, file), self._colour("quiet")),
         ]
 
-    def _ink(self, part: str) -> Style:
+    def _colour(self, part: str) -> Style:
         return Style(color=self.get_component_rich_style(f"table--{part}").color)
 
     def _move(self, row: int) -> None:

@@ -22,7 +22,7 @@ from widgets.flame.graph import FlameGraph
 from widgets.flame.source import SourceLines
 from widgets.flame.table import FunctionTable
 
-# From this width the source fits beside the table; below it, they take turns.
+# From this width the source fits beside the table; below it, only one of them is shown.
 WIDE = 116
 
 
@@ -41,26 +41,15 @@ class ProfileView(Widget):
     BINDINGS = bindings("ProfileView")
 
     @dataclass
-    class Highlighted(Message):
-        """The cursor is on another function."""
-
-        function: Function
-
-    @dataclass
     class Picked(Message):
         """The operator chose a function. Whoever keeps the picks answers with `mark`."""
 
         function: Function
 
     def __init__(
-        self,
-        profile: Profile,
-        source_root: Path | None = None,
-        *,
-        pickable: bool = True,
-        id: str | None = None,
+        self, profile: Profile, source_root: Path | None = None, *, pickable: bool = True
     ) -> None:
-        super().__init__(id=id)
+        super().__init__()
         self.profile = profile
         self.selected: Function | None = None
         """None while the cursor is on a thread or on the whole."""
@@ -182,10 +171,6 @@ class ProfileView(Widget):
         self._controls.display, self._search.display = True, False
         self._describe()
 
-    async def on_control_clicked(self, event: Control.Clicked) -> None:
-        event.stop()
-        await self.run_action(event.action)
-
     def on_resize(self, event: events.Resize) -> None:
         self._arrange()
 
@@ -208,7 +193,7 @@ class ProfileView(Widget):
 
     def _load(self) -> None:
         points = {function: change.points for function, change in self._changes.items()} or None
-        # A function that a fix removed is the biggest news, so it keeps a line in the table.
+        # A function that a fix removed is the largest change, so it stays in the table.
         present = set(self.profile.functions)
         self._listed = [*self.profile.functions] + [
             Function(function.name, function.file)
@@ -251,8 +236,6 @@ class ProfileView(Widget):
         self._describe()
 
     def _select(self, function: Function | None) -> None:
-        if function and function != self.selected:
-            self.post_message(self.Highlighted(function))
         self.selected = function
         self.table.reveal(function)
         self.source.show(function, self.profile.saved_at)

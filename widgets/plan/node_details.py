@@ -6,15 +6,15 @@ from itertools import islice
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Static
 
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.plans.rows import facts, title
 from recipes.postgres.plans.units import duration, printable
 from recipes.postgres.plans.warnings import PlanWarning
+from widgets.common.text_block import TextBlock
 
 # The title and the lines under it already say these.
-TOLD = {
+SHOWN_ABOVE = {
     "Node Type", "Relation Name", "Alias", "Index Name", "Subplan Name", "Parent Relationship",
     "Actual Total Time", "Actual Loops", "Parallel Aware", "Partial Mode", "Strategy", "Join Type",
     "Scan Direction", "Operation", "CTE Name", "Function Name",
@@ -27,22 +27,22 @@ class NodeDetails(VerticalScroll):
     DEFAULT_CSS = "NodeDetails { padding: 0 1; scrollbar-size-vertical: 1; }"
 
     def compose(self) -> ComposeResult:
-        yield Static()
+        yield TextBlock()
 
     def show(self, plan: Plan, node: Node, remarks: Sequence[PlanWarning] = ()) -> None:
         lines = [Content.styled(title(node), "bold"), *map(Content, _figures(plan, node))]
         for remark in remarks:
             lines.append(Content.assemble((f"! {remark.text}. ", "$text-warning"), remark.advice))
-        fields = [(key, value) for key, value in node.details.items() if key not in TOLD]
+        fields = [(key, value) for key, value in node.details.items() if key not in SHOWN_ABOVE]
         # Conditions and keys say more than figures do, so they come first.
         fields.sort(key=lambda field: field[0] == "Output" or not isinstance(field[1], str | list))
         if node is plan.root:
             fields += plan.details.items()
         for key, value in islice(fields, MAX_FIELDS):
-            if words := _words(value):
+            if text := _format_value(value):
                 name = printable(key[:100])
-                lines.append(Content.assemble((f"{name}: ", "$foreground 65%"), printable(words)))
-        self.query_one(Static).update(Content("\n").join(lines))
+                lines.append(Content.assemble((f"{name}: ", "$foreground 65%"), printable(text)))
+        self.query_one(TextBlock).update(Content("\n").join(lines))
         self.scroll_home(animate=False)
 
 
@@ -53,22 +53,24 @@ def _figures(plan: Plan, node: Node) -> Iterator[str]:
             f"{duration(node.exclusive_ms)} of its own ({plan.share(node):.0%}), "
             f"{duration(node.inclusive_ms or 0)} with its inputs{shared}"
         )
-    if told := facts(node):
-        yield told
+    if summary := facts(node):
+        yield summary
 
 
-def _words(value: object, depth: int = 0) -> str:
+def _format_value(value: object, depth: int = 0) -> str:
     """Zeros and empty values are left out, as a text plan leaves them out."""
     if not value or depth > 4:
         return ""
     if isinstance(value, dict):
-        pairs = ((key, _words(part, depth + 1)) for key, part in islice(value.items(), MAX_FIELDS))
-        words = ", ".join(f"{key} {part}" for key, part in pairs if part)
+        pairs = (
+            (key, _format_value(part, depth + 1)) for key, part in islice(value.items(), MAX_FIELDS)
+        )
+        text = ", ".join(f"{key} {part}" for key, part in pairs if part)
     elif isinstance(value, list):
         comma = "; " if isinstance(value[0], dict) else ", "
-        words = comma.join(_words(part, depth + 1) for part in value[:MAX_FIELDS])
+        text = comma.join(_format_value(part, depth + 1) for part in value[:MAX_FIELDS])
     elif value is True:
-        words = "yes"
+        text = "yes"
     else:
-        words = f"{value:,}".removesuffix(".0") if isinstance(value, int | float) else str(value)
-    return words if len(words) <= LONGEST_VALUE else f"{words[:LONGEST_VALUE]}…"
+        text = f"{value:,}".removesuffix(".0") if isinstance(value, int | float) else str(value)
+    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}…"

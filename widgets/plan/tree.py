@@ -43,36 +43,25 @@ class PlanTree(ScrollView, can_focus=True):
     class NodeMessage(Message):
         node: Node
 
-        @property
-        def control(self) -> "PlanTree":
-            assert isinstance(self._sender, PlanTree)
-            return self._sender
-
     class Highlighted(NodeMessage):
         """The cursor is on this node."""
 
     class Selected(NodeMessage):
         """The operator chose this node, with enter or a double click."""
 
-    def __init__(
-        self, plan: Plan | None = None, *, id: str | None = None, classes: str | None = None
-    ) -> None:
-        super().__init__(id=id, classes=classes)
-        self._cursor: Node | None = None
-        self._take(plan, None, None)
-
-    @property
-    def selected(self) -> Node | None:
-        return self._cursor
+    def __init__(self, plan: Plan | None = None) -> None:
+        super().__init__()
+        self.selected: Node | None = None
+        self._set_plan(plan, None, None)
 
     def show(
         self, plan: Plan | None, *, select: Node | None = None, scale_ms: float | None = None
     ) -> None:
         """`scale_ms` is the time of a full bar, for trees that are seen side by side."""
-        self._take(plan, select, scale_ms)
+        self._set_plan(plan, select, scale_ms)
         if self.is_attached:
             self.scroll_to(y=0, animate=False, immediate=True)
-            self._announce()
+            self._cursor_moved()
 
     def select(self, node: Node) -> None:
         """Put the cursor on a node, unfolding whatever hides it."""
@@ -82,16 +71,16 @@ class PlanTree(ScrollView, can_focus=True):
                 above = self._parents[above]
                 self._folded.discard(above)
             self._list_rows()
-        if node is not self._cursor and node in self._line_of:
-            self._cursor = node
-            self._announce()
+        if node is not self.selected and node in self._line_of:
+            self.selected = node
+            self._cursor_moved()
 
-    def _take(self, plan: Plan | None, select: Node | None, scale_ms: float | None) -> None:
+    def _set_plan(self, plan: Plan | None, select: Node | None, scale_ms: float | None) -> None:
         self.plan = plan
         self.remarks: dict[Node, list[PlanWarning]] = node_warnings(plan) if plan else {}
         nodes = plan.nodes if plan else []
         self._parents = {child: node for node in nodes for child in node.children}
-        self._cursor = select if select in self._parents else plan.root if plan else None
+        self.selected = select if select in self._parents else plan.root if plan else None
         self._folded: set[Node] = set()
         self._last_ranked: Node | None = None
         self._scale_ms = scale_ms
@@ -126,21 +115,21 @@ class PlanTree(ScrollView, can_focus=True):
     def _page(self) -> int:
         return max(1, self.content_size.height - sum(self._pinned()))
 
-    def _announce(self) -> None:
+    def _cursor_moved(self) -> None:
         self.refresh()
-        if self._cursor:
+        if self.selected:
             self._reveal()
-            self.post_message(self.Highlighted(self._cursor).set_sender(self))
+            self.post_message(self.Highlighted(self.selected))
 
     def _reveal(self) -> None:
-        if self._cursor and self.content_size.height:
-            first = self._line_of[self._cursor]
-            last = first + len(self.remarks.get(self._cursor, ()))
+        if self.selected and self.content_size.height:
+            first = self._line_of[self.selected]
+            last = first + len(self.remarks.get(self.selected, ()))
             top = min(first, max(self.scroll_offset.y, last - self._page() + 1))
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
 
     def on_mount(self) -> None:
-        self._announce()
+        self._cursor_moved()
 
     def on_resize(self) -> None:
         self._measure()
@@ -163,12 +152,12 @@ class PlanTree(ScrollView, can_focus=True):
             line = Text(EMPTY if y == 0 else "", palette["muted"])
         elif heading and y == 0:
             line = layout.heading(palette)
-        elif footing and y == self.content_size.height - 1 and self._cursor:
-            line = Text(facts(self._cursor, self.content_size.width - 2), palette["muted"])
+        elif footing and y == self.content_size.height - 1 and self.selected:
+            line = Text(facts(self.selected, self.content_size.width - 2), palette["muted"])
             line.truncate(self.content_size.width - 2, overflow="ellipsis")
         elif row := self._row_at(y):
             line = layout.line(row, palette)
-            if row.node is self._cursor and not row.remark:
+            if row.node is self.selected and not row.remark:
                 mark = "›"
                 base += Style(bgcolor=self.get_component_rich_style("plan-tree--cursor").bgcolor)
         strip = Strip(Text.assemble(mark, line).render(self.app.console)).apply_style(base)
@@ -178,74 +167,60 @@ class PlanTree(ScrollView, can_focus=True):
         offset = event.get_content_offset(self)
         if offset is None or (row := self._row_at(offset.y)) is None:
             return
-        again = row.node is self._cursor
+        again = row.node is self.selected
         self.select(row.node)
         if event.chain == 2:
             self.action_choose()
         elif not row.remark and (row.hidden or (again and offset.x <= len(row.guides))):
             self.action_fold()
 
-    def _move(self, lines: int) -> None:
-        if self._cursor:
-            at = self._line_of[self._cursor] + lines
-            at += len(self.remarks.get(self._cursor, ())) if lines > 0 else 0
+    def action_move(self, lines: int) -> None:
+        if self.selected:
+            at = self._line_of[self.selected] + lines
+            at += len(self.remarks.get(self.selected, ())) if lines > 0 else 0
             self.select(self._rows[max(0, min(at, len(self._rows) - 1))].node)
 
-    def action_previous(self) -> None:
-        self._move(-1)
+    def action_page(self, direction: int) -> None:
+        self.action_move(direction * self._page())
 
-    def action_next(self) -> None:
-        self._move(1)
-
-    def action_previous_page(self) -> None:
-        self._move(-self._page())
-
-    def action_next_page(self) -> None:
-        self._move(self._page())
-
-    def action_first(self) -> None:
-        self._move(-len(self._rows))
-
-    def action_last(self) -> None:
-        self._move(len(self._rows))
+    def action_edge(self, direction: int) -> None:
+        self.action_move(direction * len(self._rows))
 
     def action_fold(self) -> None:
-        if self._cursor and self._cursor.children:
-            self._folded ^= {self._cursor}
+        if self.selected and self.selected.children:
+            self._folded ^= {self.selected}
             self._list_rows()
 
     def action_close(self) -> None:
-        if (node := self._cursor) and node.children and node not in self._folded:
+        if (node := self.selected) and node.children and node not in self._folded:
             self.action_fold()
         elif node in self._parents:
             self.select(self._parents[node])
 
     def action_open(self) -> None:
-        if self._cursor in self._folded:
+        if self.selected in self._folded:
             self.action_fold()
-        elif self._cursor and self._cursor.children:
-            self.select(self._cursor.children[0])
+        elif self.selected and self.selected.children:
+            self.select(self.selected.children[0])
 
     def action_slowest(self) -> None:
         if self.plan and self.plan.bottleneck:
             ranked = sorted(self.plan.nodes, key=lambda node: -(node.exclusive_ms or 0))
             # Pressed again without moving, it goes on down the ranking.
-            going_on = self._cursor in (self._last_ranked, ranked[0]) and self._cursor
-            self._last_ranked = ranked[
-                (ranked.index(going_on) + 1) % len(ranked) if going_on else 0
-            ]
+            current = self.selected in (self._last_ranked, ranked[0]) and self.selected
+            self._last_ranked = ranked[(ranked.index(current) + 1) % len(ranked) if current else 0]
             self.select(self._last_ranked)
         elif self.plan:
             self.notify("This plan has no times. Capture it with EXPLAIN ANALYZE.")
 
     def action_remark(self) -> None:
-        if self.plan and self._cursor and self.remarks:
-            at = self.plan.nodes.index(self._cursor) + 1
+        if self.plan and self.selected and self.remarks:
+            at = self.plan.nodes.index(self.selected) + 1
             onward = self.plan.nodes[at:] + self.plan.nodes[:at]
             self.select(next(node for node in onward if node in self.remarks))
         elif self.plan:
             self.notify("No node has a remark.")
 
     def action_choose(self) -> None:
-        if self._cursor:
-            self.post_message(self.Selected(self._cursor).set_sender(self))
+        if self.selected:
+            self.post_message(self.Selected(self.selected))

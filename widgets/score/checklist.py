@@ -7,13 +7,14 @@ from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList
 
 from recipes.core.grading.scorecard import CriterionResult, Scorecard
 from recipes.core.system.text import printable
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.rows import Rows
+from widgets.common.text_block import TextBlock
 
 SIDE_BY_SIDE_FROM = 64
 
@@ -40,16 +41,16 @@ class Checklist(Container):
     def compose(self) -> ComposeResult:
         yield CriterionRows()
         with VerticalScroll(can_focus=False):
-            yield Static("Scoring the workspace…", id="reason")
-            yield Static(id="caps")
+            yield TextBlock("Scoring the workspace…", id="reason")
+            yield TextBlock(id="caps")
 
-    def _entitle(self, card: Scorecard) -> None:
-        """A score's basis needs the room that the pane's name would take."""
-        self.border_title = Content("Checklist · " * (not card.basis) + card.figure)
+    def _set_title(self, card: Scorecard) -> None:
+        """The pane's name is left out where the score's basis needs the room."""
+        self.border_title = Content(card.figure if card.basis else f"Checklist · {card.figure}")
 
     def show(self, card: Scorecard) -> None:
         first, self.card = self.card is None, card
-        self._entitle(card)
+        self._set_title(card)
         rows = self.query_one(Rows)
         rows.show_rows(
             [
@@ -58,9 +59,9 @@ class Checklist(Container):
             ]
         )
         if card.criteria and (first or not rows.has_focus):
-            wanting = (n for n, c in enumerate(card.criteria) if c.status != "pass")
-            rows.highlighted = next(wanting, 0)
-        self.query_one("#caps", Static).update(Content("\n\n").join(_notes(card)))
+            not_passed = (n for n, c in enumerate(card.criteria) if c.status != "pass")
+            rows.highlighted = next(not_passed, 0)
+        self.query_one("#caps", TextBlock).update(Content("\n\n").join(_notes(card)))
         self._explain()
 
     def on_resize(self, event: events.Resize) -> None:
@@ -82,7 +83,7 @@ class Checklist(Container):
             each = self.card.criteria[index]
             heading = (f" {each.id} {printable(each.title)}\n", "bold")
             text = Content.assemble(mark(each.status), heading, printable(each.reason))
-        self.query_one("#reason", Static).update(text)
+        self.query_one("#reason", TextBlock).update(text)
 
 
 class CriterionRows(Rows):
@@ -95,16 +96,12 @@ def _notes(card: Scorecard) -> list[Content]:
 
     notes = []
     if card.unread:
-        notes.append(note("Reading pictures. ", "$text-primary", "The score may yet rise."))
+        notes.append(note("Reading screenshots. ", "$text-primary", "The score may yet rise."))
     # The lowest cap, and those that no step can lift.
     for cap in [*card.caps[:1], *(cap for cap in card.caps[1:] if not cap.step)]:
-        state = (
-            "Held at"
-            if cap is card.binding_cap
-            else "Next cap"
-            if cap is card.caps[0]
-            else "Later cap"
-        )
+        state = "Next limit" if cap is card.caps[0] else "Later limit"
+        if cap is card.binding_cap:
+            state = "Held at"
         text = f": {cap.reason}. To lift it, {cap.lift}."
         notes.append(note(f"{state} {cap.limit:.2f}", "$text-warning", text))
     return notes + [note("! ", "$text-warning", warning) for warning in card.warnings]

@@ -1,4 +1,4 @@
-"""What a judge is shown and asked: the pictures or the text, and the questions."""
+"""What a judge is shown and asked: the images or the text, and the questions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,18 +7,19 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList
 
 from recipes.core.grading.verdicts import JudgeRequest
 from recipes.core.system.text import printable
 from widgets.common.image_view import Picture
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
+from widgets.common.text_block import TextBlock
 
 SHOWN_CHARACTERS = 40_000
 
 Item = tuple[int, str]
-"""An request's position, and one of its keys."""
+"""A request's position, and one of its keys."""
 
 
 class JudgeRequestView(Container):
@@ -48,7 +49,7 @@ class JudgeRequestView(Container):
 
     def __init__(self) -> None:
         super().__init__()
-        self._inquiries: Sequence[JudgeRequest] = ()
+        self._requests: Sequence[JudgeRequest] = ()
         self._items: list[Item] = []
         self._page = 0
 
@@ -56,7 +57,7 @@ class JudgeRequestView(Container):
         with Vertical(id="shown"):
             yield Picture()
             with VerticalScroll():
-                yield Static(markup=False)
+                yield TextBlock(markup=False)
         questions = OptionList()
         questions.border_title = "Questions"
         yield questions
@@ -72,10 +73,10 @@ class JudgeRequestView(Container):
 
     @property
     def _request(self) -> JudgeRequest:
-        return self._inquiries[self._item[0]]
+        return self._requests[self._item[0]]
 
     def show(self, requests: Sequence[JudgeRequest], answers: Mapping[Item, float]) -> None:
-        self._inquiries = requests
+        self._requests = requests
         self._items = [(at, key) for at, each in enumerate(requests) for key in each.questions]
         self.display = bool(self._items)
         rows = self.query_one(OptionList)
@@ -118,7 +119,7 @@ class JudgeRequestView(Container):
             self.query_one(Picture).show(picture[1])
         else:
             title = "The text to judge"
-            self.query_one(Static).update(printable(request.text[:SHOWN_CHARACTERS]))
+            self.query_one(TextBlock).update(printable(request.text[:SHOWN_CHARACTERS]))
         box.border_title = Content(title)
         self.refresh_bindings()
 

@@ -19,9 +19,9 @@ from recipes.core.system.text import printable
 from widgets.common.marks import mark
 
 Lines = Iterator[Content]
-FIGURE = 6
-TABLE = 56
-WARM = "$text-warning"
+FIGURE_WIDTH = 6
+TABLE_WIDTH = 56
+WARNING = "$text-warning"
 
 
 def _status(value: float) -> Status:
@@ -48,7 +48,7 @@ class _Scale:
     def __init__(self, width: int) -> None:
         self.width = width
         self.cells = 20 if width >= 66 else 10 if width >= 50 else 0
-        self.room = width - self.cells - FIGURE - 2
+        self.room = width - self.cells - FIGURE_WIDTH - 2
 
     def row(
         self, label: Content, value: float, *, start: float = 0, of: float = 0, colour: str = ""
@@ -64,15 +64,15 @@ class _Scale:
             ("▁" * (most - end), "$foreground 45%"),
             ("·" * (self.cells - most), "$foreground 25%"),
         )
-        return _row(label, bar + f" {points(value):>{FIGURE}}", self.width)
+        return _row(label, bar + f" {points(value):>{FIGURE_WIDTH}}", self.width)
 
     def term(self, title: str, values: list[float], mean: float, weight: float) -> Content:
         product = Content(f"{mean:.2f} × {weight:g}")
         return _row(Content(f"  {title} ") + _marks(values), product, self.room)
 
 
-def way(rubric: Rubric, card: Scorecard, width: int) -> Lines:
-    """From the checks, through the weights and the judge's blend, down each cap."""
+def breakdown(rubric: Rubric, card: Scorecard, width: int) -> Lines:
+    """How the score is computed: the checks, their weights, the judge's share and the caps."""
     tally, scale, vision = rubric.tally(card.scores), _Scale(width), rubric.vision
     so_far = 0.0
     for group, value in tally.groups:
@@ -91,35 +91,36 @@ def way(rubric: Rubric, card: Scorecard, width: int) -> Lines:
         answers = [card.scores[key] for key in vision.questions]
         term = scale.term(who, answers, tally.judge, vision.weight)
         yield scale.row(term, tally.judge * vision.weight, start=own, of=vision.weight)
-        yield scale.row(Content.styled("The blend", "bold"), tally.uncapped, of=1)
+        yield scale.row(Content.styled("Work and judge", "bold"), tally.uncapped, of=1)
     level = tally.uncapped
     for cap in reversed(tally.caps):
-        bites = cap.limit < tally.uncapped
+        lowers = cap.limit < tally.uncapped
         first, *rest = wrap(cap.reason, max(8, scale.room - 4))
-        sign = Content.styled("  ▼ ", WARM) if bites else Content.styled("  ▽ ", "dim")
-        label = sign + Content.styled(first, "" if bites else "dim")
-        colour = "$warning" if bites else "$foreground 35%"
+        sign = Content.styled("  ▼ ", WARNING) if lowers else Content.styled("  ▽ ", "dim")
+        label = sign + Content.styled(first, "" if lowers else "dim")
+        colour = "$warning" if lowers else "$foreground 35%"
         yield scale.row(label, cap.limit, of=level, colour=colour)
-        yield from (Content.styled(f"    {line}", "" if bites else "dim") for line in rest)
+        yield from (Content.styled(f"    {line}", "" if lowers else "dim") for line in rest)
         level = min(level, cap.limit)
     if not tally.caps:
         clamped = " The score is cut to 1." if tally.overall < tally.uncapped else ""
-        yield from _wrapped(f"No cap is in force.{clamped}", width, 2)
+        yield from _wrapped(f"No cap limits the score.{clamped}", width, 2)
     title = f"Score ({card.basis})" if card.basis else "Score"
     yield scale.row(Content.styled(title, "bold $text-accent"), tally.overall, colour="$accent")
     if tally.caps:
-        yield from _wrapped("▼ a cap that bites  ▽ in force, but above the work", width)
+        yield from _wrapped(
+            "A cap is a limit on the score. ▼ lowers it  ▽ applies, but is higher", width
+        )
 
 
 def ranking(rubric: Rubric, card: Scorecard, width: int) -> Lines:
     if not (found := gains(rubric, card)):
         yield Content("Every criterion passes.")
         return
-    yield _row(Content.styled("The gain, if it is fixed", "dim"), _heads("alone", "last"), width)
+    yield _row(Content.styled("The gain, if it is fixed", "dim"), _headings("alone", "last"), width)
     for gain in found:
         each = gain.criterion
-        figures = (_signed(n) for n in (gain.now, gain.last))
-        right = Content.assemble((f"{next(figures):>7}", "bold"), f"{next(figures):>8}")
+        right = Content.assemble((f"{_signed(gain.now):>7}", "bold"), f"{_signed(gain.last):>8}")
         yield _row(mark(each.status) + f" {each.id:>2} {each.title}", right, width)
         yield from _wrapped(gain.note, width, 5)
     yield Content()
@@ -129,11 +130,11 @@ def ranking(rubric: Rubric, card: Scorecard, width: int) -> Lines:
 def worth(rubric: Rubric, card: Scorecard, width: int) -> Lines:
     def figure(tally: ScoreBreakdown) -> Content:
         return Content.assemble(
-            f"{points(tally.overall):>8}", ("▼" if binding_cap(tally) else " ", WARM)
+            f"{points(tally.overall):>8}", ("▼" if binding_cap(tally) else " ", WARNING)
         )
 
     status = {each.id: each.status for each in card.criteria}
-    table = min(width, TABLE)
+    table = min(width, TABLE_WIDTH)
     yield _row(Content(), Content.styled("score without it", "dim"), table)
     yield _row(Content(), Content.styled("worth  judged  no judge", "dim"), table)
     rest = 1.0
@@ -162,11 +163,11 @@ def caps(rubric: Rubric, card: Scorecard, width: int) -> Lines:
         yield Content.assemble(limit, first)
         yield from (Content(" " * 7 + line) for line in rest)
     yield Content()
-    yield from _wrapped("The lowest in force wins. ▼ bites  ▽ above the work  · lifted", width)
+    yield from _wrapped("The lowest applies. ▼ lowers the score  ▽ is higher  · lifted", width)
 
 
 def checks(rubric: Rubric, card: Scorecard, width: int) -> Lines:
-    width = min(width, TABLE)
+    width = min(width, TABLE_WIDTH)
     numbers = {key: each.id for each in rubric.criteria for key in each.keys}
 
     def row(key: str, weight: float) -> Content:
@@ -176,7 +177,7 @@ def checks(rubric: Rubric, card: Scorecard, width: int) -> Lines:
         return _row(sign + f" {numbers.get(key, ''):>2} {key}", right, width)
 
     def heading(title: str) -> Content:
-        return _row(Content.styled(title, "bold"), _heads("value", "weight"), width)
+        return _row(Content.styled(title, "bold"), _headings("value", "weight"), width)
 
     for group in rubric.groups:
         yield heading(group.title)
@@ -204,5 +205,5 @@ def _signed(gain: float) -> str:
     return "0" if abs(gain) < NEGLIGIBLE else f"{'+' if gain > 0 else '-'}{points(abs(gain))}"
 
 
-def _heads(first: str, second: str) -> Content:
+def _headings(first: str, second: str) -> Content:
     return Content.styled(f"{first:>7}{second:>8}", "dim")

@@ -7,12 +7,12 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container, Horizontal, VerticalScroll
 from textual.content import Content
-from textual.widgets import Static
 
 from recipes.core.grading.rubric import Rubric
 from recipes.core.grading.scorecard import Scorecard
 from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
+from widgets.common.text_block import TextBlock
 from widgets.score import score_lines
 
 TWO_COLUMNS_FROM = 130
@@ -20,18 +20,18 @@ GUTTER = 4
 
 
 @dataclass(frozen=True)
-class Part:
+class Section:
     tab: str
     heading: str
     lines: Callable[[Rubric, Scorecard, int], score_lines.Lines]
 
 
-WAY, RANKING, WORTH, CAPS, CHECKS = PARTS = (
-    Part("The way", "From the checks to the score", score_lines.way),
-    Part("Fix first", "What to fix first", score_lines.ranking),
-    Part("Worth", "What each criterion is worth", score_lines.worth),
-    Part("Caps", "Every cap", score_lines.caps),
-    Part("Checks", "Every check", score_lines.checks),
+BREAKDOWN, RANKING, WORTH, CAPS, CHECKS = SECTIONS = (
+    Section("Breakdown", "From the checks to the score", score_lines.breakdown),
+    Section("Fix first", "What to fix first", score_lines.ranking),
+    Section("Worth", "What each criterion is worth", score_lines.worth),
+    Section("Caps", "Every cap on the score", score_lines.caps),
+    Section("Checks", "Every check", score_lines.checks),
 )
 
 
@@ -43,7 +43,7 @@ class ScorePages(VerticalScroll):
 
     def action_turn(self, by: int) -> None:
         view = self.query_ancestor(ScoreView)
-        view.turn_to((view.page + by) % len(PARTS))
+        view.turn_to((view.page + by) % len(SECTIONS))
 
 
 class ScoreView(Container):
@@ -66,8 +66,8 @@ class ScoreView(Container):
     def compose(self) -> ComposeResult:
         yield TabLine()
         with ScorePages(), Horizontal():
-            yield Static(id="first")
-            yield Static(id="second")
+            yield TextBlock(id="first")
+            yield TextBlock(id="second")
 
     @property
     def paged(self) -> bool:
@@ -96,26 +96,29 @@ class ScoreView(Container):
         if not card or width < 1:
             return
         tabs = self.query_one(TabLine)
-        first, second = (self.query_one(id, Static) for id in ("#first", "#second"))
+        first, second = (self.query_one(id, TextBlock) for id in ("#first", "#second"))
         tabs.display, second.display = self.paged, bool(rubric) and not self.paged
         if not rubric:
             first.update(Content("\n").join(score_lines.by_key(card, min(width, 80))))
         elif self.paged:
-            tabs.show([Content(part.tab) for part in PARTS], self.page)
-            part = PARTS[self.page]
-            lines = [*part.lines(rubric, card, width)]
-            if part is WAY:
+            tabs.show([Content(section.tab) for section in SECTIONS], self.page)
+            section = SECTIONS[self.page]
+            lines = [*section.lines(rubric, card, width)]
+            if section is BREAKDOWN:
                 lines += [Content(), _column([RANKING], rubric, card, width)]
             first.update(Content("\n").join(lines))
         else:
-            first.update(_column([WAY, RANKING, CHECKS], rubric, card, (width - GUTTER) // 2))
+            first.update(_column([BREAKDOWN, RANKING, CHECKS], rubric, card, (width - GUTTER) // 2))
             second.update(_column([WORTH, CAPS], rubric, card, (width - GUTTER) // 2))
 
 
-def _column(parts: list[Part], rubric: Rubric, card: Scorecard, width: int) -> Content:
+def _column(sections: list[Section], rubric: Rubric, card: Scorecard, width: int) -> Content:
     return Content("\n\n").join(
         Content("\n").join(
-            [Content.styled(part.heading, "bold $text-primary"), *part.lines(rubric, card, width)]
+            [
+                Content.styled(section.heading, "bold $text-primary"),
+                *section.lines(rubric, card, width),
+            ]
         )
-        for part in parts
+        for section in sections
     )

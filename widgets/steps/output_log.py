@@ -52,14 +52,16 @@ class OutputLog(ScrollView, can_focus=True):
             if each.tone == "plain" and len(each.text) <= self._width and _is_plain(each.text):
                 self._rows.append(each)
             else:
-                self._rows.extend(self._folded(each))
+                self._rows.extend(self._wrapped(each))
         self.virtual_size = Size(0, len(self._rows))
         self.refresh()
 
-    def _folded(self, output: Output) -> Iterator[Output]:
+    def _wrapped(self, output: Output) -> Iterator[Output]:
         for line in (PREFIXES[output.tone] + output.text).splitlines()[-KEPT_LINES:]:
             text, width = printable(line[:LONGEST]).expandtabs(), self._width
-            pieces = list(_at_spaces(text, width)) if text.isascii() else chop_cells(text, width)
+            pieces = (
+                list(_wrap_at_spaces(text, width)) if text.isascii() else chop_cells(text, width)
+            )
             yield from (Output(piece, output.tone) for piece in pieces)
 
     def render_line(self, y: int) -> Strip:
@@ -74,7 +76,7 @@ class OutputLog(ScrollView, can_focus=True):
         return strip.crop_extend(0, self.size.width, self.rich_style)
 
 
-def _at_spaces(text: str, width: int) -> Iterator[str]:
+def _wrap_at_spaces(text: str, width: int) -> Iterator[str]:
     """`textwrap` is too slow for a flood."""
     while len(text) > width:
         cut = text.rfind(" ", width // 2, width) + 1 or width

@@ -9,7 +9,7 @@ from recipes.core.engine.services import ServiceState
 from recipes.core.grading.scorecard import Scorecard
 from recipes.core.system.text import printable
 
-LAMPS = {
+SERVICE_SYMBOLS = {
     "off": ("○", "$text-muted"),
     "starting": ("◌", "$text-warning"),
     "up": ("●", "$text-success"),
@@ -43,18 +43,19 @@ class StatusBar(Widget):
     def render(self) -> Content:
         width = self.size.width
         for roomy in (True, False):
-            right = Content("   " if roomy and width > 100 else "  ").join(self._facts(roomy))
+            right = Content("   " if roomy and width > 100 else "  ").join(self._fields(roomy))
             if right.cell_length + min(len(self._title), 24) + 2 <= width:
                 break
-        title = Content.assemble(("opsconsole · " * (width > 100), "dim"), (self._title, "bold"))
+        prefix = "opsconsole · " if width > 100 else ""
+        title = Content.assemble((prefix, "dim"), (self._title, "bold"))
         room = max(0, width - right.cell_length - 1)
         return title.truncate(room, ellipsis=True, pad=True) + " " + right
 
-    def _facts(self, roomy: bool) -> list[Content]:
+    def _fields(self, roomy: bool) -> list[Content]:
         services, used_s = self._state
-        facts = [
+        fields = [
             Content.assemble(
-                LAMPS[each.state],
+                SERVICE_SYMBOLS[each.state],
                 f" {each.name}",
                 (f" :{each.port}" if each.port and roomy else "", "dim"),
             )
@@ -63,8 +64,8 @@ class StatusBar(Widget):
         if used_s is not None:
             over = 0 < self._limit_s < used_s
             limit = f"{' of ' if roomy else '/'}{clock(self._limit_s)}" if self._limit_s else ""
-            text = f"{'!' * over}{clock(used_s)}{limit}"
-            facts.append(Content.styled(text, "$text-error" if over else ""))
+            text = f"{'!' if over else ''}{clock(used_s)}{limit}"
+            fields.append(Content.styled(text, "$text-error" if over else ""))
         card = self._card
-        figure = f"{card.figure}{'…' * bool(card.unread)}" if card else "…"
-        return [*facts, Content.styled(f"Score {figure}", "bold $text-accent")]
+        figure = f"{card.figure}{'…' if card.unread else ''}" if card else "…"
+        return [*fields, Content.styled(f"Score {figure}", "bold $text-accent")]

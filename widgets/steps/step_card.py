@@ -3,13 +3,13 @@
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Static
 
 from recipes.core.engine.step_status import StepStatus
 from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem
 from recipes.core.system.text import printable
 from widgets.common.keys import bindings
+from widgets.common.text_block import TextBlock
 
 
 class StepCard(VerticalScroll):
@@ -23,15 +23,15 @@ class StepCard(VerticalScroll):
     BINDINGS = bindings("StepCard")
 
     def compose(self) -> ComposeResult:
-        yield Static(id="guide", markup=False)
-        yield Static(id="state")
-        yield Static(id="shell", markup=False)
+        yield TextBlock(id="guide")
+        yield TextBlock(id="state")
+        yield TextBlock(id="shell")
 
     def show(
-        self, standing: StepStatus, *, running: bool, problem: Problem | None, last: bool
+        self, status: StepStatus, *, running: bool, problem: Problem | None, all_done: bool
     ) -> None:
-        """`last` says that no step is left to do."""
-        self._put("#guide", Content(printable(standing.step.guide)))
+        """`all_done` says that no step is left to do."""
+        self._put("#guide", Content(printable(status.step.guide)))
 
         def link(words: str) -> Content:
             key = key_name("step.run")
@@ -44,14 +44,14 @@ class StepCard(VerticalScroll):
             cause = (f"✗ {printable(problem.cause)}\n", "$text-error")
             fix = f"{printable(problem.fix)}\n" if problem.fix else ""
             state = Content.assemble(cause, fix, link("tries again"))
-        elif standing.stale_after:
-            why = f"↻ Stale: {printable(standing.stale_after)} was redone since. "
+        elif status.stale_after:
+            why = f"↻ Stale: {printable(status.stale_after)} was redone since. "
             state = Content.assemble((why, "$text-warning"), link("brings it up to date"))
-        elif standing.done:
-            done = "✓ Every step is done: see the checklist. " if last else "✓ Done. "
+        elif status.done:
+            done = "✓ Every step is done: see the checklist. " if all_done else "✓ Done. "
             state = Content.assemble((done, "$text-success"), link("does this one again"))
-        elif standing.have:
-            part = f"◐ {standing.have} of {standing.need} done. "
+        elif status.have:
+            part = f"◐ {status.have} of {status.need} done. "
             state = Content.assemble((part, "$text-warning"), link("goes on"))
         else:
             state = link("runs this step")
@@ -59,11 +59,11 @@ class StepCard(VerticalScroll):
 
     def show_shell(self, commands: str) -> None:
         lines = "".join(f"\n  {line}" for line in printable(commands).splitlines())
-        shell = self.query_one("#shell", Static)
+        shell = self.query_one("#shell", TextBlock)
         shell.update(f"Or in another terminal ({key_name('console.copy')} copies it whole):{lines}")
         shell.display = bool(commands)
 
     def _put(self, id: str, text: Content) -> None:
-        part = self.query_one(id, Static)
+        part = self.query_one(id, TextBlock)
         if part.content != text:
             part.update(text)

@@ -27,16 +27,16 @@ class StepList(Rows):
         self.show_rows([_row(each, running, failed) for each in statuses])
 
 
-def _row(standing: StepStatus, running: str, failed: Collection[str]) -> tuple[Content, str]:
-    if standing.step.id == running:
+def _row(status: StepStatus, running: str, failed: Collection[str]) -> tuple[Content, str]:
+    if status.step.id == running:
         symbol = Content.styled("▶", "$text-accent")
-    elif standing.step.id in failed:
+    elif status.step.id in failed:
         symbol = mark("fail")
-    elif standing.stale_after:
+    elif status.stale_after:
         symbol = Content.styled("↻", "$text-warning")
-    elif standing.have:
-        symbol = mark("pass" if standing.done else "partial")
+    elif status.have:
+        symbol = mark("pass" if status.done else "partial")
     else:
         symbol = Content.styled("·", "dim")
-    count = f"{standing.have}/{standing.need}" if 0 < standing.have < standing.need else ""
-    return Content.assemble(symbol, " ", printable(standing.step.title)), count
+    count = f"{status.have}/{status.need}" if 0 < status.have < status.need else ""
+    return Content.assemble(symbol, " ", printable(status.step.title)), count

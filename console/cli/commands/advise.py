@@ -104,7 +104,7 @@ def command(
 
         screen = AdviseScreen(dsn, database, queries, options, agreed=yes)
         status = ConsoleApp(screen).show()
-        for name in screen.names_made:
+        for name in screen.created.values():
             click.echo(f"Created {printable(name)}.", err=True)
         if status or screen.created:
             return status

@@ -1,14 +1,12 @@
 """`opsconsole flame`: read a profile, or compare two."""
 
 import gc
-import os
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from console.cli.terminal import is_interactive, json_option, print_json
+from console.cli.terminal import can_show_screen, json_option, print_json
 from recipes.core.system.problems import BadInput
 from recipes.pyspy.profiles.comparison import compare
 from recipes.pyspy.profiles.model import Function, Profile, printable
@@ -44,28 +42,16 @@ def command(file: str, other: str | None, as_json: bool) -> int:
 
     if as_json:
         print_json(_fields(profile) | (_comparison_fields(profile, after) if after else {}))
-    elif _can_show_screen():
+    elif can_show_screen("-" in (file, other)):
         from console.tui.app import ConsoleApp
         from console.tui.viewers.flame import FlameScreen
 
         names = ["standard input" if name == "-" else name for name in (file, other) if name]
-        ConsoleApp(
-            FlameScreen(profile, " → ".join(names), after, source_root=Path(file).parent)
-        ).run()
+        screen = FlameScreen(profile, " → ".join(names), after, source_root=Path(file).parent)
+        return ConsoleApp(screen).show()
     else:
         click.echo("\n".join(_comparison_table(profile, after) if after else _table(profile)))
     return 0
-
-
-def _can_show_screen() -> bool:
-    """When the profile came down a pipe, keys are read from the terminal that shows the output."""
-    if sys.stdout.isatty() and not sys.stdin.isatty():
-        try:
-            with open(os.ttyname(sys.stdout.fileno()), "rb", buffering=0) as terminal:
-                os.dup2(terminal.fileno(), sys.stdin.fileno())
-        except OSError:
-            return False
-    return is_interactive()
 
 
 def _shares(function: Function) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """`opsconsole plan`: read an EXPLAIN plan, or compare two."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import click
 
-from console.cli.terminal import is_interactive, json_option, print_json
+from console.cli.terminal import can_show_screen, json_option, print_json
 from recipes.core.system.files import decode, read_input
 from recipes.core.system.problems import BadInput
 from recipes.postgres.plans.comparison import changes, speedup, verdict
@@ -43,12 +42,12 @@ def command(file: str, other: str | None, as_json: bool) -> int:
     plan, second = _read(file), _read(other) if other else None
     if as_json:
         print_json(_report(plan) | (_comparison(plan, second) if second else {}))
-    elif is_interactive() or (STDIN in (file, other) and _take_keyboard()):
+    elif can_show_screen(STDIN in (file, other)):
         from console.tui.app import ConsoleApp
         from console.tui.viewers.plan import PlanScreen
 
         titles = [Path(_name(name)).name if name else "" for name in (file, other)]
-        ConsoleApp(PlanScreen(plan, titles[0], second, titles[1])).run()
+        return ConsoleApp(PlanScreen(plan, titles[0], second, titles[1])).show()
     else:
         _print_tree(plan, _name(file))
         if other and second:
@@ -66,18 +65,6 @@ def _read(file: str) -> Plan:
     if file == STDIN and sys.stdin.isatty():
         click.echo("Paste the plan, then press Ctrl-D on an empty line.", err=True)
     return parse_named(decode(read_input(file, SIZE_LIMIT)), _name(file))
-
-
-def _take_keyboard() -> bool:
-    """The plan came down a pipe, so keys have to come from the terminal itself."""
-    if not sys.stdout.isatty():
-        return False
-    try:
-        with open("/dev/tty", "rb", buffering=0) as terminal:
-            os.dup2(terminal.fileno(), sys.stdin.fileno())
-    except OSError:
-        return False
-    return True
 
 
 def _print_tree(plan: Plan, name: str) -> None:

@@ -20,8 +20,8 @@ Q = TypeVar("Q", bound="Question[Any]")
 
 class Pane(Vertical, Generic[Q]):
     DEFAULT_CSS = "Pane { height: 1fr; }"
-    LASTING = True
-    """It stays while the step works on the answer, and takes the next question of its kind."""
+    REUSED = True
+    """Whether the pane stays open after an answer, to show the next question of its kind."""
 
     class Answered(Message):
         pass
@@ -39,8 +39,8 @@ class Pane(Vertical, Generic[Q]):
 
     def on_mount(self) -> None:
         self.draw()
-        self.take_focus()  # at once, so that no key typed meanwhile is lost
-        self.call_after_refresh(self.take_focus)
+        self.take_focus()
+        self.call_after_refresh(lambda: self.has_focus_within or self.take_focus())
 
     def ask_again(self, question: Q, reply: Future[Any]) -> None:
         self.question, self._reply = question, reply
@@ -52,7 +52,7 @@ class Pane(Vertical, Generic[Q]):
     def take_focus(self) -> None:
         for widget in self.query("*"):
             if widget.focusable and widget.display:
-                widget.focus()
+                self.screen.set_focus(widget)  # `focus` is deferred, and would miss a key
                 return
 
     def answer(self, value: object) -> None:
@@ -66,7 +66,7 @@ class Pane(Vertical, Generic[Q]):
 class PlugInPane(Pane["Question[Any]"]):
     """Holds a plug-in's own widget, which is made as `Widget(question, answer)`."""
 
-    LASTING = False
+    REUSED = False
 
     def compose(self) -> ComposeResult:
         yield resolve_name(self.question.pane)(self.question, self.answer)

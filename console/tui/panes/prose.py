@@ -4,7 +4,7 @@ from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Static, TextArea
+from textual.widgets import TextArea
 
 from console.tui import external_apps
 from console.tui.panes.base import Pane
@@ -13,6 +13,7 @@ from recipes.core.system.files import MB, read_text, write_atomically
 from recipes.core.system.problems import Problem, as_problem
 from recipes.core.system.text import printable
 from widgets.common.keys import bindings
+from widgets.common.text_block import TextBlock
 
 
 class ProsePane(Pane[Prose]):
@@ -20,7 +21,7 @@ class ProsePane(Pane[Prose]):
     ProsePane TextArea { height: 1fr; margin-top: 1; scrollbar-size: 1 1; }
     ProsePane #review { max-height: 5; }
     """
-    LASTING = False
+    REUSED = False
     BINDINGS = bindings("ProsePane")
 
     @property
@@ -28,9 +29,9 @@ class ProsePane(Pane[Prose]):
         return self.question.draft(self.workspace)
 
     def compose(self) -> ComposeResult:
-        yield Static(printable(self.question.prompt), markup=False)
+        yield TextBlock(printable(self.question.prompt))
         yield TextArea(self._read(self.question.start), compact=True, placeholder="Write here.")
-        yield Static(id="review")
+        yield TextBlock(id="review")
 
     def draw(self) -> None:
         area = self.query_one(TextArea)
@@ -39,7 +40,7 @@ class ProsePane(Pane[Prose]):
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
         self._review(event.text_area.text)
-        self._keep(event.text_area.text)
+        self._save_draft(event.text_area.text)
 
     def action_save(self) -> None:
         if text := self.query_one(TextArea).text.strip():
@@ -49,22 +50,23 @@ class ProsePane(Pane[Prose]):
 
     def action_hint(self) -> None:
         area = self.query_one(TextArea)
-        area.insert("\n\n" * bool(area.cursor_location[1]) + self.question.from_evidence)
+        separator = "\n\n" if area.cursor_location[1] else ""
+        area.insert(separator + self.question.from_evidence)
 
     def action_editor(self) -> None:
         area = self.query_one(TextArea)
-        self._keep(area.text)
+        self._save_draft(area.text)
         external_apps.edit(self.app, self._draft)
         area.load_text(self._read(area.text))
         area.refresh()
 
-    def _read(self, otherwise: str) -> str:
+    def _read(self, default: str) -> str:
         try:
             return printable(read_text(self._draft, MB))
         except Problem:
-            return printable(otherwise)
+            return printable(default)
 
-    def _keep(self, text: str) -> None:
+    def _save_draft(self, text: str) -> None:
         try:
             write_atomically(self._draft, text)
         except OSError as error:
@@ -74,4 +76,4 @@ class ProsePane(Pane[Prose]):
         warnings = [*more, *self.question.review(text)]
         lines = [Content.styled(f"! {printable(each)}", "$text-warning") for each in warnings]
         lines.append(Content.styled(f"{len(text.strip())} characters", "dim"))
-        self.query_one("#review", Static).update(Content("\n").join(lines))
+        self.query_one("#review", TextBlock).update(Content("\n").join(lines))

@@ -5,7 +5,7 @@ import re
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList
 
 from console.tui import external_apps
 from console.tui.dialog import Dialog
@@ -24,6 +24,7 @@ from widgets.common.image_view import Picture
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.rows import Rows
+from widgets.common.text_block import TextBlock
 
 NO_DESKTOP = "Screenshots are taken on a private display. {} gives the address, for SSH too."
 
@@ -39,23 +40,23 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
     ScreenshotsPane Rows { max-height: 100%; }
     ScreenshotsPane #where { margin-top: 1; color: $text-muted; }
     ScreenshotsPane Picture { height: 1fr; }
-    ScreenshotsPane #must { min-height: 2; }
+    ScreenshotsPane #must-show { min-height: 2; }
     """
     BINDINGS = bindings("ScreenshotsPane")
 
     def compose(self) -> ComposeResult:
-        yield Static(id="must")
+        yield TextBlock(id="must-show")
         with Horizontal():
             with Vertical(id="list"):
                 yield ScreenshotRows()
                 if not self.question.monitors and self.question.screenshots[0].spec.can_stage:
-                    yield Static(NO_DESKTOP.format(key_name("console.reach")), id="where")
+                    yield TextBlock(NO_DESKTOP.format(key_name("console.reach")), id="where")
             with Vertical():
                 yield Picture(empty=f"No screenshot yet: {key_name('shots.stage')} takes it.")
-                yield Static(id="checks")
+                yield TextBlock(id="checks")
 
     @property
-    def _frame(self) -> Screenshot:
+    def _selected(self) -> Screenshot:
         return self.question.screenshots[self.query_one(Rows).highlighted or 0]
 
     def draw(self) -> None:
@@ -72,14 +73,14 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         event.stop()
-        if self._frame.spec.can_stage:
-            self.answer(ScreenshotAction("stage", (self._frame.spec.name,)))
+        if self._selected.spec.can_stage:
+            self.answer(ScreenshotAction("stage", (self._selected.spec.name,)))
         else:
             self.action_arrange()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "keep":
-            return bool(self._frame.data and not self._frame.saved)
+            return bool(self._selected.data and not self._selected.saved)
         return action != "all" or sum(f.spec.can_stage for f in self.question.screenshots) > 1
 
     def action_all(self) -> None:
@@ -88,59 +89,61 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
         self.answer(ScreenshotAction("stage", tuple(frame.spec.name for frame in wanted)))
 
     def action_keep(self) -> None:
-        self.answer(ScreenshotAction("keep", (self._frame.spec.name,)))
+        self.answer(ScreenshotAction("keep", (self._selected.spec.name,)))
 
     def action_done(self) -> None:
         self.answer(ScreenshotAction("done"))
 
     def action_open(self) -> None:
-        external_apps.view(self.app, self.workspace.results / self._frame.spec.name)
+        external_apps.view(self.app, self.workspace.results / self._selected.spec.name)
 
     def action_arrange(self) -> None:
         monitors = self.question.monitors
         if not monitors:
             self.notify(
-                "There is no X11 or macOS desktop to arrange a view on. Let the console stage it, "
-                "or put a picture of your own in results/."
+                "There is no X11 or macOS desktop to arrange a view on. Let the console take it, "
+                "or put a screenshot of your own in results/."
             )
             return
-        options = [Option("window", "The browser window")] * self._frame.spec.can_stage
+        options = [Option("window", "The browser window")] if self._selected.spec.can_stage else []
         options += [
             Option(str(n), f"Monitor {n + 1}", f"{each.width}×{each.height}")
             for n, each in enumerate(monitors)
         ]
-        text = f"{self._frame.spec.must_show}\nThe picture is taken after {COUNTDOWN_S} s."
+        text = f"{self._selected.spec.must_show}\nThe screenshot is taken after {COUNTDOWN_S} s."
         dialog = Dialog("Capture what?", text, [*options, Option("region", "A region…")])
-        self.app.push_screen(dialog, self._aim)
+        self.app.push_screen(dialog, self._capture)
 
-    def _aim(self, where: str | None) -> None:
+    def _capture(self, where: str | None) -> None:
         if where == "region":
             whole = ", ".join(map(str, vars(self.question.monitors[0]).values()))
             dialog = Dialog("Region", "Left, top, width and height, in pixels:", typed=whole)
-            self.app.push_screen(dialog, self._aim_at_region)
+            self.app.push_screen(dialog, self._capture_region)
         elif where:
             region = None if where == "window" else self.question.monitors[int(where)]
-            self.answer(ScreenshotAction("arrange", (self._frame.spec.name,), region))
+            self.answer(ScreenshotAction("arrange", (self._selected.spec.name,), region))
 
-    def _aim_at_region(self, typed: str | None) -> None:
+    def _capture_region(self, typed: str | None) -> None:
         numbers = [int(each) for each in re.findall(r"-?\d{1,6}", typed or "")]
         if len(numbers) == 4 and min(numbers[2:]) > 0:
-            self.answer(ScreenshotAction("arrange", (self._frame.spec.name,), Region(*numbers)))
+            self.answer(ScreenshotAction("arrange", (self._selected.spec.name,), Region(*numbers)))
         elif typed:
             self.notify("A region is four numbers, such as 0, 0, 1600, 900.", severity="warning")
 
     def _preview(self) -> None:
-        frame = self._frame
+        frame = self._selected
         must = Content.assemble(("Must show: ", "bold"), printable(frame.spec.must_show))
         if self.question.error:
             must += Content.styled(f"\n✗ {printable(self.question.error)}", "$text-error")
-        self.query_one("#must", Static).update(must)
+        self.query_one("#must-show", TextBlock).update(must)
         self.query_one(Picture).show(frame.data)
         facts = frame.inspection.facts if frame.inspection else ()
         checks = [mark("pass" if good else "fail") + f"\xa0{fact}" for good, fact in facts]
         if frame.data and not frame.saved:
-            checks.append(Content.styled("Not saved: any earlier picture stays.", "$text-warning"))
-        self.query_one("#checks", Static).update(Content("  ").join(checks))
+            checks.append(
+                Content.styled("Not saved: any earlier screenshot stays.", "$text-warning")
+            )
+        self.query_one("#checks", TextBlock).update(Content("  ").join(checks))
         self.refresh_bindings()
 
 

@@ -1,4 +1,4 @@
-"""The advisor at work: consent, progress, the advice, an index of one's own, and applying."""
+"""The advisor's screen: consent, progress, the advice, the user's own indexes, and applying."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -7,9 +7,9 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
-from console.tui.dialog import Dialog
+from console.tui.dialog import Dialog, confirm
 from console.tui.viewers.plan import PlanScreen
 from recipes.core.engine import events
 from recipes.core.engine.questions import Option
@@ -33,6 +33,7 @@ from recipes.postgres.sql.workload import Query
 from widgets.advice.view import AdviceView
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
+from widgets.common.text_block import TextBlock
 from widgets.plan.tree import PlanTree
 from widgets.steps.progress_line import ProgressLine
 
@@ -70,15 +71,15 @@ class AdviseScreen(Screen[None]):
         self._agreed = agreed or options.estimate
         self.advice: Advice | None = None
         self.problem: Problem | None = None
-        self.created: list[Candidate] = []
+        self.created: dict[Candidate, str] = {}
+        """The name that each created index was given."""
         waiting = (QueryAdvice(each.id, each.title, each.sql, "measured") for each in queries)
         self._so_far = Advice((), tuple(waiting))
-        self.names_made: list[str] = []
         self._own: list[Candidate] = []
         self._picked: list[Candidate] = []
         self._work: asyncio.Task[None] | None = None
         self._view, self._progress = AdviceView(), ProgressLine()
-        self._heading, self._status = Static(id="title"), Static(id="status")
+        self._heading, self._status = TextBlock(id="title"), TextBlock(id="status")
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._view)
@@ -90,7 +91,7 @@ class AdviseScreen(Screen[None]):
         self.action_search()
 
     async def on_unmount(self) -> None:
-        """A build that is cut off has an invalid index to remove, so the end is waited for."""
+        """Wait for cancelled work: an interrupted build has an invalid index to remove."""
         if work := self._work:
             self._work = None
             work.cancel()
@@ -103,42 +104,46 @@ class AdviseScreen(Screen[None]):
 
     @property
     def ticked(self) -> list[Candidate]:
-        """As they will be created."""
-        return with_unique_names(self._picked, self.names_made)
+        """The ticked indexes, with the names that they will be created under."""
+        return with_unique_names(self._picked, [*self.created.values()])
 
     def _draw(self) -> None:
         about = report.headline(self.advice) if self.advice else "Index advisor"
-        about = "Estimates: " * self._options.estimate + about
+        if self._options.estimate:
+            about = f"Estimates: {about}"
         self._heading.update(Content.assemble((about, "bold"), (f"  {self._database}", "dim")))
         self._view.show(self.advice or self._so_far, self._own, self._picked, self.created)
 
-    def _tell(self, text: str, style: str = "") -> None:
+    def _show_status(self, text: str, style: str = "") -> None:
         self._status.update(Content.styled(printable(text), style))
         self._status.display = bool(text)
 
-    def _step(self, label: str, done: float = 0, total: float | None = None) -> None:
+    def _show_progress(self, label: str, done: float = 0, total: float | None = None) -> None:
         self._progress.show(events.Progress(label, done, total))
 
     def _start(self, work: Callable[[], Awaitable[str]]) -> None:
-        async def attend() -> None:
+        async def run() -> None:
             try:
-                said = await work(), ""
+                message = await work(), ""
             except asyncio.CancelledError:
-                said = f"Stopped, and the trials are rolled back. {_search_hint()}", "$text-warning"
+                message = (
+                    f"Stopped, and the trials are rolled back. {_search_hint()}",
+                    "$text-warning",
+                )
             except Exception as error:
                 self.problem = as_problem(error)
-                said = f"✗ {self.problem}", "$text-error"
+                message = f"✗ {self.problem}", "$text-error"
             if self._work:
                 self._work = None
                 self._progress.show(None)
-                self._tell(*said)
+                self._show_status(*message)
                 self._draw()
                 self.refresh_bindings()
 
         self.problem = None
-        self._tell("")
-        self._step("Connecting")
-        self._work = asyncio.create_task(attend())
+        self._show_status("")
+        self._show_progress("Connecting")
+        self._work = asyncio.create_task(run())
         self.refresh_bindings()
 
     def _with_consent(self, work: Callable[[], Awaitable[str]]) -> None:
@@ -148,7 +153,9 @@ class AdviseScreen(Screen[None]):
                 self._start(work)
             else:
                 again = key_name("advise.search")
-                self._tell(f"Nothing was tried. {again} asks again; --estimate builds nothing.")
+                self._show_status(
+                    f"Nothing was tried. {again} asks again; --estimate builds nothing."
+                )
 
         if self._agreed:
             self._start(work)
@@ -159,7 +166,7 @@ class AdviseScreen(Screen[None]):
 
     def action_stop(self) -> None:
         if self._work and not self._work.cancelling():
-            self._step("Stopping")
+            self._show_progress("Stopping")
             self._work.cancel()
 
     def action_search(self) -> None:
@@ -167,7 +174,7 @@ class AdviseScreen(Screen[None]):
 
     async def _search(self) -> str:
         def follow(progress: Progress) -> None:
-            self._step(progress.message, progress.done, progress.total)
+            self._show_progress(progress.message, progress.done, progress.total)
             if progress.so_far and not self.advice:
                 self._so_far = progress.so_far
                 self._draw()
@@ -194,21 +201,25 @@ class AdviseScreen(Screen[None]):
                 f"CREATE INDEX ON {TableName(schema, table) if schema else quote(table)} ()"
             )
         field.display = True
-        field.cursor_position = len(field.value) - field.value.endswith("()")
-        field.focus()
+        field.cursor_position = len(field.value)
+        if field.value.endswith("()"):
+            field.cursor_position -= 1
+        self.set_focus(field)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if not self._work:
-            self._with_consent(partial(self._weigh, event.value))
+            self._with_consent(partial(self._try_own, event.value))
 
-    async def _weigh(self, ddl: str) -> str:
-        tried = await evaluate_indexes(self._dsn, self._queries, ddl, self._options, self._step)
+    async def _try_own(self, ddl: str) -> str:
+        tried = await evaluate_indexes(
+            self._dsn, self._queries, ddl, self._options, self._show_progress
+        )
         self._own = [*tried, *(old for old in self._own if old.summary != tried[0].summary)]
         self._picked = [each for each in self._picked if each in self._offered()]
         field = self.query_one(OwnIndexInput)
         field.value, field.display = "", False
         self._draw()
-        self._view.point_at_own()
+        self._view.select_own()
         return (
             f"Your index was tried by itself, and rolled back. {key_name('advise.pick')} ticks it."
         )
@@ -220,7 +231,7 @@ class AdviseScreen(Screen[None]):
         if event.candidate in self._picked:
             self._picked.remove(event.candidate)
         elif self._work:
-            self.notify("Indexes can be ticked when the work in hand is done.")
+            self.notify("Indexes can be ticked when the running work is done.")
         elif event.candidate in self._offered() and event.candidate not in self.created:
             self._picked.append(event.candidate)
         self._draw()
@@ -232,23 +243,19 @@ class AdviseScreen(Screen[None]):
             )
             return
 
-        def answered(choice: str | None) -> None:
-            if choice == "yes":
-                self._start(partial(self._apply, picked))
-
         question = report.apply_question(self._database, picked, self.advice)
-        options = [Option("no", "Not now"), Option("yes", "Create them", "this is not rolled back")]
-        self.app.push_screen(Dialog("Apply", question, options), answered)
+        start = partial(self._start, partial(self._apply, picked))
+        confirm(self.app, "Apply", question, "Not now", "Create them, with no rollback", start)
 
     async def _apply(self, picked: list[Candidate]) -> str:
-        indexes = with_unique_names(picked, self.names_made)
+        indexes = with_unique_names(picked, [*self.created.values()])
 
         def started(index: Candidate) -> None:
-            self._step(f"Creating {index.summary}", indexes.index(index), len(indexes))
+            self._show_progress(f"Creating {index.summary}", indexes.index(index), len(indexes))
 
         def created(index: Candidate) -> None:
-            self.created.append(offered := picked[indexes.index(index)])
-            self.names_made.append(index.name or index.summary)
+            offered = picked[indexes.index(index)]
+            self.created[offered] = index.name or index.summary
             self._picked = [each for each in self._picked if each != offered]
             self._draw()
 
@@ -274,4 +281,6 @@ class AdviseScreen(Screen[None]):
         if (query := self._view.selected_query) and query.plan_before:
             after = query.plan_after if query.indexes else None
             title = f"{query.id} before"
-            self.app.push_screen(PlanScreen(query.plan_before, title, after, "after" * bool(after)))
+            self.app.push_screen(
+                PlanScreen(query.plan_before, title, after, "after" if after else "")
+            )

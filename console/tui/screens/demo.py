@@ -15,8 +15,9 @@ from textual.widgets import OptionList
 
 import assets
 from console import demos
-from console.tui.dialog import Dialog
+from console.tui.dialog import Dialog, errors_shown
 from console.tui.screens.recipe.score import ScoreScreen
+from console.tui.workers import WorkerOwner
 from recipes.core.engine.questions import Option
 from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem, as_problem
@@ -27,7 +28,7 @@ from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
 from widgets.demo.change_list import ChangeList
-from widgets.demo.scenario_view import Story
+from widgets.demo.scenario_view import ScenarioView
 from widgets.score.checklist import Checklist
 from widgets.score.score_view import ScoreView
 from widgets.steps.status_bar import StatusBar
@@ -38,7 +39,7 @@ DELETE = Change("delete", "Delete a file…", "Choose any file, and see what it 
 
 
 def demo_screen(name: str, folder: str | Path | None, cleanup: ExitStack) -> "DemoScreen":
-    """Leaves with `cleanup` the scratch copy to be removed."""
+    """The demo's screen. `cleanup` removes its scratch copy."""
     demo = demos.find(name)
     sandboxes = {demo.recipe.name: cleanup.enter_context(closing(Sandbox(demo, folder)))}
 
@@ -50,11 +51,11 @@ def demo_screen(name: str, folder: str | Path | None, cleanup: ExitStack) -> "De
     return screen(demo.recipe.name)
 
 
-class PictureRead(Message):
+class OcrFinished(Message):
     pass
 
 
-class DemoScreen(Screen[None]):
+class DemoScreen(Screen[None], WorkerOwner):
     DEFAULT_CSS = assets.text("styles/demo.tcss")
     AUTO_FOCUS = "ChangeList"
     BINDINGS = bindings("DemoScreen")
@@ -62,14 +63,14 @@ class DemoScreen(Screen[None]):
     def __init__(self, sandbox: Sandbox, screen_for: Callable[[str], "DemoScreen"]) -> None:
         super().__init__()
         self.sandbox = sandbox
-        self.scene: ScenarioResult | None = None
+        self.result: ScenarioResult | None = None
         self._screen_for = screen_for
         self._tab = TOUR
         self._cursors = [0] * len(TABS)
         self._applied: tuple[Change, ...] = ()
-        self._figures: dict[Change, str] = {}
+        self._scores: dict[Change, str] = {}
         self._playing: tuple[Sequence[Change], Sequence[Change] | None, str] = ((), None, "")
-        self._turn = asyncio.Lock()
+        self._play_lock = asyncio.Lock()
 
     def compose(self) -> ComposeResult:
         own = self.sandbox.source
@@ -77,16 +78,16 @@ class DemoScreen(Screen[None]):
         yield StatusBar(f"{self.sandbox.demo.recipe.title} · demo on {source}")
         yield TabLine(id="tabs")
         with Horizontal():
-            with Vertical(id="stage"):
+            with Vertical(id="left"):
                 yield ChangeList(id="changes")
-                yield Story()
+                yield ScenarioView()
             yield ScoreView()
             yield Checklist()
         yield KeyLine()
 
     def on_mount(self) -> None:
         self.query_one(ScoreView).border_title = "Score"
-        self.sandbox.on_read = lambda: self.post_message(PictureRead())
+        self.sandbox.on_read = lambda: self.post_message(OcrFinished())
         self.action_tab(self._tab)
 
     @property
@@ -102,7 +103,7 @@ class DemoScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("undo", "reset") or (self._tab == SANDBOX and bool(self._applied))
 
-    # Moving about
+    # Navigation
 
     def action_tab(self, tab: int) -> None:
         self._tab = tab
@@ -152,14 +153,12 @@ class DemoScreen(Screen[None]):
     def action_recipe(self) -> None:
         names = demos.names()
         name = names[(names.index(self.sandbox.demo.recipe.name) + 1) % len(names)]
-        try:
+        with errors_shown(self.app):
             self.app.switch_screen(self._screen_for(name))
-        except (Problem, OSError) as error:
-            self.notify(str(as_problem(error)), severity="error", markup=False)
 
     def action_score(self) -> None:
-        if self.scene:
-            self.app.push_screen(ScoreScreen(self.sandbox.demo.recipe, self.scene.card))
+        if self.result:
+            self.app.push_screen(ScoreScreen(self.sandbox.demo.recipe, self.result.card))
 
     # The sandbox
 
@@ -198,9 +197,11 @@ class DemoScreen(Screen[None]):
         from console.tui.screens.recipe.files import FilesScreen
 
         job = self.sandbox.job
-        self.app.push_screen(FilesScreen(job, job.recipe.steps[0]), lambda _: self._take_edit())
+        self.app.push_screen(
+            FilesScreen(job, job.recipe.steps[0]), lambda _: self._add_manual_edit()
+        )
 
-    def _take_edit(self) -> None:
+    def _add_manual_edit(self) -> None:
         """An edit joins the sandbox, on top of whatever was being shown."""
         if edit := self.sandbox.edit_by_hand():
             self._applied = tuple(change for change in self._playing[0] if change.edits)
@@ -209,49 +210,47 @@ class DemoScreen(Screen[None]):
 
     # Playing
 
-    def on_picture_read(self) -> None:
-        if self.scene and (
-            self.scene.pending or self._turn.locked()
-        ):
+    def on_ocr_finished(self) -> None:
+        if self.result and (self.result.pending or self._play_lock.locked()):
             self._play(*self._playing)
 
     def _play(
         self, changes: Sequence[Change], against: Sequence[Change] | None, cause: str = ""
     ) -> None:
         self._playing = (changes, against, cause)
-        self._catch_up()
+        self._play_latest()
 
     @work
-    async def _catch_up(self) -> None:
-        """Off the UI thread, one at a time, and passing over what was asked for meanwhile."""
+    async def _play_latest(self) -> None:
+        """Off the UI thread, one at a time, and skipping requests that a newer one replaced."""
         asked = changes, against, cause = self._playing
-        async with self._turn:
+        async with self._play_lock:
             if asked is not self._playing:
                 return
-            trouble = ""
+            error_text = ""
             try:
                 try:
-                    scene = await asyncio.to_thread(self.sandbox.play, changes, against)
+                    result = await asyncio.to_thread(self.sandbox.play, changes, against)
                 except Problem as problem:
-                    trouble = f"It can't be played on these results. {problem.cause}"
-                    scene = await asyncio.to_thread(self.sandbox.play, (), None)
+                    error_text = f"It can't be played on these results. {problem.cause}"
+                    result = await asyncio.to_thread(self.sandbox.play, (), None)
             except (Problem, OSError) as error:
                 self.notify(str(as_problem(error)), severity="error", markup=False)
                 return
             if asked is self._playing:
-                self._show(scene, cause, trouble)
+                self._show(result, cause, error_text)
 
-    def _show(self, scene: ScenarioResult, cause: str, trouble: str) -> None:
-        self.scene, card = scene, scene.card
+    def _show(self, result: ScenarioResult, cause: str, error_text: str) -> None:
+        self.result, card = result, result.card
         self.query_one(StatusBar).show_score(card)
         self.query_one(Checklist).show(card)
         self.query_one(ScoreView).show(self.sandbox.demo.rubric, card)
-        self.query_one(Story).show(None if trouble else scene, cause)
+        self.query_one(ScenarioView).show(None if error_text else result, cause)
         if isinstance(self.app.screen, ScoreScreen):
             self.app.screen.show(card)
         if self._tab != SANDBOX:
-            self._figures[self._chosen] = "–" if trouble else f"{card.overall_score:.2f}"
-        self._draw(trouble or narration.missing_note(self.sandbox.demo, self._chosen, scene))
+            self._scores[self._chosen] = "–" if error_text else f"{card.overall_score:.2f}"
+        self._draw(error_text or narration.missing_note(self.sandbox.demo, self._chosen, result))
 
     def _draw(self, note: str = "") -> None:
         listed, rows = self._listed, self.query_one(ChangeList)
@@ -260,7 +259,7 @@ class DemoScreen(Screen[None]):
         if self._tab == SANDBOX:
             rows.show_switches(listed, self._applied, go)
         else:
-            rows.show_sequence(listed, self._figures, cursor, go)
+            rows.show_sequence(listed, self._scores, cursor, go)
         stakes = narration.worth(self.sandbox.demo, self._chosen)
-        self.query_one(Story).tell(self._chosen.title, self._chosen.text, (stakes, note))
+        self.query_one(ScenarioView).describe(self._chosen.title, self._chosen.text, (stakes, note))
         self.refresh_bindings()

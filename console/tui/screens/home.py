@@ -17,11 +17,10 @@ from textual.widgets.option_list import Option as Row
 
 from console import catalog
 from console.tui.app import ConsoleApp
-from console.tui.dialog import Dialog
-from console.tui.threads import in_daemon_thread
+from console.tui.dialog import Dialog, errors_shown
+from console.tui.workers import WorkerOwner, in_daemon_thread
 from recipes import registry
 from recipes.core.engine.recipe import Job, Recipe
-from recipes.core.system.problems import Problem, as_problem
 from recipes.core.system.text import printable
 from recipes.core.workspace.workspace import recent
 from widgets.common.key_line import KeyLine
@@ -30,7 +29,7 @@ from widgets.common.keys import bindings
 MAX_RECENT = 5
 
 
-class HomeScreen(Screen[None]):
+class HomeScreen(Screen[None], WorkerOwner):
     DEFAULT_CSS = """
     HomeScreen { align: center middle; }
     HomeScreen > Vertical {
@@ -138,12 +137,9 @@ class HomeScreen(Screen[None]):
         self._switch(screen)
 
     def _switch(self, make: Callable[[ExitStack], Screen[None]]) -> None:
-        cleanup = cast(ConsoleApp, self.app).cleanup.enter_context(ExitStack())
-        try:
+        with errors_shown(self.app), ExitStack() as cleanup:
             self.app.switch_screen(make(cleanup))
-        except (Problem, OSError) as error:
-            cleanup.close()
-            self.notify(str(as_problem(error)), severity="error", timeout=10, markup=False)
+            cast(ConsoleApp, self.app).cleanup.enter_context(cleanup.pop_all())
 
 
 def _short(path: Path) -> str:

@@ -11,7 +11,7 @@ from recipes.core.engine.recipe import Job
 
 def screen_for(job: Job, cleanup: ExitStack) -> Screen[None]:
     if catalog.is_task_file(job.recipe):
-        from console.tui.screens.taskfile.screen import task_screen
+        from console.tui.screens.taskfile.screen import AnyTaskScreen, TaskFileScreen
 
-        return task_screen(job, cleanup)
+        return (TaskFileScreen if job.recipe.rubric else AnyTaskScreen)(job, cleanup)
     return RecipeScreen(job, cleanup)

@@ -1,1 +1,1 @@
-"""Screens that show one file: a plan, a profile, a picture or text."""
+"""Screens that show one file: a plan, a profile, an image or text."""

@@ -6,20 +6,20 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from rich.markdown import Markdown
 from textual import work
 from textual.app import ComposeResult
-from textual.containers import Container, VerticalScroll
+from textual.containers import Container
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Static, TextArea
 
+from console.tui.workers import WorkerOwner
 from recipes.core.grading.results import SIZE_LIMIT
 from recipes.core.system.files import decode, read_bytes
 from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem
 from recipes.core.system.text import printable
 from recipes.tools.capture.images import dimensions
+from widgets.common.document import CodeView, Document
 from widgets.common.image_view import Picture
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
@@ -27,21 +27,18 @@ from widgets.common.keys import bindings
 SHOWN_BYTES = 40_000
 
 
-class FilePreview(Container):
-    DEFAULT_CSS = """
-    FilePreview TextArea { height: 1fr; background: transparent; scrollbar-size: 1 1; }
-    FilePreview Picture { height: 1fr; display: none; }
-    """
+class FilePreview(Container, WorkerOwner):
+    DEFAULT_CSS = "FilePreview Picture { height: 1fr; display: none; }"
 
     def compose(self) -> ComposeResult:
-        yield TextArea(read_only=True, compact=True, show_cursor=False, highlight_cursor_line=False)
+        yield CodeView("")
         yield Picture()
 
     @work(exclusive=True)
     async def show(self, path: Path | None) -> None:
         content = await asyncio.to_thread(_content, path)
         self.border_title = Content(printable(path.name)) if path else ""
-        text, picture = self.query_one(TextArea), self.query_one(Picture)
+        text, picture = self.query_one(CodeView), self.query_one(Picture)
         text.display, picture.display = isinstance(content, str), isinstance(content, bytes)
         if isinstance(content, str):
             text.soft_wrap = "-+-" not in content  # the rule under the header of a psql table
@@ -59,40 +56,30 @@ class FileScreen(Screen[None]):
     """
     BINDINGS = bindings("FileScreen")
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, markdown: str | None = None) -> None:
         super().__init__()
+        self._page = FilePreview() if markdown is None else Document(markdown)
         self._path = path
+        self._page.border_title = Content(printable(path.name))
 
     def compose(self) -> ComposeResult:
-        yield FilePreview()
+        yield self._page
         yield KeyLine()
 
     def on_mount(self) -> None:
-        for preview in self.query(FilePreview):
-            preview.show(self._path)
-
-
-class MarkdownScreen(FileScreen):
-    def __init__(self, path: Path, text: str) -> None:
-        super().__init__(path)
-        self._text = text
-
-    def compose(self) -> ComposeResult:
-        with VerticalScroll() as page:
-            page.border_title = Content(printable(self._path.name))
-            yield Static(Markdown(self._text, hyperlinks=False))
-        yield KeyLine()
+        if isinstance(self._page, FilePreview):
+            self._page.show(self._path)
 
 
 def viewer_for(path: Path) -> Callable[[], Screen[None]]:
-    """Reads the file, which may be slow, and gives what makes its screen."""
+    """Read the file, which may be slow, and return a function that makes its screen."""
     from console.tui.viewers.flame import FlameScreen
     from console.tui.viewers.plan import PlanScreen
     from recipes.postgres.plans.reader import read_plan
     from recipes.pyspy.profiles.reader import read_profile
 
     if path.suffix == ".md" and isinstance(text := _content(path), str):
-        return partial(MarkdownScreen, path, text)
+        return partial(FileScreen, path, text)
     if path.suffix == ".json":
         with contextlib.suppress(Problem):
             return partial(FlameScreen, read_profile(path), path.name)
@@ -102,7 +89,7 @@ def viewer_for(path: Path) -> Callable[[], Screen[None]]:
 
 
 def _content(path: Path | None) -> str | bytes:
-    """A picture's bytes, or text to show."""
+    """An image's bytes, or text to show."""
     if path is None:
         return "There are no results yet. Go back and run a step."
     if not path.exists():
@@ -114,4 +101,5 @@ def _content(path: Path | None) -> str | bytes:
     if dimensions(data):
         return data
     rest = f"\n… and {len(data) - SHOWN_BYTES:,} more bytes: {key_name('files.edit')} opens it."
-    return printable(decode(data[:SHOWN_BYTES])) + rest * (len(data) > SHOWN_BYTES)
+    text = printable(decode(data[:SHOWN_BYTES]))
+    return text + rest if len(data) > SHOWN_BYTES else text

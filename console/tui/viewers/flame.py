@@ -57,12 +57,9 @@ class FlameScreen(Screen[None]):
             self.notify(printable(note), severity="warning", markup=False)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "back":
+        if action == "dismiss":
             return self is not cast(ConsoleApp, self.app).first
         return action != "other" or self._after is not None
-
-    def action_back(self) -> None:
-        self.dismiss()
 
     def action_other(self) -> None:
         if self._after:

@@ -79,11 +79,9 @@ class PlanScreen(Screen[None]):
         if tree.plan and (node := tree.selected):
             self.query_one(NodeDetails).show(tree.plan, node, tree.remarks.get(node, ()))
 
-    def _has_screen_below(self) -> bool:
-        return self is not cast(ConsoleApp, self.app).first
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action != "back" or self._has_screen_below() or isinstance(self.focused, NodeDetails)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        has_screen_below = self is not cast(ConsoleApp, self.app).first
+        return action != "back" or has_screen_below or isinstance(self.focused, NodeDetails)
 
     def action_back(self) -> None:
         if isinstance(self.focused, NodeDetails):

@@ -24,7 +24,7 @@ class Question(ABC, Generic[T]):
 class Consent(Question[bool]):
     """Only a person, or their `--yes`, can give it."""
 
-    pane = "console.tui.panes.consent:ConsentPane"
+    pane = "console.tui.panes.simple:ConsentPane"
 
     prompt: str
     agree: str = "Yes"
@@ -44,7 +44,7 @@ class Option:
 class Choice(Question[str]):
     """The answer is an option's id. The first is the default."""
 
-    pane = "console.tui.panes.choice:ChoicePane"
+    pane = "console.tui.panes.simple:ChoicePane"
 
     prompt: str
     options: tuple[Option, ...]
@@ -55,7 +55,7 @@ class Choice(Question[str]):
 
 @dataclass(frozen=True)
 class Line(Question[str]):
-    pane = "console.tui.panes.line:LinePane"
+    pane = "console.tui.panes.simple:LinePane"
 
     prompt: str
     default: str = ""

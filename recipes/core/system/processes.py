@@ -123,6 +123,7 @@ class Processes:
     def __init__(self, ledger: Path) -> None:
         self._ledger = ledger
         self._groups: dict[str, ProcessGroup] = {}
+        self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._lock = threading.Lock()
 
     def group(self, name: str, stop_signal: int = signal.SIGTERM) -> ProcessGroup:
@@ -163,7 +164,7 @@ class Processes:
                     f"Can't start {name} ({command[0]}): {error.strerror}.",
                     "Run `opsconsole doctor` to check the installation.",
                 ) from error
-        group.pid = process.pid
+        group.pid, self._children[group.mark] = process.pid, process
         with contextlib.suppress(psutil.Error):
             group.born = psutil.Process(process.pid).create_time()
         self._record()
@@ -194,11 +195,12 @@ class Processes:
 
     async def stop(self, what: Child | ProcessGroup) -> None:
         await asyncio.to_thread(self._stop, what.group if isinstance(what, Child) else what)
-        if isinstance(what, Child):
-            what.process.poll()
 
     def _stop(self, group: ProcessGroup) -> None:
         group.stop()
+        if child := self._children.pop(group.mark, None):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(GRACE_S)  # so that it does not stay a zombie
         self._groups.pop(group.mark, None)
         with contextlib.suppress(OSError):  # a full disk must not keep processes alive
             self._record()

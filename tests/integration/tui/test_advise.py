@@ -2,8 +2,13 @@ from console.tui.screens.advise import AdviseScreen
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Options
 from recipes.postgres.sql.workload import parse_queries
-from tests.support.driving import console, text, until
+from tests.support.driving import console, press, text, until
 from tests.support.postgres.advisor import BY_CUSTOMER, ORDERS, indexes_in, load, run
+
+
+def index_row(pilot, *words):
+    lines = text(pilot).splitlines()
+    return any(all(word in line for word in (" MB", *words)) for line in lines)
 
 
 async def test_it_asks_advises_tries_an_own_index_and_applies_only_when_confirmed(dsn):
@@ -13,15 +18,19 @@ async def test_it_asks_advises_tries_an_own_index_and_applies_only_when_confirme
         await until(pilot, "Trials block writes")
         await pilot.press("down", "enter")
         await until(pilot, "The database is as it was")
-        assert "Seq Scan" in text(pilot)
-        assert "(customer)" in text(pilot)
+        await until(pilot, "Seq Scan")
+        await until(pilot, lambda: index_row(pilot, "(customer)", "✓", "advised"))
         await pilot.press("i", *"code", "enter")
         await until(pilot, "Your index was tried")
-        assert "(code)" in text(pilot)
-        await pilot.press("a", "enter")
+        await until(pilot, lambda: index_row(pilot, "(code)", "·", "yours"))
+        await press(pilot, "a", "Create them")
+        await press(pilot, "enter", lambda: pilot.app.screen is screen)
+        assert screen.check_action("apply", ())  # no work was started
         assert list(indexes_in(dsn)) == ["orders_pkey"]
-        await pilot.press("a", "down", "enter")
-        await until(pilot, "Created 1 index")
+        await press(pilot, "a", "Create them")
+        await press(pilot, "down enter", "Created 1 index")
+        await until(pilot, lambda: index_row(pilot, "(customer)", "✓", "created"))
+    assert set(indexes_in(dsn)) == {"orders_pkey", *screen.created.values()}
     assert list(indexes_in(dsn).values()) == [True, True]
 
 
@@ -32,8 +41,8 @@ async def test_what_is_ticked_is_what_is_printed_and_each_has_a_name_of_its_own(
         await until(pilot, "The database is as it was")
         await pilot.press("i", *"customer) WHERE (id > 0", "enter")
         await until(pilot, "Your index was tried")
-        await pilot.press("space")
+        await press(pilot, "space", lambda: index_row(pilot, "WHERE", "✓", "yours"))
         run(dsn, report.migration(screen.advice, screen.ticked).replace("CONCURRENTLY", ""))
         assert len(indexes_in(dsn)) == 3
-        await pilot.press("down", "space")
+        await press(pilot, "down space", lambda: index_row(pilot, "·", "advised"))
         assert report.migration(screen.advice, screen.ticked).count("CREATE INDEX") == 1

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from console.tui.screens.demo import demo_screen
-from tests.support.driving import console, text, until
+from tests.support.driving import console, until
 from tests.support.recorded import Recorded
 from tests.support.running import OPSCONSOLE
 
@@ -56,7 +56,7 @@ async def test_a_scenario_and_its_score_view_then_the_other_recipe():
         await until(pilot, "Score 0.65")
         await pilot.press("S")
         await until(pilot, "Core deliverables")
-        assert "simulated" in text(pilot)
+        await until(pilot, "Simulated judge")
         await pilot.press("escape", "r")
         await until(pilot, "Python hotspots")
 

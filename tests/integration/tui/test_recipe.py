@@ -19,7 +19,7 @@ from recipes.core.workspace.clock import Clock
 from recipes.core.workspace.workspace import Workspace
 from recipes.postgres import deliverables as task
 from recipes.postgres.recipe import RECIPE
-from tests.support.driving import console, text, until
+from tests.support.driving import console, press, text, until
 from tests.support.postgres import folders
 from tests.support.postgres.transit_workspace import TRANSIT
 
@@ -59,8 +59,8 @@ def test_looks(snap_compare, job, settings, monkeypatch, size, keys, theme):
     (job.workspace.results / task.TABLE_STATS).write_text("no headings")
 
     async def settle(pilot):
-        for words in ("Step 4 of 10", "stats.sql", "Score 0.20"):
-            await until(pilot, words, 30)
+        for words in ("Step 4 of 10", "psql -f stats.sql", "Score 0.20"):
+            await until(pilot, words)
         await pilot.press(*keys)
 
     with ExitStack() as cleanup:
@@ -95,7 +95,7 @@ async def test_esc_cancels_in_the_database(job, dsn):
         await until(pilot, sleepers)
         await pilot.press("escape")
         await until(pilot, "Capture baselines: cancelled")
-        await until(pilot, lambda: not sleepers(), 10)
+        await until(pilot, lambda: not sleepers())
 
 
 async def test_a_missing_part_is_offered_at_its_step(job, tmp_path, monkeypatch):
@@ -125,8 +125,7 @@ async def test_a_text_being_written_survives_the_console(job):
         async with console(job) as pilot:
             engine_thread = pilot.app.screen.engine_thread
             engine_thread._submit(engine_thread.ask(question))
-            await until(pilot, "Say something.")
-            await pilot.pause()
+            await until(pilot, "characters")
             await pilot.press(*typed)
             await until(pilot, wanted)
 
@@ -136,14 +135,16 @@ async def test_a_reset_asks_first_spares_other_files_and_can_be_undone(job):
     Artifacts(job.workspace).save({task.START_LOG: "made here"}, "start", "operator")
     made = job.workspace.results / task.START_LOG
     async with console(job) as pilot:
-        await pilot.press("x", "enter")
+        await press(pilot, "x", "Keep everything")
+        await press(pilot, "enter", lambda: "Keep everything" not in text(pilot))
         assert made.exists()
-        await pilot.press("x", "down", "enter")
+        await press(pilot, "x", "Keep everything")
+        await pilot.press("down", "enter")
         await until(pilot, lambda: not made.exists())
         assert (job.workspace.results / task.TABLE_STATS).exists()
-        await pilot.press("v")
-        await until(pilot, "removed")
-        await pilot.press("home", "r", "enter")
+        await press(pilot, "v", "Copy path")
+        await press(pilot, "home r", "As it was until")
+        await press(pilot, "enter", made.exists)
         await until(pilot, "made here")
 
 
@@ -172,7 +173,7 @@ def test_bad_settings_name_their_file(settings, written):
 async def test_a_rebinding_that_went_wrong_is_told(job, settings, line, doubt):
     settings.write_text(f"[keys]\n{line}")
     async with console(job) as pilot:
-        await until(pilot, lambda: any(doubt in n.message for n in pilot.app._notifications), 20)
+        await until(pilot, lambda: any(doubt in n.message for n in pilot.app._notifications))
 
 
 async def test_the_home_screen_starts_a_recipe_and_then_offers_to_resume_it(tmp_path, monkeypatch):

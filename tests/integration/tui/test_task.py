@@ -12,6 +12,11 @@ from tests.support.taskfile.task_files import (
 )
 
 
+@pytest.fixture(autouse=True)
+def no_earlier_consent(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("home")))
+
+
 def opened(file, folder, size=(160, 45)):
     return console(Job(catalog.find(str(file)), Workspace.at(folder)), size, screen_for)
 
@@ -23,7 +28,7 @@ async def test_consent_then_a_live_score_and_nothing_runs_or_shows_unasked(tmp_p
         await until(pilot, "Run the task's grader?")
         await pilot.press("y")
         await until(pilot, "Score 0.00")
-        assert "逐日降雨记录" in text(pilot)
+        await until(pilot, "逐日降雨记录")
         assert "七月" not in text(pilot)
         rain(root)
         await until(pilot, "Score 0.50")

@@ -19,7 +19,6 @@ class Host(App):
         self.highlighted.append(event.node)
 
     def on_plan_tree_selected(self, event):
-        assert event.control is self.view
         self.chosen.append(event.node)
 
     @property

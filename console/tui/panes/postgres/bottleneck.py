@@ -5,7 +5,7 @@ from typing import Literal
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
 from console.tui.dialog import Dialog
 from console.tui.panes.base import Pane
@@ -26,6 +26,7 @@ from recipes.postgres.steps.support.bottleneck_question import (
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.tab_line import TabLine
+from widgets.common.text_block import TextBlock
 from widgets.plan.tree import PlanTree
 
 TALL_FROM = 26
@@ -50,7 +51,7 @@ class BottleneckPane(Pane[FindBottleneck]):
     BottleneckPane.-tall #sql { display: block; }
     BottleneckPane #conditions { max-height: 2; padding-left: 1; color: $text-primary; }
     BottleneckPane #guidance { min-height: 2; max-height: 5; }
-    BottleneckPane #whole { max-height: 6; color: $text-secondary; }
+    BottleneckPane #full-ddl { max-height: 6; color: $text-secondary; }
     BottleneckPane Input { background: $boost; }
     """
     BINDINGS = bindings("BottleneckPane")
@@ -61,13 +62,13 @@ class BottleneckPane(Pane[FindBottleneck]):
         self._drafts_file = self.workspace.state_dir / "drafts" / "indexes.json"
         self._drafts: dict[str, str] = load_state(self._drafts_file)
         yield TabLine()
-        yield Static(id="about", markup=False)
-        yield Static(id="sql", markup=False)
+        yield TextBlock(id="about")
+        yield TextBlock(id="sql")
         yield PlanTree()
-        yield Static(id="conditions", markup=False)
-        yield Static(id="whole", markup=False)
+        yield TextBlock(id="conditions")
+        yield TextBlock(id="full-ddl")
         yield IndexInput(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
-        yield Static(id="guidance")
+        yield TextBlock(id="guidance")
 
     @property
     def case(self) -> QueryDiagnosis:
@@ -75,29 +76,31 @@ class BottleneckPane(Pane[FindBottleneck]):
         return self._case
 
     def draw(self) -> None:
-        self._turn_to(self.question.current)
+        self._show_query(self.question.current)
         last, case = self.question.last, self.case
         if last and last.action == "hint" and case.hints > 1:
             self.query_one(PlanTree).show(case.plan, select=case.plan.bottleneck)
             if case.proposal:
-                self._write(case.proposal)
-        self._guide()
+                self._edit_index(case.proposal)
+        self._show_guidance()
 
     def on_resize(self) -> None:
         self.set_class(self.size.height >= TALL_FROM, "-tall")
         if self._case:
-            self._guide()
+            self._show_guidance()
 
     def on_plan_tree_highlighted(self, event: PlanTree.Highlighted) -> None:
-        self.query_one("#conditions", Static).update(printable(" · ".join(conditions(event.node))))
+        self.query_one("#conditions", TextBlock).update(
+            printable(" · ".join(conditions(event.node)))
+        )
 
     def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
         event.stop()
-        self._turn_to(self.question.cases[event.index].query.id)
+        self._show_query(self.question.cases[event.index].query.id)
 
     def on_plan_tree_selected(self, event: PlanTree.Selected) -> None:
         typed = self.query_one(Input).value
-        self._write(
+        self._edit_index(
             typed if typed and not typed.endswith("()") else self.question.ddl_template(event.node)
         )
 
@@ -106,11 +109,11 @@ class BottleneckPane(Pane[FindBottleneck]):
             self._drafts[self.case.query.id] = typed
             with contextlib.suppress(OSError):
                 save_state(self._drafts_file, self._drafts)
-        self._guide()
+        self._show_guidance()
 
     def on_descendant_focus(self) -> None:
         if self._case:
-            self._guide()
+            self._show_guidance()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
@@ -133,7 +136,7 @@ class BottleneckPane(Pane[FindBottleneck]):
 
     def action_turn(self, by: int) -> None:
         ids = [case.query.id for case in self.question.cases]
-        self._turn_to(ids[(ids.index(self.case.query.id) + by) % len(ids)])
+        self._show_query(ids[(ids.index(self.case.query.id) + by) % len(ids)])
 
     @property
     def _node(self) -> Node | None:
@@ -143,39 +146,39 @@ class BottleneckPane(Pane[FindBottleneck]):
     def _is_tried(self) -> bool:
         return bool(self.case.tried and self.case.tried.typed == self.query_one(Input).value)
 
-    def _write(self, ddl: str) -> None:
+    def _edit_index(self, ddl: str) -> None:
         field = self.query_one(Input)
         field.value = ddl
-        field.cursor_position = len(ddl) - ddl.endswith("()")
-        field.focus()
+        field.cursor_position = len(ddl) - 1 if ddl.endswith("()") else len(ddl)
+        self.screen.set_focus(field)
 
-    def _turn_to(self, id: str) -> None:
+    def _show_query(self, id: str) -> None:
         cases = self.question.cases
         case = next(each for each in cases if each.query.id == id)
-        turned, self._case = not self._case or self._case.query.id != id, case
+        changed, self._case = not self._case or self._case.query.id != id, case
         labels = [
             (mark("pass") if each.entry else Content("·")) + f" {each.query.id}" for each in cases
         ]
         self.query_one(TabLine).show(labels, cases.index(case))
-        if turned:
+        if changed:
             about = f"{case.plan.execution_time_ms:,.0f} ms · {case.query.title}"
-            self.query_one("#about", Static).update(printable(about))
-            self.query_one("#sql", Static).update(printable(case.query.sql))
+            self.query_one("#about", TextBlock).update(printable(about))
+            self.query_one("#sql", TextBlock).update(printable(case.query.sql))
             self.query_one(PlanTree).show(case.plan, select=entry_node(case))
-            self.query_one(PlanTree).focus()
+            self.screen.set_focus(self.query_one(PlanTree))
             accepted = str((case.entry or {}).get("proposed_index_ddl") or "")
             self.query_one(Input).value = printable(self._drafts.get(id) or accepted)
-            self._guide()
+            self._show_guidance()
 
-    def _guide(self) -> None:
+    def _show_guidance(self) -> None:
         case, question, tried = self.case, self.question, self.case.tried
         last = question.last if question.last and question.last.query == case.query.id else None
         typed, submit = self.query_one(Input), key_name("diagnose.try")
         node = printable(self._node.label) if self._node else ""
-        whole = self.query_one("#whole", Static)
-        whole.display = len(typed.value) >= self.size.width
-        whole.update(printable(typed.value).replace("; ", ";\n"))
-        doubt = Content.styled(
+        full_ddl = self.query_one("#full-ddl", TextBlock)
+        full_ddl.display = len(typed.value) >= self.size.width
+        full_ddl.update(printable(typed.value).replace("; ", ";\n"))
+        warning = Content.styled(
             printable(minor_node_warning(case.plan, self._node)), "$text-warning"
         )
         if last and question.error and last.ddl in ("", typed.value):
@@ -186,15 +189,15 @@ class BottleneckPane(Pane[FindBottleneck]):
             times = f"{case.plan.execution_time_ms:,.1f} ms → {tried.after_ms:,.1f} ms"
             result = f" Tried: {times}, {tried.size_bytes / MB:.1f} MB. "
             text = mark("pass") + Content.styled(result, "bold")
-            text += Content(f"{submit} accepts it for {node}. ") + doubt
+            text += Content(f"{submit} accepts it for {node}. ") + warning
         elif case.hint:
             heading = (f"Hint {case.hints} of {LAST_HINT}: ", "bold $text-accent")
             text = Content.assemble(heading, printable(case.hint))
         elif typed.has_focus:
             text = Content(f"Write an index for {node}. {submit} tries it, and rolls it back. ")
-            text += doubt
+            text += warning
         else:
             choose, hint = key_name("plan.choose"), key_name("diagnose.hint")
             text = Content(f"Move to the node that wastes the time, and press {choose}. ")
             text += f"{hint} gives a hint."
-        self.query_one("#guidance", Static).update(text)
+        self.query_one("#guidance", TextBlock).update(text)

@@ -1,19 +1,20 @@
 """Reading the flame graph, and picking its hotspots in order."""
 
+from functools import partial
+
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Static
 
-from console.tui.dialog import Dialog
+from console.tui.dialog import confirm
 from console.tui.panes.base import Pane
-from recipes.core.engine.questions import Option
 from recipes.core.system.keys import key_name
 from recipes.pyspy.hotspots.picks import Hotspots, Picks
 from recipes.pyspy.profiles.model import Function
 from widgets.common.keys import bindings
+from widgets.common.text_block import TextBlock
 from widgets.flame.view import ProfileView
 
-PLACES = ("the hottest function", "the second hottest", "the third hottest")
+RANK_NAMES = ("the hottest function", "the second hottest", "the third hottest")
 
 
 class HotspotsPane(Pane[Hotspots]):
@@ -22,17 +23,17 @@ class HotspotsPane(Pane[Hotspots]):
     """
     BINDINGS = bindings("HotspotsPane")
 
-    _nudged = False
+    _clue_given = False
 
     def compose(self) -> ComposeResult:
         self._picked: list[Function] = []
         self.view = ProfileView(self.question.profile, self.workspace.root)
         yield self.view
-        yield Static(id="picks")
-        yield Static(id="guidance")
+        yield TextBlock(id="picks")
+        yield TextBlock(id="guidance")
 
     def take_focus(self) -> None:
-        self.view.focus()
+        self.screen.set_focus(self.view.graph)
 
     def draw(self) -> None:
         self._picked = list(self.question.picked)
@@ -62,8 +63,8 @@ class HotspotsPane(Pane[Hotspots]):
             self.answer(Picks(tuple(self._picked), "operator"))
 
     def action_hint(self) -> None:
-        if not self._nudged:
-            self._nudged = True
+        if not self._clue_given:
+            self._clue_given = True
             self.notify(
                 "A caller is wide because of what it calls. Look for wide boxes with nothing under "
                 "them, and compare their self time. Ask again for the ranking itself.",
@@ -72,12 +73,8 @@ class HotspotsPane(Pane[Hotspots]):
             )
             return
         text = "The ranking then comes from a hint, which leaves criterion 7 unjudged."
-        options = [Option("", "Keep looking"), Option("show", "Show the ranking")]
-        self.app.push_screen(Dialog("Show the ranking?", text, options), self._reveal)
-
-    def _reveal(self, chosen: str | None) -> None:
-        if chosen:
-            self.answer(Picks((), "hint"))
+        reveal = partial(self.answer, Picks((), "hint"))
+        confirm(self.app, "Show the ranking?", text, "Keep looking", "Show the ranking", reveal)
 
     @property
     def _missing(self) -> int:
@@ -86,16 +83,18 @@ class HotspotsPane(Pane[Hotspots]):
     def _show_picks(self) -> None:
         self.view.mark(self._picked)
         labels = [f"{each.label[-40:]} {each.self_percent:.1f}%" for each in self._picked]
-        places = enumerate([*labels, *"…" * self._missing], 1)
-        picks = (Content.assemble((f"#{n} ", "bold $text-accent"), label) for n, label in places)
-        self.query_one("#picks", Static).update(Content("  ").join(picks))
-        self.query_one("#guidance", Static).update(self._guidance())
+        ranked = enumerate([*labels, *["…"] * self._missing], 1)
+        picks = (Content.assemble((f"#{n} ", "bold $text-accent"), label) for n, label in ranked)
+        self.query_one("#picks", TextBlock).update(Content("  ").join(picks))
+        self.query_one("#guidance", TextBlock).update(self._guidance())
         self.refresh_bindings()
 
     def _guidance(self) -> Content:
         pick, done = key_name("flame.pick"), key_name("hotspots.done")
         if self._missing:
-            return Content(f"Move to {PLACES[len(self._picked)]} by self time, and press {pick}.")
+            return Content(
+                f"Move to {RANK_NAMES[len(self._picked)]} by self time, and press {pick}."
+            )
         shares = [each.self_percent for each in self._picked]
         if shares != sorted(shares, reverse=True):
             warning = "These are not in order of self time."

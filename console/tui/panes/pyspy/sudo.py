@@ -8,7 +8,7 @@ from recipes.pyspy.recording.permissions import Sudo
 
 
 class SudoPane(Pane[Sudo]):
-    LASTING = False
+    REUSED = False
 
     def compose(self) -> ComposeResult:
         yield Static("sudo asks for your password. The console never sees it.")

@@ -25,11 +25,11 @@ class CommandPane(Pane[Command]):
             yield Input(placeholder=HINT, compact=True, select_on_focus=False)
 
     def draw(self) -> None:
-        self._back, self._typed = 0, ""
+        self._history_position, self._typed = 0, ""
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.waiting or action != "leave"  # else esc is the screen's, and stops the command
+        return self.waiting or action != "leave"  # while running, the key cancels
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
@@ -41,11 +41,11 @@ class CommandPane(Pane[Command]):
 
     def action_recall(self, by: int) -> None:
         line = self.query_one(Input)
-        if not self._back:
+        if not self._history_position:
             self._typed = line.value
         lines = [self._typed, *reversed(self.question.earlier)]
-        self._back = max(0, min(len(lines) - 1, self._back + by))
-        line.value = lines[self._back]
+        self._history_position = max(0, min(len(lines) - 1, self._history_position + by))
+        line.value = lines[self._history_position]
         line.action_end()
 
     def action_leave(self) -> None:

@@ -8,7 +8,7 @@ from widgets.common.code_review import CodeReview
 
 
 class ScriptPane(Pane[Script]):
-    LASTING = False
+    REUSED = False
 
     def compose(self) -> ComposeResult:
         yield CodeReview(self.question.prompt, self.question.code, "Run them")

@@ -11,12 +11,13 @@ from textual.content import Content
 from textual.screen import Screen
 
 from console.tui import external_apps
-from console.tui.dialog import Dialog
+from console.tui.dialog import Dialog, errors_shown
 from console.tui.viewers.files import FilePreview, viewer_for
+from console.tui.workers import WorkerOwner
 from recipes.core.engine.questions import Option
 from recipes.core.engine.recipe import Job, Step
 from recipes.core.system.keys import key_name
-from recipes.core.system.problems import Problem, as_problem
+from recipes.core.system.problems import Problem
 from recipes.core.system.text import printable
 from recipes.core.workspace.artifacts import Artifacts
 from widgets.common.key_line import KeyLine
@@ -28,7 +29,7 @@ class FileRows(Rows):
     BINDINGS = bindings("FileRows")
 
 
-class FilesScreen(Screen[None]):
+class FilesScreen(Screen[None], WorkerOwner):
     DEFAULT_CSS = """
     FilesScreen FileRows { width: 45%; max-width: 56; height: 100%; }
     FilesScreen FileRows, FilesScreen FilePreview {
@@ -54,16 +55,19 @@ class FilesScreen(Screen[None]):
         self.query_one(Rows).border_title = "results/"
         self._load()
 
-    @work(thread=True, exclusive=True)
-    def _load(self) -> None:
+    def _origins(self) -> dict[str, str]:
         try:
-            notes: dict[str, str] = dict.fromkeys(self._artifacts.removed(), "removed")
-            notes |= self._artifacts.origins()
+            return {
+                **dict.fromkeys(self._artifacts.removed(), "removed"),
+                **self._artifacts.origins(),
+            }
         except Problem:  # a journal that can't be read must not hide the files
-            notes = dict.fromkeys(self._artifacts.names(), "")
-        self.app.call_from_thread(self._list, notes, self._step.outputs(self._job.workspace))
+            return dict.fromkeys(self._artifacts.names(), "")
 
-    def _list(self, notes: dict[str, str], wanted: list[str]) -> None:
+    @work(exclusive=True)
+    async def _load(self) -> None:
+        notes = await asyncio.to_thread(self._origins)
+        wanted = self._step.outputs(self._job.workspace)
         first, self._names = not self._names, sorted(notes)
         rows = self.query_one(Rows)
         rows.show_rows(
@@ -126,10 +130,8 @@ class FilesScreen(Screen[None]):
 
         def restore(chosen: str | None) -> None:
             if chosen:
-                try:
+                with errors_shown(self.app):
                     self._artifacts.restore(versions[int(chosen)])
-                except (Problem, OSError) as error:
-                    self.notify(str(as_problem(error)), severity="error", markup=False)
                 self._load()
 
         text = f"{self._chosen}\nWhat is there now is kept as a version too."

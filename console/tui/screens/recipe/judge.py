@@ -1,4 +1,4 @@
-"""Having the pictures judged by the endpoint, or judging them as the operator."""
+"""The judge screen: ask the endpoint about the screenshots, or answer as the operator."""
 
 import asyncio
 import hashlib
@@ -9,11 +9,12 @@ from textual import work
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList
 from textual.worker import get_current_worker
 
 from console.tui import external_apps
-from console.tui.threads import in_daemon_thread
+from console.tui.dialog import errors_shown
+from console.tui.workers import WorkerOwner, in_daemon_thread
 from recipes.core.engine.recipe import Job
 from recipes.core.grading import verdicts
 from recipes.core.grading.verdicts import JudgeRequest, Verdicts
@@ -27,17 +28,18 @@ from recipes.tools.judge.judging import ask_judge, judge_requests
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
+from widgets.common.text_block import TextBlock
 from widgets.score.judge_request_view import Item, JudgeRequestView
 from widgets.steps.status_bar import StatusBar
 
 RESCORE_EVERY_S = 0.3
-WHOSE = {"operator": "Your own verdict", "simulated": "A simulated verdict"}
+SOURCE_NAMES = {"operator": "Your own verdict", "simulated": "A simulated verdict"}
 
 
-class JudgeScreen(Screen[None]):
+class JudgeScreen(Screen[None], WorkerOwner):
     DEFAULT_CSS = """
     JudgeScreen > Static { padding: 0 1; }
-    JudgeScreen #ways { color: $text-muted; }
+    JudgeScreen #instructions { color: $text-muted; }
     JudgeScreen JudgeRequestView { display: none; }
     """
     BINDINGS = bindings("JudgeScreen")
@@ -45,20 +47,20 @@ class JudgeScreen(Screen[None]):
     def __init__(self, job: Job) -> None:
         super().__init__()
         self._job = job
-        self._inquiries: list[JudgeRequest] = []
-        self._kept: list[Verdicts | None] = []
-        self._mine: dict[Item, float] = {}
+        self._requests: list[JudgeRequest] = []
+        self._saved: list[Verdicts | None] = []
+        self._own_answers: dict[Item, float] = {}
         """The operator's answers, which count once there is one to every question."""
-        self._any_kept = self._asking = False
+        self._any_saved = self._asking = False
         self._loading = True
-        self._trouble = ""
+        self._error = ""
         self._endpoint: judge.Endpoint | None = None
         self._no_endpoint = f"No judge is set up. {judge.how_to_configure()}"
 
     def compose(self) -> ComposeResult:
         yield StatusBar("Vision judge")
-        yield Static(id="verdict")
-        yield Static(id="ways", markup=False)
+        yield TextBlock(id="verdict")
+        yield TextBlock(id="instructions")
         yield JudgeRequestView()
         yield KeyLine()
 
@@ -72,32 +74,32 @@ class JudgeScreen(Screen[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "ask":
-            return bool(self._inquiries) and not (self._asking or self._job.verdicts)
+            return bool(self._requests) and not (self._asking or self._job.verdicts)
         if action == "open":
             return self.query_one(JudgeRequestView).picture is not None
-        return action != "discard" or (not self._asking and (self._any_kept or bool(self._mine)))
+        return action != "discard" or (
+            not self._asking and (self._any_saved or bool(self._own_answers))
+        )
 
     @work(exclusive=True, group="load")
     async def _load(self) -> None:
         try:
-            self._inquiries = await in_daemon_thread(lambda: judge_requests(self._job))
+            self._requests = await in_daemon_thread(lambda: judge_requests(self._job))
         except Exception as error:
-            self._trouble = str(as_problem(error))
+            self._error = str(as_problem(error))
         self._loading = False
         self._change(lambda: None)
-        self.query_one(OptionList).focus()
+        self.set_focus(self.query_one(OptionList))  # `focus` is deferred, and would miss a key
 
     def _change(self, change: Callable[[], None]) -> None:
-        """Change what is kept, and show it as it then is."""
+        """Make a change to the saved verdicts, and then show them."""
         workspace = self._job.workspace
-        try:
+        with errors_shown(self.app):
             change()
             given = self._job.verdicts
-            self._kept = [given or verdicts.saved_for(workspace, each) for each in self._inquiries]
-        except (Problem, OSError) as error:
-            self.notify(str(as_problem(error)), severity="error", markup=False)
-        self._any_kept = any(file.exists() for file in verdicts.files(workspace))
-        self._mine = self._answers("operator")
+            self._saved = [given or verdicts.saved_for(workspace, each) for each in self._requests]
+        self._any_saved = any(file.exists() for file in verdicts.files(workspace))
+        self._own_answers = self._answers("operator")
         self._draw()
         self._rescore()
 
@@ -110,29 +112,31 @@ class JudgeScreen(Screen[None]):
 
     def _answers(self, source: str | None = None) -> dict[Item, float]:
         return {
-            (at, key): kept.answers.get(key, 0.0)
-            for at, kept in enumerate(self._kept)
-            if kept and not kept.failed and source in (None, kept.source)
-            for key in self._inquiries[at].questions
+            (at, key): saved.answers.get(key, 0.0)
+            for at, saved in enumerate(self._saved)
+            if saved and not saved.failed and source in (None, saved.source)
+            for key in self._requests[at].questions
         }
 
     @property
     def _question_count(self) -> int:
-        return sum(len(each.questions) for each in self._inquiries)
+        return sum(len(each.questions) for each in self._requests)
 
-    def on_inquiry_view_answered(self, event: JudgeRequestView.Answered) -> None:
+    def on_judge_request_view_answered(self, event: JudgeRequestView.Answered) -> None:
         if self._asking or self._job.verdicts:
             return
-        self._mine[event.item] = event.answer
-        if len(self._mine) < self._question_count:
+        self._own_answers[event.item] = event.answer
+        if len(self._own_answers) < self._question_count:
             self._draw()
             return
         judge_results = [
             (
                 each,
-                Verdicts({key: self._mine[at, key] for key in each.questions}, "vlm", "operator"),
+                Verdicts(
+                    {key: self._own_answers[at, key] for key in each.questions}, "vlm", "operator"
+                ),
             )
-            for at, each in enumerate(self._inquiries)
+            for at, each in enumerate(self._requests)
         ]
         self._change(lambda: verdicts.save_results(self._job.workspace, judge_results))
         if not self._job.recipe.rubric:
@@ -159,7 +163,7 @@ class JudgeScreen(Screen[None]):
             self.notify(str(as_problem(error)), severity="error", markup=False, timeout=10)
             self._draw()
         else:
-            self._asking, self._inquiries = False, [request for request, _ in judge_results]
+            self._asking, self._requests = False, [request for request, _ in judge_results]
             self._change(lambda: verdicts.save_results(self._job.workspace, judge_results))
 
     def action_back(self) -> None:
@@ -185,45 +189,47 @@ class JudgeScreen(Screen[None]):
         external_apps.view(self.app, path)
 
     def _draw(self) -> None:
-        self.query_one("#verdict", Static).update(self._standing())
-        self.query_one("#ways", Static).update(printable(self._ways()))
-        self.query_one(JudgeRequestView).show(self._inquiries, self._mine or self._answers())
+        self.query_one("#verdict", TextBlock).update(self._verdict_line())
+        self.query_one("#instructions", TextBlock).update(printable(self._instructions()))
+        self.query_one(JudgeRequestView).show(self._requests, self._own_answers or self._answers())
         self.refresh_bindings()
 
-    def _standing(self) -> Content:
+    def _verdict_line(self) -> Content:
         if self._loading:
             return Content("◌ Finding what the grader would show its judge…")
         if self._asking and self._endpoint:
             name = printable(self._endpoint.name)
             return Content(f"◌ Asking {name}… {key_name('judge.back')} stops.")
-        if self._trouble:
-            return mark("fail") + f" {printable(self._trouble)}"
-        if not self._inquiries:
+        if self._error:
+            return mark("fail") + f" {printable(self._error)}"
+        if not self._requests:
             return mark("unjudged") + (
-                " The grader has nothing to show a judge. If the task has pictures, go back with "
-                f"{key_name('judge.back')} and take them."
+                " The grader has nothing to show a judge. If the task has screenshots, go back "
+                f"with {key_name('judge.back')} and take them."
             )
-        if 0 < len(self._mine) < self._question_count:
-            done = f"{len(self._mine)} of {self._question_count}"
+        if 0 < len(self._own_answers) < self._question_count:
+            done = f"{len(self._own_answers)} of {self._question_count}"
             return mark("partial") + f" You have answered {done}. It counts once all are answered."
-        given = [each for each in self._kept if each]
+        given = [each for each in self._saved if each]
         if failed := next((each for each in given if each.failed), None):
             return mark("fail") + (
                 f" The judge failed: {printable(failed.note) or 'it gave no answer'}. The score "
                 f"above is what the grader then gives. {key_name('judge.discard')} discards it."
             )
-        if len(given) < len(self._inquiries):
+        if len(given) < len(self._requests):
             lapsed = " The verdict lapsed when what the judge is shown changed."
-            return mark("unjudged") + (lapsed if self._any_kept else " Not judged yet.")
-        whose = WHOSE.get(given[0].source) or f"The verdict of {given[0].note or 'the judge'}"
+            return mark("unjudged") + (lapsed if self._any_saved else " Not judged yet.")
+        source = (
+            SOURCE_NAMES.get(given[0].source) or f"The verdict of {given[0].note or 'the judge'}"
+        )
         yes = sum(answer >= 1 for answer in self._answers().values())
         status = mark("pass" if yes == self._question_count else "partial" if yes else "fail")
-        return status + printable(f" {whose}: yes to {yes} of {self._question_count}.")
+        return status + printable(f" {source}: yes to {yes} of {self._question_count}.")
 
-    def _ways(self) -> str:
+    def _instructions(self) -> str:
         if self._job.verdicts:
             return "These answers were given with --verdicts. Start without it to change them."
-        if not self._inquiries:
+        if not self._requests:
             return ""
         answer = f"{key_name('judge.yes')} and {key_name('judge.no')}"
         own = f"Answer yourself with {answer}: the score is then labelled as yours."

@@ -6,6 +6,7 @@ from textual.content import Content
 from textual.screen import Screen
 
 from console.tui.panes.base import Pane
+from console.tui.workers import WorkerOwner
 from recipes.core.system.keys import key_name
 from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
@@ -20,7 +21,7 @@ TAB_TITLES = {
 }
 
 
-class PanedScreen(Screen[None]):
+class PanedScreen(Screen[None], WorkerOwner):
     BINDINGS = bindings("PanedScreen")
 
     pane: Pane[Any] | None = None
@@ -32,7 +33,7 @@ class PanedScreen(Screen[None]):
             self.pane.take_focus()
         else:
             kinds = {"steps": "StepList", "work": "StepCard", "checklist": "CriterionRows"}
-            self.query_one(kinds[name]).focus()
+            self.set_focus(self.query_one(kinds[name]))
 
     def action_next_pane(self) -> None:
         """Tab reaches the side panes even when they are hidden behind tabs."""

@@ -5,9 +5,7 @@ from typing import Any
 
 from textual.app import App
 
-from console.tui.dialog import Dialog
-from recipes.core.engine.questions import Option
-from recipes.core.system.problems import Problem, as_problem
+from console.tui.dialog import confirm, errors_shown
 from recipes.core.workspace.artifacts import Artifacts
 from recipes.core.workspace.workspace import Workspace
 
@@ -21,14 +19,9 @@ def offer_reset(app: App[Any], workspace: Workspace, then: Callable[[], None]) -
         "Removed files can be restored from the files screen."
     )
 
-    def reset(answer: str | None) -> None:
-        if answer == "reset":
-            try:
-                artifacts.remove(artifacts.made_here(), "reset", "operator")
-            except (Problem, OSError) as error:
-                app.notify(str(as_problem(error)), severity="error", markup=False)
-            else:
-                then()
+    def reset() -> None:
+        with errors_shown(app):
+            artifacts.remove(artifacts.made_here(), "reset", "operator")
+            then()
 
-    options = [Option("keep", "Keep everything"), Option("reset", "Reset")]
-    app.push_screen(Dialog("Reset", text, options), reset)
+    confirm(app, "Reset", text, "Keep everything", "Reset", reset)

@@ -30,6 +30,6 @@ class ScoreScreen(Screen[None]):
     def show(self, card: Scorecard) -> None:
         """Follow a score that has changed since the screen opened."""
         self._card = card
-        if self.children:
+        if self.is_running and self.children:
             self.query_one(StatusBar).show_score(card)
             self.query_one(ScoreView).show(self._recipe.rubric, card)

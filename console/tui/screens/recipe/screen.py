@@ -46,18 +46,19 @@ if TYPE_CHECKING:
     from console.tui.engine_thread import EngineThread
 
 OUTPUT_EVERY_S = 0.15
-CURSOR_RESTS_S = 0.3
-CHANGING = ("cancel", "copy", "files")  # the other keys come and go with one of these
+SHELL_REFRESH_DELAY_S = 0.3
+# The footer is redrawn when one of these is enabled or disabled; the others change with them.
+TRACKED_ACTIONS = ("cancel", "copy", "files")
 
 
 class RecipeScreen(PanedScreen):
     DEFAULT_CSS = assets.text("styles/recipe.tcss")
     AUTO_FOCUS = "StepCard"
-    STAYS = True
+    NEVER_REPLACED = True
     BINDINGS = bindings("RecipeScreen")
 
     def __init__(self, job: Job, cleanup: ExitStack) -> None:
-        """Takes the workspace, and leaves with `cleanup` all that must be stopped."""
+        """Locks the workspace, and registers in `cleanup` all that must be stopped."""
         super().__init__()
         cleanup.enter_context(job.workspace.lock(job.recipe.address))
         job.lay_out()
@@ -70,8 +71,8 @@ class RecipeScreen(PanedScreen):
         self._score_watcher = ScoreWatcher(job, self.post_message)
         self._engine_thread: EngineThread | None = None
         self._index = 0
-        self._placed = False
-        self._offered: list[bool] = []
+        self._has_selected = False
+        self._enabled: list[bool] = []
         self._shells: dict[str, str] = {}
         cleanup.callback(self._clock.save)
         cleanup.callback(self._score_watcher.stop)
@@ -98,8 +99,9 @@ class RecipeScreen(PanedScreen):
         self.set_interval(1, self._tick)
         cast(ConsoleApp, self.app).after_next_frame(self._score_watcher.start)
 
-    def farewell(self) -> str:
-        """For the terminal, once the screen has gone."""
+    @property
+    def exit_message(self) -> str:
+        """Printed in the terminal after quitting."""
         again = ["opsconsole", "open", self.job.recipe.address, "-w", str(self.job.workspace.root)]
         return f"Results are in {self.job.workspace.results}\nTo go on: {shlex.join(again)}"
 
@@ -132,7 +134,7 @@ class RecipeScreen(PanedScreen):
             self.pane and action in ("copy", "files", "score", "judge", "screenshots", "reset")
         )
 
-    # Moving about
+    # Navigation
 
     def action_move(self, by: int) -> None:
         self._select(max(0, min(len(self.statuses) - 1, self._index + by)))
@@ -151,12 +153,12 @@ class RecipeScreen(PanedScreen):
             self.action_tab("work")
 
     def _select(self, index: int) -> None:
-        self._index, self._placed = index, True
+        self._index, self._has_selected = index, True
         self._draw()
         self._draw_shell()
         self._fetch_shell()
 
-    def _select_next_open(self) -> None:
+    def _select_next_unfinished(self) -> None:
         order = [*range(self._index, len(self.statuses)), *range(self._index)]
         self._select(next((n for n in order if not self.statuses[n].done), order[0]))
 
@@ -170,12 +172,11 @@ class RecipeScreen(PanedScreen):
         self.engine_thread.cancel()
 
     def action_screenshots(self) -> None:
-        def takes_pictures(standing: StepStatus) -> bool:
-            return any(n.endswith(".png") for n in standing.step.outputs(self.job.workspace))
-
-        if found := [each for each in self.statuses if takes_pictures(each)]:
-            here = (each for each in found if each.step is self.step)
-            self._run(next(here, next((e for e in found if not e.done), found[0])).step)
+        """Run a screenshot step: the selected one, or else the first that is not done."""
+        for status in sorted(self.statuses, key=lambda s: (s.step is not self.step, s.done)):
+            if any(name.endswith(".png") for name in status.step.outputs(self.job.workspace)):
+                self._run(status.step)
+                return
 
     def _run(self, step: Step) -> None:
         if self.running and self.running is not step:
@@ -194,9 +195,9 @@ class RecipeScreen(PanedScreen):
         )
 
     def on_output_ready(self) -> None:
-        self.set_timer(OUTPUT_EVERY_S, self._say)
+        self.set_timer(OUTPUT_EVERY_S, self._log)
 
-    def _say(self, *more: Output) -> None:
+    def _log(self, *more: Output) -> None:
         self.query_one(OutputLog).write([*self.engine_thread.collect(), *more])
 
     async def on_engine_event(self, message: EngineEvent) -> None:
@@ -204,7 +205,7 @@ class RecipeScreen(PanedScreen):
             case Progress() as progress:
                 self.query_one(ProgressLine).show(progress)
             case Saved(names):
-                self._say(Output(f"Saved in results/: {', '.join(names)}", "good"))
+                self._log(Output(f"Saved in results/: {', '.join(names)}", "good"))
             case Interim(question) if self.pane and type(self.pane) is pane_for(question):
                 self.pane.question = question
                 self.pane.draw()
@@ -217,12 +218,12 @@ class RecipeScreen(PanedScreen):
         await self._set_pane(None)
         if ended.problem:
             self.problems[ended.step.id] = ended.problem
-            self._say(Output(ended.problem.cause, "warning"))
+            self._log(Output(ended.problem.cause, "warning"))
             self._select(self.job.recipe.steps.index(ended.step))
         elif ended.outcome == "cancelled":
-            self._say(Output(f"{ended.step.title}: cancelled.", "warning"))
+            self._log(Output(f"{ended.step.title}: cancelled.", "warning"))
         elif ended.step is self.step:
-            self._select_next_open()
+            self._select_next_unfinished()
         self._draw()
         self._tick()
 
@@ -233,7 +234,7 @@ class RecipeScreen(PanedScreen):
         except Problem as problem:
             message.answer.set_exception(problem)
             return
-        if self.pane and type(self.pane) is kind and kind.LASTING:
+        if self.pane and type(self.pane) is kind and kind.REUSED:
             self.pane.ask_again(message.question, message.answer)
         else:
             await self._set_pane(kind(message.question, message.answer, self.job.workspace))
@@ -241,7 +242,7 @@ class RecipeScreen(PanedScreen):
     async def on_pane_answered(self) -> None:
         if self.running and self.pane and not self.pane.waiting:
             self.query_one(ProgressLine).show(Progress(self.running.title))
-            if not self.pane.LASTING:
+            if not self.pane.REUSED:
                 await self._set_pane(None)
 
     async def _set_pane(self, pane: Pane[Any] | None) -> None:
@@ -256,11 +257,11 @@ class RecipeScreen(PanedScreen):
 
     def on_status_changed(self, message: StatusChanged) -> None:
         was, self.statuses = self.statuses, message.statuses
-        ticked = [new for old, new in zip(was, self.statuses, strict=True) if new.done > old.done]
-        for standing in ticked:
-            self.problems.pop(standing.step.id, None)
-        if not self._placed or (not self.running and self.statuses[self._index] in ticked):
-            self._select_next_open()
+        finished = [new for old, new in zip(was, self.statuses, strict=True) if new.done > old.done]
+        for status in finished:
+            self.problems.pop(status.step.id, None)
+        if not self._has_selected or (not self.running and self.statuses[self._index] in finished):
+            self._select_next_unfinished()
         self._draw()
 
     def on_background_error(self, message: BackgroundError) -> None:
@@ -286,24 +287,24 @@ class RecipeScreen(PanedScreen):
             self.statuses[self._index],
             running=self.running is self.step,
             problem=self.problems.get(self.step.id),
-            last=all(each.done for each in self.statuses),
+            all_done=all(each.done for each in self.statuses),
         )
-        if (offered := [self.check_action(each, ()) for each in CHANGING]) != self._offered:
-            self._offered = offered
+        if (enabled := [self.check_action(each, ()) for each in TRACKED_ACTIONS]) != self._enabled:
+            self._enabled = enabled
             self.refresh_bindings()
 
     @work(exclusive=True, group="shell")
     async def _fetch_shell(self) -> None:
         step = self.step
         if step.id in self._shells:  # it seldom changes, so wait until the cursor rests
-            await asyncio.sleep(CURSOR_RESTS_S)
+            await asyncio.sleep(SHELL_REFRESH_DELAY_S)
         self._shells[step.id] = await asyncio.wrap_future(self.engine_thread.shell(step))
         self._draw_shell()
 
     def _draw_shell(self) -> None:
         self.query_one(StepCard).show_shell(self._shells.get(self.step.id, ""))
 
-    # Beside the steps
+    # Other actions
 
     @work
     async def action_copy(self) -> None:
@@ -345,7 +346,7 @@ class RecipeScreen(PanedScreen):
     def _start_over(self) -> None:
         self._clock.reset()
         self.engine_thread.stop_services()
-        self._say(
+        self._log(
             Output(f"Reset. {key_name('console.files')} lists and restores the files.", "good")
         )
         self.problems.clear()

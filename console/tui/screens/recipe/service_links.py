@@ -1,4 +1,4 @@
-"""Reaching a running web service from the operator's own browser, through SSH if need be."""
+"""Links to the running web services, for the operator's own browser, through SSH if need be."""
 
 import getpass
 import os
@@ -34,4 +34,6 @@ def show_service_links(app: App[Any], services: Sequence[ServiceState]) -> None:
             app.copy_to_clipboard(chosen)
             app.notify("Copied.", timeout=2)
 
-    app.push_screen(Dialog("Reach", text, [*options, Option(tunnel, "Copy the tunnel")]), copy)
+    app.push_screen(
+        Dialog("Service links", text, [*options, Option(tunnel, "Copy the tunnel")]), copy
+    )

@@ -3,34 +3,34 @@
 import asyncio
 import time
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from textual import on, work
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList
 
 import assets
-from console.tui.dialog import Dialog
+from console.tui.dialog import confirm, errors_shown
 from console.tui.messages import StatusChanged
 from console.tui.panes.base import Pane
 from console.tui.panes.taskfile.command import CommandPane
 from console.tui.screens.recipe.screen import RecipeScreen
-from console.tui.screens.taskfile.pages import CodeScreen, GraderScreen, ReadingScreen
+from console.tui.screens.taskfile.pages import GraderScreen, ReadingScreen
 from recipes.core.engine.events import Output
-from recipes.core.engine.questions import Option
 from recipes.core.engine.recipe import Job
 from recipes.core.system.keys import key_name
-from recipes.core.system.problems import as_problem
 from recipes.core.workspace.workspace import TASK_WORKSPACE
 from recipes.taskfile.grading import consent
 from recipes.taskfile.grading.background import SURVEY_EVERY_S, survey
 from recipes.taskfile.reading.deliverables import Deliverable
 from recipes.taskfile.recipe import recipe_of, with_background_grading
-from widgets.common.document import Document
+from widgets.common.document import CodeView, Document
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
+from widgets.common.text_block import TextBlock
 from widgets.score.task_checklist import TaskChecklist
 from widgets.steps.deliverable_list import DeliverableList
 from widgets.steps.output_log import OutputLog
@@ -39,15 +39,11 @@ from widgets.steps.status_bar import StatusBar
 from widgets.steps.step_card import StepCard
 from widgets.steps.step_list import StepList
 
-SURVEY_SHARE = 0.01
+POLL_CPU_SHARE = 0.01
 NO_DESKTOP = (
     "With no desktop, a private display is captured. A command that ends with & can open a "
     "window on it."
 )
-
-
-def task_screen(job: Job, cleanup: ExitStack) -> RecipeScreen:
-    return (TaskFileScreen if job.recipe.rubric else AnyTaskScreen)(job, cleanup)
 
 
 class TaskFileScreen(RecipeScreen):
@@ -69,43 +65,40 @@ class TaskFileScreen(RecipeScreen):
         return super().check_action(action, parameters)
 
     def prompt(self) -> str:
-        """As it is written, below what differs on this machine."""
+        """The task's prompt, under notes on how this workspace differs from it."""
         notes = []
         task, workspace = self.recipe.task, self.job.workspace
         if str(TASK_WORKSPACE) in task.prompt and workspace.root != TASK_WORKSPACE:
             notes.append(f"Here `{TASK_WORKSPACE}` is `` {workspace.root} ``.")
         if missing := self.recipe.missing_inputs(workspace):
             notes.append(f"Not in the workspace yet: {', '.join(f'`{n}`' for n in missing[:5])}.")
-        return f"> {' '.join(notes)}\n\n" * bool(notes) + (task.prompt or "The prompt is empty.")
+        prompt = task.prompt or "The prompt is empty."
+        return f"> {' '.join(notes)}\n\n{prompt}" if notes else prompt
 
     def action_prompt(self) -> None:
-        self.app.push_screen(ReadingScreen("Prompt", self.prompt()))
+        self.app.push_screen(ReadingScreen("Prompt", Document(self.prompt())))
 
     def action_solution(self) -> None:
-        def reveal(answer: str | None) -> None:
-            if answer == "show":
-                self.app.push_screen(ReadingScreen("Reference solution", self.recipe.task.solution))
-
+        page = ReadingScreen("Reference solution", Document(self.recipe.task.solution))
         text = "This is how the task's author solved it. A solver is not meant to see it."
-        options = [Option("hide", "Keep it hidden"), Option("show", "Show it")]
-        self.app.push_screen(Dialog("Reference solution", text, options), reveal)
+        show = partial(self.app.push_screen, page)
+        confirm(self.app, "Reference solution", text, "Keep it hidden", "Show it", show)
 
     def action_grader(self) -> None:
         task = self.recipe.task
 
         def decided(agreed: bool | None) -> None:
-            try:
-                if agreed:
+            if agreed:
+                with errors_shown(self.app):
                     consent.give(task)
-            except OSError as error:
-                self.notify(str(as_problem(error)), severity="error", markup=False)
             self._score_watcher.refresh()
             self.refresh_bindings()
 
         if task.grader and consent.is_needed(task):
             self.app.push_screen(GraderScreen(task, task.grader), decided)
         elif task.grader:
-            self.app.push_screen(CodeScreen(task.grader))
+            code = CodeView(task.grader.text, task.grader.line)
+            self.app.push_screen(ReadingScreen("The task's grader", code))
 
 
 class AnyTaskScreen(TaskFileScreen):
@@ -135,7 +128,7 @@ class AnyTaskScreen(TaskFileScreen):
     def on_mount(self) -> None:
         self.query_one("#prompt").border_title = "Prompt"
         self.query_one(DeliverableList).show(self.recipe.deliverables, ())
-        self._survey()
+        self._poll_files()
         if consent.is_needed(self.recipe.task):
             self.call_after_refresh(self.action_grader)
 
@@ -147,7 +140,7 @@ class AnyTaskScreen(TaskFileScreen):
     def action_tab(self, name: str) -> None:
         if name == "checklist":
             self._show_tab(name)
-            self.query_one("TaskChecklist VerticalScroll").focus()
+            self.set_focus(self.query_one("TaskChecklist VerticalScroll"))
         else:
             super().action_tab(name)
 
@@ -166,12 +159,12 @@ class AnyTaskScreen(TaskFileScreen):
     async def _set_pane(self, pane: Pane[Any] | None) -> None:
         self.query_one("#work").set_class(isinstance(pane, CommandPane), "-typing")
         await super()._set_pane(pane)
-        for note in self.query("ScreenshotsPane #where").results(Static):
+        for note in self.query("ScreenshotsPane #where").results(TextBlock):
             note.update(NO_DESKTOP)
 
-    def _say(self, *more: Output) -> None:
-        super()._say(*more)
-        self.query_one("#work").add_class("-said")
+    def _log(self, *more: Output) -> None:
+        super()._log(*more)
+        self.query_one("#work").add_class("-has-output")
 
     @on(StatusChanged)
     @work(exclusive=True, group="deliverables")
@@ -180,7 +173,7 @@ class AnyTaskScreen(TaskFileScreen):
         made = await asyncio.to_thread(lambda: [each for each in wanted if each.is_in(workspace)])
         if self._made is not None and (new := [each for each in made if each not in self._made]):
             count = f"({len(made)} of {len(wanted)})"
-            self._say(Output(f"{', '.join(each.path for each in new)} {count}", "good"))
+            self._log(Output(f"{', '.join(each.path for each in new)} {count}", "good"))
         self._made = made
         self.query_one(DeliverableList).show(wanted, made)
         self.query_one(Document).show(self.prompt())
@@ -195,13 +188,13 @@ class AnyTaskScreen(TaskFileScreen):
             else:
                 self.notify(each.wish, title="The prompt says", markup=False)
 
-    @work(group="survey")
-    async def _survey(self) -> None:
-        """A task may use any folder, and only a few are watched. Its own file may change too."""
+    @work(group="poll")
+    async def _poll_files(self) -> None:
+        """Rescore when the task file changes, or a file outside the watched folders."""
         seen, own = None, self.recipe.task.path
         while True:
             began = time.monotonic()
             if (found := await asyncio.to_thread(survey, self.job.workspace, own)) != seen:
                 seen = found
                 self._score_watcher.refresh()
-            await asyncio.sleep(max(SURVEY_EVERY_S, (time.monotonic() - began) / SURVEY_SHARE))
+            await asyncio.sleep(max(SURVEY_EVERY_S, (time.monotonic() - began) / POLL_CPU_SHARE))

@@ -6,6 +6,7 @@ import pytest
 from textual import events
 from textual.app import App
 
+from recipes.core.system import paths
 from recipes.pyspy.profiles.comparison import compare
 from recipes.pyspy.profiles.reader import parse_profile
 from tests.support.pyspy.profiles import named, sampled, speedscope
@@ -19,16 +20,13 @@ class Picking(App):
     def __init__(self, profile, root=None):
         super().__init__()
         self.view = ProfileView(profile, root)
-        self.highlighted, self.picks = [], []
+        self.picks = []
 
     def compose(self):
         yield self.view
 
     def on_mount(self):
         self.view.focus()
-
-    def on_profile_view_highlighted(self, event):
-        self.highlighted.append(event.function.name)
 
     def on_profile_view_picked(self, event):
         self.picks.append(event.function)
@@ -60,7 +58,6 @@ async def test_three_hotspots_are_picked_by_keys():
     async with viewing() as (view, pilot):
         await pilot.press("space", "up", "right", "space", "right", "space")
         assert [function.name for function in pilot.app.picks] == ["parse", "score", "save"]
-        assert pilot.app.highlighted == ["parse", "load", "score", "save"]
         assert "#1 parse 45.0%" in text(view.graph) and "▸#3 save" in text(view.graph)
         assert "#2   30.0%  30.0%" in text(view.table)
 
@@ -104,9 +101,10 @@ async def test_time_order_and_threads_apart():
         assert view.graph.cursor.function == view.selected == named(JOB, "parse")
 
 
-async def test_the_top_line_names_rebound_keys():
-    async with viewing() as (view, pilot):
-        pilot.app.set_keymap({"flame.time_order": "T"})
+async def test_the_top_line_names_rebound_keys(tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "settings_file", lambda: tmp_path / "settings.toml")
+    paths.settings_file().write_text('keys.flame.time_order = "T"')
+    async with viewing() as (view, _):
         await until(lambda: str(view.query("Control").first().content) == "T Left-heavy")
 
 

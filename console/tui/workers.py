@@ -1,4 +1,4 @@
-"""Slow work that can't be interrupted, and that quitting must not wait for."""
+"""Background work that neither outlives its widget nor holds up quitting."""
 
 import asyncio
 import threading
@@ -6,7 +6,17 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from textual.widget import Widget
+
 T = TypeVar("T")
+
+
+class WorkerOwner(Widget):
+    """Cancels its workers before its children are removed. Textual does so only afterwards."""
+
+    async def _message_loop_exit(self) -> None:
+        self.workers.cancel_node(self)
+        await super()._message_loop_exit()
 
 
 async def in_daemon_thread(work: Callable[[], T]) -> T:
