@@ -57,7 +57,7 @@ class JudgeRequestView(Container):
         with Vertical(id="shown"):
             yield Picture()
             with VerticalScroll():
-                yield TextBlock(markup=False)
+                yield TextBlock()
         questions = OptionList()
         questions.border_title = "Questions"
         yield questions

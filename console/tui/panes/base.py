@@ -40,7 +40,7 @@ class Pane(Vertical, Generic[Q]):
     def on_mount(self) -> None:
         self.draw()
         self.take_focus()
-        self.call_after_refresh(lambda: self.has_focus_within or self.take_focus())
+        self.call_after_refresh(lambda: None if self.has_focus_within else self.take_focus())
 
     def ask_again(self, question: Q, reply: Future[Any]) -> None:
         self.question, self._reply = question, reply
