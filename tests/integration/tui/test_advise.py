@@ -8,7 +8,7 @@ from tests.support.postgres.advisor import BY_CUSTOMER, ORDERS, indexes_in, load
 
 def index_row(pilot, *words):
     lines = text(pilot).splitlines()
-    return any(all(word in line for word in (" MB", *words)) for line in lines)
+    return any(all(word in line for word in ("B  ", *words)) for line in lines)
 
 
 async def test_it_asks_advises_tries_an_own_index_and_applies_only_when_confirmed(dsn):
