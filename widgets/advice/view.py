@@ -4,26 +4,22 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList
 
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Advice, Candidate, QueryAdvice
 from recipes.postgres.plans.units import printable
 from widgets.advice.lists import CandidateList, QueryList, effect_on
+from widgets.common.keys import bindings
+from widgets.common.text_block import TextBlock
 from widgets.plan.tree import PlanTree
 
 
 class AdviceView(Container):
-    BINDINGS = [
-        Binding("p", "flip_plan", "Before/after", id="advise.plan",
-                tooltip="Show the plan without the advised indexes, or with them"),
-        Binding("w", "widen", "All indexes", show=False, id="advise.all",
-                tooltip="List the indexes of the whole workload, or those of the selected query"),
-    ]  # fmt: skip
+    BINDINGS = bindings("AdviceView")
     DEFAULT_CSS = """
     AdviceView {
         layout: grid; grid-size: 1 4; grid-rows: 6fr 7fr 5fr 3;
@@ -53,14 +49,14 @@ class AdviceView(Container):
         self._own: Sequence[Candidate] = ()
         self._picked: Collection[Candidate] = ()
         self._created: Collection[Candidate] = ()
-        self._after = self._whole = False
+        self._after = self._all_queries = False
         self._queries, self._tree, self._candidates = QueryList(), PlanTree(), CandidateList()
-        self._words = Static()
+        self._details = TextBlock()
 
     def compose(self) -> ComposeResult:
         self._queries.border_title = "Queries, slowest first"
         yield from (self._queries, self._tree, self._candidates)
-        yield VerticalScroll(self._words, can_focus=False)
+        yield VerticalScroll(self._details, can_focus=False)
 
     @property
     def selected_query(self) -> QueryAdvice | None:
@@ -79,18 +75,18 @@ class AdviceView(Container):
     ) -> None:
         self._advice, self._own, self._picked, self._created = advice, own, picked, created
         self._queries.show(report.ranked(advice))
-        self._follow()
+        self._show_selected_query()
 
-    def point_at_own(self) -> None:
-        """The operator's latest index, which heads the list."""
+    def select_own(self) -> None:
+        """Move to the operator's latest index, which is first in the list."""
         self._candidates.highlighted = 0
-        self._candidates.focus()
+        self.screen.set_focus(self._candidates)
         self._describe()
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         event.stop()
         if event.option_list is self._queries:
-            self._follow()
+            self._show_selected_query()
         else:
             self._describe()
 
@@ -107,13 +103,13 @@ class AdviceView(Container):
 
     def action_flip_plan(self) -> None:
         self._after = not self._after
-        self._follow()
+        self._show_selected_query()
 
     def action_widen(self) -> None:
-        self._whole = not self._whole
-        self._follow()
+        self._all_queries = not self._all_queries
+        self._show_selected_query()
 
-    def _follow(self) -> None:
+    def _show_selected_query(self) -> None:
         if not (query := self.selected_query):
             return
         after = query.plan_after if self._after else None
@@ -121,7 +117,7 @@ class AdviceView(Container):
             self._tree.show(plan, select=None if after else query.fault)
         self._tree.visible = plan is not None
         self._tree.border_title = f"Plan of {query.id}, {'after' if after else 'before'}"
-        id = None if self._whole else query.id
+        id = None if self._all_queries else query.id
         advised = [each for each in self._advice.indexes if not id or effect_on(each, id)]
         others = [each for each in self._advice.rejected if not id or effect_on(each, id)]
         others.sort(key=lambda each: -effect.speedup if (effect := effect_on(each, id)) else 0)
@@ -137,16 +133,16 @@ class AdviceView(Container):
         lines: list[tuple[str, str]] = []
         if candidate := self.selected_candidate:
             effects = "; ".join(map(report.change, candidate.effects))
-            said = filter(None, (candidate.verdict, effects))
-            lines = [(" ".join(said), ""), (candidate.ddl, "$text-muted")]
+            parts = filter(None, (candidate.verdict, effects))
+            lines = [(" ".join(parts), ""), (candidate.ddl, "$text-muted")]
         elif query := self.selected_query:
             failed = query.basis == "failed"
             lines = [
                 (report.fault(query), ""),
-                (report.cure(query), "$text-success"),
+                (report.fixed_by(query), "$text-success"),
                 (query.note, "$text-error" if failed else ""),
                 *((f"! {warning}", "$text-warning") for warning in self._advice.warnings),
             ]
-        self._words.update(
+        self._details.update(
             Content("\n").join(Content.styled(printable(text), s) for text, s in lines if text)
         )

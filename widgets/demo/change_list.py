@@ -2,25 +2,22 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from textual.binding import Binding
 from textual.content import Content
 
 from recipes.core.system.text import printable
 from recipes.review.demo.demo_edits import Change
+from widgets.common.keys import bindings
 from widgets.common.rows import Rows
 
 
 class ChangeList(Rows):
-    BINDINGS = [
-        Binding("enter,space", "select", "Go", id="demo.go",
-                tooltip="Go on to the next, or make or undo a sandbox change"),
-    ]  # fmt: skip
+    BINDINGS = bindings("ChangeList")
 
     def show_sequence(
-        self, changes: Sequence[Change], figures: Mapping[Change, str], at: int, key: str
+        self, changes: Sequence[Change], scores: Mapping[Change, str], at: int, key: str
     ) -> None:
-        """With the score of each one that has been played."""
-        self.show_rows([(Content(each.title), figures.get(each, "")) for each in changes])
+        """List the changes, with the score of each one that has been played."""
+        self.show_rows([(Content(each.title), scores.get(each, "")) for each in changes])
         following = "next" if at + 1 < len(changes) else "sandbox"
         self.border_title = Content(f"{at + 1} of {len(changes)} · {key} for the {following}")
 
@@ -31,5 +28,5 @@ class ChangeList(Rows):
             return Content.assemble(box if change.edits else "  ", title), ""
 
         self.show_rows([row(change) for change in changes])
-        count = f"{len(made) or 'No'} change{'s' * (len(made) != 1)}"
+        count = "1 change" if len(made) == 1 else f"{len(made) or 'No'} changes"
         self.border_title = Content(f"{count} · {key} makes or undoes one")

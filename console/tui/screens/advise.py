@@ -1,20 +1,19 @@
-"""The advisor at work: consent, progress, the advice, an index of one's own, and applying."""
+"""The advisor's screen: consent, progress, the advice, the user's own indexes, and applying."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
-from console.tui.dialog import Dialog
-from console.tui.keys import key
+from console.tui.dialog import Dialog, confirm
 from console.tui.viewers.plan import PlanScreen
 from recipes.core.engine import events
 from recipes.core.engine.questions import Option
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem, as_problem
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import (
@@ -23,27 +22,28 @@ from recipes.postgres.advisor.advice import (
     Options,
     Progress,
     QueryAdvice,
-    named_apart,
+    with_unique_names,
 )
 from recipes.postgres.advisor.advise import advise
 from recipes.postgres.advisor.apply import apply
-from recipes.postgres.advisor.own import weigh
+from recipes.postgres.advisor.user_indexes import evaluate_indexes
 from recipes.postgres.plans.units import printable
 from recipes.postgres.sql.index import TableName, quote
 from recipes.postgres.sql.workload import Query
 from widgets.advice.view import AdviceView
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
+from widgets.common.text_block import TextBlock
 from widgets.plan.tree import PlanTree
 from widgets.steps.progress_line import ProgressLine
 
-_key = partial(key, "advise")
+
+def _search_hint() -> str:
+    return f"{key_name('advise.search')} searches again."
 
 
-class OwnIndex(Input):
-    BINDINGS = [
-        _key("enter", "submit", "Try it", "Build the index, time the queries, and roll it back"),
-        _key("escape", "close", "Close", "Put the index aside; its text is kept"),
-    ]
+class OwnIndexInput(Input):
+    BINDINGS = bindings("OwnIndexInput")
 
     def action_close(self) -> None:
         self.display = False
@@ -53,22 +53,13 @@ class OwnIndex(Input):
 class AdviseScreen(Screen[None]):
     AUTO_FOCUS = "QueryList"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]
-    BINDINGS = [
-        _key("escape", "stop", "Stop", "Stop the work in hand, and roll back its trials"),
-        _key("r", "search", "Search", "Search for indexes afresh"),
-        _key("i", "own", "Your index", "Try an index of your own on all of the queries"),
-        _key("a", "apply", "Apply", "Create the ticked indexes, after a confirmation"),
-        _key("c", "copy", "Copy", "Copy the DDL of the selected index, or of all ticked ones"),
-        _key("l", "sql", "SQL", "Read the query's SQL", show=False),
-        Binding("tab", "app.focus_next", "Next pane", show=False, id="advise.pane",
-                tooltip="Go to the next pane"),
-    ]  # fmt: skip
+    BINDINGS = bindings("AdviseScreen")
     DEFAULT_CSS = """
     AdviseScreen {
         & > #title { padding: 0 1; background: $panel; text-wrap: nowrap; text-overflow: ellipsis; }
         & > #status, & > ProgressLine { padding: 0 1; }
         & > #status { max-height: 3; }
-        & > OwnIndex { display: none; margin: 0 1; background: $boost; }
+        & > OwnIndexInput { display: none; margin: 0 1; background: $boost; }
     }
     """
 
@@ -80,19 +71,19 @@ class AdviseScreen(Screen[None]):
         self._agreed = agreed or options.estimate
         self.advice: Advice | None = None
         self.problem: Problem | None = None
-        self.created: list[Candidate] = []
+        self.created: dict[Candidate, str] = {}
+        """The name that each created index was given."""
         waiting = (QueryAdvice(each.id, each.title, each.sql, "measured") for each in queries)
         self._so_far = Advice((), tuple(waiting))
-        self.names_made: list[str] = []
         self._own: list[Candidate] = []
         self._picked: list[Candidate] = []
         self._work: asyncio.Task[None] | None = None
         self._view, self._progress = AdviceView(), ProgressLine()
-        self._heading, self._status = Static(id="title"), Static(id="status")
+        self._heading, self._status = TextBlock(id="title"), TextBlock(id="status")
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._view)
-        yield OwnIndex(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
+        yield OwnIndexInput(placeholder="CREATE INDEX ON …", compact=True, select_on_focus=False)
         yield from (self._status, self._progress, KeyLine())
 
     def on_mount(self) -> None:
@@ -100,7 +91,7 @@ class AdviseScreen(Screen[None]):
         self.action_search()
 
     async def on_unmount(self) -> None:
-        """A build that is cut off has an invalid index to remove, so the end is waited for."""
+        """Wait for cancelled work: an interrupted build has an invalid index to remove."""
         if work := self._work:
             self._work = None
             work.cancel()
@@ -113,42 +104,46 @@ class AdviseScreen(Screen[None]):
 
     @property
     def ticked(self) -> list[Candidate]:
-        """As they will be created."""
-        return named_apart(self._picked, self.names_made)
+        """The ticked indexes, with the names that they will be created under."""
+        return with_unique_names(self._picked, [*self.created.values()])
 
     def _draw(self) -> None:
         about = report.headline(self.advice) if self.advice else "Index advisor"
-        about = "Estimates: " * self._options.estimate + about
+        if self._options.estimate:
+            about = f"Estimates: {about}"
         self._heading.update(Content.assemble((about, "bold"), (f"  {self._database}", "dim")))
         self._view.show(self.advice or self._so_far, self._own, self._picked, self.created)
 
-    def _tell(self, text: str, style: str = "") -> None:
+    def _show_status(self, text: str, style: str = "") -> None:
         self._status.update(Content.styled(printable(text), style))
         self._status.display = bool(text)
 
-    def _step(self, label: str, done: float = 0, total: float | None = None) -> None:
+    def _show_progress(self, label: str, done: float = 0, total: float | None = None) -> None:
         self._progress.show(events.Progress(label, done, total))
 
     def _start(self, work: Callable[[], Awaitable[str]]) -> None:
-        async def attend() -> None:
+        async def run() -> None:
             try:
-                said = await work(), ""
+                message = await work(), ""
             except asyncio.CancelledError:
-                said = "Stopped, and the trials are rolled back. r searches again.", "$text-warning"
+                message = (
+                    f"Stopped, and the trials are rolled back. {_search_hint()}",
+                    "$text-warning",
+                )
             except Exception as error:
                 self.problem = as_problem(error)
-                said = f"✗ {self.problem}", "$text-error"
+                message = f"✗ {self.problem}", "$text-error"
             if self._work:
                 self._work = None
                 self._progress.show(None)
-                self._tell(*said)
+                self._show_status(*message)
                 self._draw()
                 self.refresh_bindings()
 
         self.problem = None
-        self._tell("")
-        self._step("Connecting")
-        self._work = asyncio.create_task(attend())
+        self._show_status("")
+        self._show_progress("Connecting")
+        self._work = asyncio.create_task(run())
         self.refresh_bindings()
 
     def _with_consent(self, work: Callable[[], Awaitable[str]]) -> None:
@@ -157,7 +152,10 @@ class AdviseScreen(Screen[None]):
             if self._agreed:
                 self._start(work)
             else:
-                self._tell("Nothing was tried. r asks again; --estimate needs no trial builds.")
+                again = key_name("advise.search")
+                self._show_status(
+                    f"Nothing was tried. {again} asks again; --estimate builds nothing."
+                )
 
         if self._agreed:
             self._start(work)
@@ -168,7 +166,7 @@ class AdviseScreen(Screen[None]):
 
     def action_stop(self) -> None:
         if self._work and not self._work.cancelling():
-            self._step("Stopping")
+            self._show_progress("Stopping")
             self._work.cancel()
 
     def action_search(self) -> None:
@@ -176,7 +174,7 @@ class AdviseScreen(Screen[None]):
 
     async def _search(self) -> str:
         def follow(progress: Progress) -> None:
-            self._step(progress.message, progress.done, progress.total)
+            self._show_progress(progress.message, progress.done, progress.total)
             if progress.so_far and not self.advice:
                 self._so_far = progress.so_far
                 self._draw()
@@ -184,11 +182,17 @@ class AdviseScreen(Screen[None]):
         self.advice = await advise(self._dsn, self._queries, self._options, follow)
         self._picked = list(self.advice.indexes)
         if not self._picked:
-            return "Each query says why. i tries an index of your own."
-        return "The database is as it was. a applies the ticked indexes; q prints them."
+            return (
+                f"Each query says why. {key_name('advise.your_index')} tries an index of your own."
+            )
+        applies, prints = key_name("advise.apply"), key_name("app.quit")
+        return (
+            f"The database is as it was. {applies} applies the ticked indexes; "
+            f"{prints} prints them."
+        )
 
     def action_own(self) -> None:
-        field, query = self.query_one(OwnIndex), self._view.selected_query
+        field, query = self.query_one(OwnIndexInput), self._view.selected_query
         if candidate := self._view.selected_candidate:
             field.value = f"CREATE INDEX ON {quote(candidate.schema)}.{candidate.summary}"
         elif not field.value and query and query.fault and (table := query.fault.table):
@@ -197,22 +201,28 @@ class AdviseScreen(Screen[None]):
                 f"CREATE INDEX ON {TableName(schema, table) if schema else quote(table)} ()"
             )
         field.display = True
-        field.cursor_position = len(field.value) - field.value.endswith("()")
-        field.focus()
+        field.cursor_position = len(field.value)
+        if field.value.endswith("()"):
+            field.cursor_position -= 1
+        self.set_focus(field)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if not self._work:
-            self._with_consent(partial(self._weigh, event.value))
+            self._with_consent(partial(self._try_own, event.value))
 
-    async def _weigh(self, ddl: str) -> str:
-        tried = await weigh(self._dsn, self._queries, ddl, self._options, self._step)
+    async def _try_own(self, ddl: str) -> str:
+        tried = await evaluate_indexes(
+            self._dsn, self._queries, ddl, self._options, self._show_progress
+        )
         self._own = [*tried, *(old for old in self._own if old.summary != tried[0].summary)]
         self._picked = [each for each in self._picked if each in self._offered()]
-        field = self.query_one(OwnIndex)
+        field = self.query_one(OwnIndexInput)
         field.value, field.display = "", False
         self._draw()
-        self._view.point_at_own()
-        return "Your index was tried by itself, and rolled back. space ticks it for applying."
+        self._view.select_own()
+        return (
+            f"Your index was tried by itself, and rolled back. {key_name('advise.pick')} ticks it."
+        )
 
     def _offered(self) -> list[Candidate]:
         return [*self._own, *(self.advice.indexes + self.advice.rejected if self.advice else ())]
@@ -221,41 +231,39 @@ class AdviseScreen(Screen[None]):
         if event.candidate in self._picked:
             self._picked.remove(event.candidate)
         elif self._work:
-            self.notify("Indexes can be ticked when the work in hand is done.")
+            self.notify("Indexes can be ticked when the running work is done.")
         elif event.candidate in self._offered() and event.candidate not in self.created:
             self._picked.append(event.candidate)
         self._draw()
 
     def action_apply(self) -> None:
         if not (picked := list(self._picked)):
-            self.notify("No index is ticked. space ticks the one under the cursor.")
+            self.notify(
+                f"No index is ticked. {key_name('advise.pick')} ticks the one under the cursor."
+            )
             return
 
-        def answered(choice: str | None) -> None:
-            if choice == "yes":
-                self._start(partial(self._apply, picked))
-
         question = report.apply_question(self._database, picked, self.advice)
-        options = [Option("no", "Not now"), Option("yes", "Create them", "this is not rolled back")]
-        self.app.push_screen(Dialog("Apply", question, options), answered)
+        start = partial(self._start, partial(self._apply, picked))
+        confirm(self.app, "Apply", question, "Not now", "Create them, with no rollback", start)
 
     async def _apply(self, picked: list[Candidate]) -> str:
-        indexes = named_apart(picked, self.names_made)
+        indexes = with_unique_names(picked, [*self.created.values()])
 
         def started(index: Candidate) -> None:
-            self._step(f"Creating {index.summary}", indexes.index(index), len(indexes))
+            self._show_progress(f"Creating {index.summary}", indexes.index(index), len(indexes))
 
         def created(index: Candidate) -> None:
-            self.created.append(offered := picked[indexes.index(index)])
-            self.names_made.append(index.name or index.summary)
+            offered = picked[indexes.index(index)]
+            self.created[offered] = index.name or index.summary
             self._picked = [each for each in self._picked if each != offered]
             self._draw()
 
         try:
             await apply(self._dsn, indexes, started, created)
         except asyncio.CancelledError:
-            return "Stopped. The indexes marked as created stay; a applies the rest."
-        return f"✓ Created {report.indexes(len(indexes))}. r searches again, with them in place."
+            return f"Stopped. Created indexes stay; {key_name('advise.apply')} applies the rest."
+        return f"✓ Created {report.indexes(len(indexes))}. {_search_hint()}"
 
     def action_copy(self) -> None:
         selected = self._view.selected_candidate
@@ -273,4 +281,6 @@ class AdviseScreen(Screen[None]):
         if (query := self._view.selected_query) and query.plan_before:
             after = query.plan_after if query.indexes else None
             title = f"{query.id} before"
-            self.app.push_screen(PlanScreen(query.plan_before, title, after, "after" * bool(after)))
+            self.app.push_screen(
+                PlanScreen(query.plan_before, title, after, "after" if after else "")
+            )

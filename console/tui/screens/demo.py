@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
-from typing import cast
 
 from textual import on, work
 from textual.app import ComposeResult
@@ -17,30 +15,31 @@ from textual.widgets import OptionList
 
 import assets
 from console import demos
-from console.tui.app import ConsoleApp
-from console.tui.dialog import Dialog
-from console.tui.keys import key
+from console.tui.dialog import Dialog, errors_shown
 from console.tui.screens.recipe.score import ScoreScreen
+from console.tui.workers import WorkerOwner
 from recipes.core.engine.questions import Option
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem, as_problem
 from recipes.review.demo import narration
 from recipes.review.demo.demo_edits import Change, deletion, judge_off
 from recipes.review.demo.sandbox import Sandbox, ScenarioResult
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
 from widgets.demo.change_list import ChangeList
-from widgets.demo.scenario_view import Story
+from widgets.demo.scenario_view import ScenarioView
 from widgets.score.checklist import Checklist
 from widgets.score.score_view import ScoreView
 from widgets.steps.status_bar import StatusBar
 
 TOUR, SANDBOX, SCENARIOS = range(3)
-TABS = ("Tour", "Sandbox", "Scenarios")
+TABS = {"demo.tour": "Tour", "demo.sandbox": "Sandbox", "demo.scenarios": "Scenarios"}
 DELETE = Change("delete", "Delete a file…", "Choose any file, and see what it was worth.")
 
 
 def demo_screen(name: str, folder: str | Path | None, cleanup: ExitStack) -> "DemoScreen":
-    """Leaves with `cleanup` the scratch copy to be removed."""
+    """The demo's screen. `cleanup` removes its scratch copy."""
     demo = demos.find(name)
     sandboxes = {demo.recipe.name: cleanup.enter_context(closing(Sandbox(demo, folder)))}
 
@@ -52,39 +51,26 @@ def demo_screen(name: str, folder: str | Path | None, cleanup: ExitStack) -> "De
     return screen(demo.recipe.name)
 
 
-_key = partial(key, "demo")
-
-
-class PictureRead(Message):
+class OcrFinished(Message):
     pass
 
 
-class DemoScreen(Screen[None]):
+class DemoScreen(Screen[None], WorkerOwner):
     DEFAULT_CSS = assets.text("styles/demo.tcss")
     AUTO_FOCUS = "ChangeList"
-    BINDINGS = [
-        _key("u", "undo", "Undo", "Undo the sandbox's last change"),
-        _key("x", "reset", "Undo all", "Undo every change in the sandbox", show=False),
-        _key("S", "score", "Score", "How the score comes about, and what each criterion is worth"),
-        _key("v", "files", "Files", "View or edit the files of the scratch copy"),
-        _key("r", "recipe", "Other recipe", "Switch to the other recipe's demo"),
-        _key("j", "judge", "Judge", "Go to the sandbox's changes to the simulated judge", False),
-        _key("1,f2", f"tab({TOUR})", "Tour", "From an empty folder to finished work", False),
-        _key("2,f3", f"tab({SANDBOX})", "Sandbox", "Break things, and undo them", False),
-        _key("3,f4", f"tab({SCENARIOS})", "Scenarios", "Play the grader's quirks", False),
-    ]
+    BINDINGS = bindings("DemoScreen")
 
     def __init__(self, sandbox: Sandbox, screen_for: Callable[[str], "DemoScreen"]) -> None:
         super().__init__()
         self.sandbox = sandbox
-        self.scene: ScenarioResult | None = None
+        self.result: ScenarioResult | None = None
         self._screen_for = screen_for
         self._tab = TOUR
         self._cursors = [0] * len(TABS)
         self._applied: tuple[Change, ...] = ()
-        self._figures: dict[Change, str] = {}
+        self._scores: dict[Change, str] = {}
         self._playing: tuple[Sequence[Change], Sequence[Change] | None, str] = ((), None, "")
-        self._turn = asyncio.Lock()
+        self._play_lock = asyncio.Lock()
 
     def compose(self) -> ComposeResult:
         own = self.sandbox.source
@@ -92,16 +78,16 @@ class DemoScreen(Screen[None]):
         yield StatusBar(f"{self.sandbox.demo.recipe.title} · demo on {source}")
         yield TabLine(id="tabs")
         with Horizontal():
-            with Vertical(id="stage"):
+            with Vertical(id="left"):
                 yield ChangeList(id="changes")
-                yield Story()
+                yield ScenarioView()
             yield ScoreView()
             yield Checklist()
         yield KeyLine()
 
     def on_mount(self) -> None:
         self.query_one(ScoreView).border_title = "Score"
-        self.sandbox.on_read = lambda: self.post_message(PictureRead())
+        self.sandbox.on_read = lambda: self.post_message(OcrFinished())
         self.action_tab(self._tab)
 
     @property
@@ -117,11 +103,11 @@ class DemoScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("undo", "reset") or (self._tab == SANDBOX and bool(self._applied))
 
-    # Moving about
+    # Navigation
 
     def action_tab(self, tab: int) -> None:
         self._tab = tab
-        labels = [Content.assemble((f"{n} ", "dim"), title) for n, title in enumerate(TABS, 1)]
+        labels = [Content.assemble((f"{key_name(id)} ", "dim"), name) for id, name in TABS.items()]
         self.query_one("#tabs", TabLine).show(labels, tab)
         self.query_one(ChangeList).focus()
         self._move_to(self._cursors[tab])
@@ -167,14 +153,12 @@ class DemoScreen(Screen[None]):
     def action_recipe(self) -> None:
         names = demos.names()
         name = names[(names.index(self.sandbox.demo.recipe.name) + 1) % len(names)]
-        try:
+        with errors_shown(self.app):
             self.app.switch_screen(self._screen_for(name))
-        except (Problem, OSError) as error:
-            self.notify(str(as_problem(error)), severity="error", markup=False)
 
     def action_score(self) -> None:
-        if self.scene:
-            self.app.push_screen(ScoreScreen(self.sandbox.demo.recipe, self.scene.card))
+        if self.result:
+            self.app.push_screen(ScoreScreen(self.sandbox.demo.recipe, self.result.card))
 
     # The sandbox
 
@@ -201,7 +185,7 @@ class DemoScreen(Screen[None]):
 
     def _apply(self, changes: tuple[Change, ...], cause: str) -> None:
         try:
-            self.sandbox.rehearse(changes)
+            self.sandbox.preview(changes)
         except Problem as problem:
             self.notify(problem.cause, severity="warning", markup=False)
             return
@@ -213,9 +197,11 @@ class DemoScreen(Screen[None]):
         from console.tui.screens.recipe.files import FilesScreen
 
         job = self.sandbox.job
-        self.app.push_screen(FilesScreen(job, job.recipe.steps[0]), lambda _: self._take_edit())
+        self.app.push_screen(
+            FilesScreen(job, job.recipe.steps[0]), lambda _: self._add_manual_edit()
+        )
 
-    def _take_edit(self) -> None:
+    def _add_manual_edit(self) -> None:
         """An edit joins the sandbox, on top of whatever was being shown."""
         if edit := self.sandbox.edit_by_hand():
             self._applied = tuple(change for change in self._playing[0] if change.edits)
@@ -224,58 +210,56 @@ class DemoScreen(Screen[None]):
 
     # Playing
 
-    def on_picture_read(self) -> None:
-        if self.scene and (
-            self.scene.card.unread or self.scene.before.unread or self._turn.locked()
-        ):
+    def on_ocr_finished(self) -> None:
+        if self.result and (self.result.pending or self._play_lock.locked()):
             self._play(*self._playing)
 
     def _play(
         self, changes: Sequence[Change], against: Sequence[Change] | None, cause: str = ""
     ) -> None:
         self._playing = (changes, against, cause)
-        self._catch_up()
+        self._play_latest()
 
     @work
-    async def _catch_up(self) -> None:
-        """Off the UI thread, one at a time, and passing over what was asked for meanwhile."""
+    async def _play_latest(self) -> None:
+        """Off the UI thread, one at a time, and skipping requests that a newer one replaced."""
         asked = changes, against, cause = self._playing
-        async with self._turn:
+        async with self._play_lock:
             if asked is not self._playing:
                 return
-            trouble = ""
+            error_text = ""
             try:
                 try:
-                    scene = await asyncio.to_thread(self.sandbox.play, changes, against)
+                    result = await asyncio.to_thread(self.sandbox.play, changes, against)
                 except Problem as problem:
-                    trouble = f"It can't be played on these results. {problem.cause}"
-                    scene = await asyncio.to_thread(self.sandbox.play, (), None)
+                    error_text = f"It can't be played on these results. {problem.cause}"
+                    result = await asyncio.to_thread(self.sandbox.play, (), None)
             except (Problem, OSError) as error:
                 self.notify(str(as_problem(error)), severity="error", markup=False)
                 return
             if asked is self._playing:
-                self._show(scene, cause, trouble)
+                self._show(result, cause, error_text)
 
-    def _show(self, scene: ScenarioResult, cause: str, trouble: str) -> None:
-        self.scene, card = scene, scene.card
+    def _show(self, result: ScenarioResult, cause: str, error_text: str) -> None:
+        self.result, card = result, result.card
         self.query_one(StatusBar).show_score(card)
         self.query_one(Checklist).show(card)
         self.query_one(ScoreView).show(self.sandbox.demo.rubric, card)
-        self.query_one(Story).show(None if trouble else scene, cause)
+        self.query_one(ScenarioView).show(None if error_text else result, cause)
         if isinstance(self.app.screen, ScoreScreen):
             self.app.screen.show(card)
         if self._tab != SANDBOX:
-            self._figures[self._chosen] = "–" if trouble else f"{card.overall_score:.2f}"
-        self._draw(trouble or narration.absence(self.sandbox.demo, self._chosen, scene))
+            self._scores[self._chosen] = "–" if error_text else f"{card.overall_score:.2f}"
+        self._draw(error_text or narration.missing_note(self.sandbox.demo, self._chosen, result))
 
     def _draw(self, note: str = "") -> None:
         listed, rows = self._listed, self.query_one(ChangeList)
         cursor = self._cursors[self._tab] = min(self._cursors[self._tab], len(listed) - 1)
-        go = cast(ConsoleApp, self.app).key_for("demo.go", "enter")
+        go = key_name("demo.go")
         if self._tab == SANDBOX:
             rows.show_switches(listed, self._applied, go)
         else:
-            rows.show_sequence(listed, self._figures, cursor, go)
-        stakes = narration.stakes(self.sandbox.demo, self._chosen)
-        self.query_one(Story).tell(self._chosen.title, self._chosen.text, (stakes, note))
+            rows.show_sequence(listed, self._scores, cursor, go)
+        stakes = narration.worth(self.sandbox.demo, self._chosen)
+        self.query_one(ScenarioView).describe(self._chosen.title, self._chosen.text, (stakes, note))
         self.refresh_bindings()

@@ -3,7 +3,6 @@
 from typing import cast
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 from textual.screen import Screen
@@ -15,6 +14,7 @@ from recipes.postgres.plans.rows import headline
 from recipes.postgres.plans.units import printable
 from recipes.postgres.plans.warnings import plan_notes
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.plan.comparison import PlanComparison
 from widgets.plan.node_details import NodeDetails
 from widgets.plan.tree import PlanTree
@@ -23,14 +23,7 @@ from widgets.plan.tree import PlanTree
 class PlanScreen(Screen[None]):
     AUTO_FOCUS = "PlanTree"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]
-    BINDINGS = [
-        Binding("escape", "back", "Back", id="plan.back", tooltip="Close the plan"),
-        Binding("d", "details", "Details", id="plan.details", tooltip="Show or hide the details"),
-        Binding("c", "copy", "Copy", id="plan.copy", tooltip="Copy the plan as it was read"),
-        Binding(
-            "tab", "app.focus_next", "Next pane", id="plan.pane", tooltip="Go to the next pane"
-        ),
-    ]
+    BINDINGS = bindings("PlanScreen")
     DEFAULT_CSS = """
     PlanScreen {
         & > #title { padding: 0 1; background: $panel; text-wrap: nowrap; text-overflow: ellipsis; }
@@ -86,11 +79,9 @@ class PlanScreen(Screen[None]):
         if tree.plan and (node := tree.selected):
             self.query_one(NodeDetails).show(tree.plan, node, tree.remarks.get(node, ()))
 
-    def _has_screen_below(self) -> bool:
-        return self is not cast(ConsoleApp, self.app).first
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action != "back" or self._has_screen_below() or isinstance(self.focused, NodeDetails)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        has_screen_below = self is not cast(ConsoleApp, self.app).first
+        return action != "back" or has_screen_below or isinstance(self.focused, NodeDetails)
 
     def action_back(self) -> None:
         if isinstance(self.focused, NodeDetails):

@@ -10,6 +10,7 @@ from recipes.core.grading import verdicts as verdict_store
 from recipes.core.grading.results import Results
 from recipes.core.grading.scorecard import ActiveCap, CriterionResult, Scorecard, Status
 from recipes.core.grading.verdicts import Verdicts
+from recipes.core.system.keys import key_name
 
 Scores = Mapping[str, Any]
 
@@ -110,7 +111,7 @@ class Rubric:
     """The screenshots that the checks read by OCR."""
     remarks: Callable[[Results, Scores], list[str]] = lambda results, scores: []
     implied: Callable[[Scores, Scores], Scores] = lambda was, now: now
-    """For asking "what if": the scores that follow when some are supposed to change."""
+    """Given the scores before and after a hypothetical change, updates those derived from it."""
 
     def __post_init__(self) -> None:
         if not self.groups:
@@ -163,7 +164,7 @@ class Rubric:
             criteria,
             tuple(self._active_cap(cap, scores, judged) for cap in tally.caps),
             tally.uncapped,
-            (*results.warnings.values(), *remarks, *self._unknown_answers(judged)),
+            (*results.warnings.values(), *remarks, *self._unknown_verdict_warnings(judged)),
             judged.basis if judged else "",
             len(results.unread),
             judge_failed=bool(judged and judged.failed),
@@ -202,7 +203,8 @@ class Rubric:
         self, judged: Verdicts | None, *, lapsed: bool, shown: bool
     ) -> tuple[Status, str]:
         """The status of the criterion that the judge decides."""
-        ask = "Ask a judge (j in the console, or --judge), or pass --verdicts."
+        key = key_name("console.judge")
+        ask = f"Ask a judge ({key} in the console, or --judge), or pass --verdicts."
         if not shown:
             return "unjudged", "There is no picture for a judge to look at yet."
         if lapsed:
@@ -221,7 +223,7 @@ class Rubric:
         reason = f"{judge} said no to: {' '.join(denied)} Retake the pictures and ask again."
         return _status(list(answers.values())), reason
 
-    def _unknown_answers(self, judged: Verdicts | None) -> list[str]:
+    def _unknown_verdict_warnings(self, judged: Verdicts | None) -> list[str]:
         unknown = sorted(judged.answers.keys() - self.judge_questions.keys()) if judged else []
         if not unknown:
             return []

@@ -1,4 +1,4 @@
-"""Creating advised indexes for good. Nothing else in the advisor commits anything."""
+"""Creating advised indexes permanently. Nothing else in the advisor commits anything."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from recipes.postgres.advisor.advice import Candidate
 from recipes.postgres.server.connection import Connection, connect, reason
 from recipes.postgres.sql.index import TableName
 
-# A concurrent build waits for every open transaction, but holds nobody up meanwhile.
+# A concurrent build waits for every open transaction, but blocks no other session.
 CONCURRENT_WAIT, BLOCKING_WAIT, CLEAN_UP_WAIT = "10min", "2s", "10s"
 
 
@@ -20,7 +20,7 @@ async def apply(
     started: Callable[[Candidate], None] = lambda index: None,
     created: Callable[[Candidate], None] = lambda index: None,
 ) -> None:
-    """One at a time. Those made before a failure stay; the one that failed leaves nothing."""
+    """Create them one at a time. Earlier ones stay after a failure; the failed one is dropped."""
     async with connect(dsn) as connection:
         for index in indexes:
             started(index)

@@ -6,31 +6,30 @@ from pathlib import Path
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.screen import Screen
 
 from console.tui import external_apps
-from console.tui.dialog import Dialog
+from console.tui.dialog import Dialog, errors_shown
 from console.tui.viewers.files import FilePreview, viewer_for
+from console.tui.workers import WorkerOwner
 from recipes.core.engine.questions import Option
 from recipes.core.engine.recipe import Job, Step
-from recipes.core.system.problems import Problem, as_problem
+from recipes.core.system.keys import key_name
+from recipes.core.system.problems import Problem
 from recipes.core.system.text import printable
 from recipes.core.workspace.artifacts import Artifacts
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 from widgets.common.rows import Rows
 
 
 class FileRows(Rows):
-    BINDINGS = [
-        Binding("enter", "select", "View", id="files.view",
-                tooltip="View it on the whole screen: a plan as a tree, a profile as a graph"),
-    ]  # fmt: skip
+    BINDINGS = bindings("FileRows")
 
 
-class FilesScreen(Screen[None]):
+class FilesScreen(Screen[None], WorkerOwner):
     DEFAULT_CSS = """
     FilesScreen FileRows { width: 45%; max-width: 56; height: 100%; }
     FilesScreen FileRows, FilesScreen FilePreview {
@@ -38,14 +37,7 @@ class FilesScreen(Screen[None]):
         &:focus-within { border: round $primary !important; }
     }
     """
-    BINDINGS = [
-        Binding("escape", "dismiss", "Back", id="files.back", tooltip="Go back to the console"),
-        Binding("e", "edit", "Edit", id="files.edit", tooltip="Open the file in $EDITOR"),
-        Binding("o", "open", "Open", id="files.open", tooltip="Open it in the system's viewer"),
-        Binding("r", "restore", "Restore", id="files.restore",
-                tooltip="Bring back an earlier version"),
-        Binding("c", "copy", "Copy path", id="files.copy", tooltip="Copy the file's path"),
-    ]  # fmt: skip
+    BINDINGS = bindings("FilesScreen")
 
     def __init__(self, job: Job, step: Step) -> None:
         super().__init__()
@@ -63,16 +55,19 @@ class FilesScreen(Screen[None]):
         self.query_one(Rows).border_title = "results/"
         self._load()
 
-    @work(thread=True, exclusive=True)
-    def _load(self) -> None:
+    def _origins(self) -> dict[str, str]:
         try:
-            notes: dict[str, str] = dict.fromkeys(self._artifacts.removed(), "removed")
-            notes |= self._artifacts.origins()
+            return {
+                **dict.fromkeys(self._artifacts.removed(), "removed"),
+                **self._artifacts.origins(),
+            }
         except Problem:  # a journal that can't be read must not hide the files
-            notes = dict.fromkeys(self._artifacts.names(), "")
-        self.app.call_from_thread(self._list, notes, self._step.outputs(self._job.workspace))
+            return dict.fromkeys(self._artifacts.names(), "")
 
-    def _list(self, notes: dict[str, str], wanted: list[str]) -> None:
+    @work(exclusive=True)
+    async def _load(self) -> None:
+        notes = await asyncio.to_thread(self._origins)
+        wanted = self._step.outputs(self._job.workspace)
         first, self._names = not self._names, sorted(notes)
         rows = self.query_one(Rows)
         rows.show_rows(
@@ -104,7 +99,9 @@ class FilesScreen(Screen[None]):
 
     def action_edit(self) -> None:
         if self._path.suffix == ".png":
-            self.notify("That is a picture: o opens it, and the screenshot step retakes it.")
+            self.notify(
+                f"That is a screenshot: {key_name('files.open')} opens it; its step retakes it."
+            )
             return
         external_apps.edit(self.app, self._path)
         self._load()
@@ -133,10 +130,8 @@ class FilesScreen(Screen[None]):
 
         def restore(chosen: str | None) -> None:
             if chosen:
-                try:
+                with errors_shown(self.app):
                     self._artifacts.restore(versions[int(chosen)])
-                except (Problem, OSError) as error:
-                    self.notify(str(as_problem(error)), severity="error", markup=False)
                 self._load()
 
         text = f"{self._chosen}\nWhat is there now is kept as a version too."

@@ -1,50 +1,27 @@
 """Parts of a task file on the whole screen."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.screen import Screen
-from textual.widgets import TextArea
 
-from recipes.core.system.text import printable
 from recipes.taskfile.reading.reader import Code, Task
 from recipes.taskfile.runner import consent
 from widgets.common.code_review import CodeReview
-from widgets.common.document import Document
+from widgets.common.document import CodeView, Document
 from widgets.common.key_line import KeyLine
+from widgets.common.keys import bindings
 
 
 class ReadingScreen(Screen[None]):
-    DEFAULT_CSS = "ReadingScreen Document { border: round $primary; padding: 0 1; }"
-    BINDINGS = [Binding("escape", "dismiss", "Back", id="reading.back", tooltip="Go back")]
+    DEFAULT_CSS = "ReadingScreen > .page { border: round $primary !important; padding: 0 1; }"
+    BINDINGS = bindings("ReadingScreen")
 
-    def __init__(self, title: str, text: str) -> None:
+    def __init__(self, title: str, page: Document | CodeView) -> None:
         super().__init__()
-        self._document = Document(text)
-        self._document.border_title = title
+        self._page = page.add_class("page")
+        page.border_title = title
 
     def compose(self) -> ComposeResult:
-        yield self._document
-        yield KeyLine()
-
-
-class CodeScreen(Screen[None]):
-    """A grader that is allowed already, with the line numbers that its errors name."""
-
-    DEFAULT_CSS = "CodeScreen TextArea { border: round $primary; }"
-    BINDINGS = ReadingScreen.BINDINGS
-
-    def __init__(self, grader: Code) -> None:
-        super().__init__()
-        self._code = TextArea(
-            printable(grader.text),
-            read_only=True,
-            show_line_numbers=True,
-            line_number_start=grader.line,
-        )
-        self._code.border_title = "The task's grader"
-
-    def compose(self) -> ComposeResult:
-        yield self._code
+        yield self._page
         yield KeyLine()
 
 
@@ -52,10 +29,7 @@ class GraderScreen(Screen[bool]):
     """Gives whether the operator allows the grader to run."""
 
     DEFAULT_CSS = "GraderScreen CodeReview { border: round $primary; padding: 0 1; }"
-    BINDINGS = [
-        Binding("escape", "dismiss(False)", "Not now", show=False, id="grader.back",
-                tooltip="Go on without the grader"),
-    ]  # fmt: skip
+    BINDINGS = bindings("GraderScreen")
 
     def __init__(self, task: Task, grader: Code) -> None:
         super().__init__()

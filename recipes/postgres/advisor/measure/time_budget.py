@@ -1,9 +1,6 @@
-"""Sharing out the time limit."""
+"""Dividing the time limit among the stages."""
 
 import time
-from collections.abc import Callable
-
-Say = Callable[[str], None]
 
 
 class OutOfTime(Exception):
