@@ -21,3 +21,5 @@ class Explanation:
     values: tuple[tuple[int, int, str], ...] = ()
     """(line, column, text) of each value to show under the source."""
     notes: tuple[str, ...] = ()
+    spoiler_free_values: tuple[tuple[int, int, str], ...] = ()
+    """The same as `values`, with the wanted value withheld."""

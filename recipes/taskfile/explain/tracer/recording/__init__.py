@@ -1,0 +1,1 @@
+"""Runs a rewritten grader and records what it does."""

@@ -1,0 +1,1 @@
+"""Follows a recorded value back to what it depends on."""

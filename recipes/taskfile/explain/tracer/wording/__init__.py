@@ -1,0 +1,1 @@
+"""Puts values and causes into words."""
