@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 import click
 
 from console import catalog
+from console.cli.options import require_task_file
 from console.cli.terminal import consent
 from recipes.core.engine.recipe import Job
 from recipes.core.grading import verdicts
+from recipes.core.grading.results import Results
+from recipes.core.grading.scorecard import Scorecard
 from recipes.core.grading.verdicts import JudgeRequest, JudgeResults, Verdicts
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.system.text import printable
@@ -27,6 +30,22 @@ def offer_grader(job: Job, yes: bool) -> None:
             graders.give(task)
 
 
+def keep_rubric_scores(job: Job, written: str) -> None:
+    """`--rubric-scores`"""
+    from recipes.taskfile.grading.rubric_scores import save_operator_scores
+    from recipes.taskfile.recipe import recipe_of
+
+    require_task_file(job, "--rubric-scores")
+    try:
+        scores = [float(each) for each in written.replace(",", " ").split()]
+    except ValueError:
+        raise BadInput(
+            f"--rubric-scores can't be {written!r}.", "Write numbers from 0 to 1, as in 1,0.75,0.5."
+        ) from None
+    recipe = recipe_of(job)
+    save_operator_scores(recipe.task, job.workspace, recipe.transcript_in(job.workspace), scores)
+
+
 class Judging:
     """`--judge`. Made before any other work, so that a wrong setting costs no time."""
 
@@ -40,9 +59,37 @@ class Judging:
         self._endpoint: Endpoint = endpoint
         self._aside = aside
         self._heard: JudgeResults | None = None
+        self._rubric_work = self._rubric_failure = ""
 
     def judged(self, job: Job) -> Job:
         """A failure counts for this command only, and replaces no verdict that was kept."""
+        job = self._with_verdicts(job)
+        return self._with_rubric(job) if _has_judge_rubric(job) else job
+
+    def _with_rubric(self, job: Job) -> Job:
+        from recipes.taskfile.grading.rubric_judge import judge_rubric
+        from recipes.taskfile.grading.rubric_scores import fingerprint
+        from recipes.taskfile.recipe import recipe_of
+
+        recipe = recipe_of(job)
+        attempt = (recipe.task, job.workspace, recipe.transcript_in(job.workspace))
+        if (work := fingerprint(*attempt)) != self._rubric_work:  # --watch asks only on a change
+            self._rubric_work, self._rubric_failure = work, ""
+            _say(f"Asking {self._endpoint.name} to score the rubric…")
+            try:
+                judge_rubric(*attempt, self._endpoint)
+            except Problem as problem:
+                self._rubric_failure = problem.cause
+        if not (failure := self._rubric_failure):
+            return job
+
+        def grade(results: Results, given: Verdicts | None) -> Scorecard:
+            card = recipe.grade(results, given)
+            return replace(card, judge_failed=True, warnings=(failure, *card.warnings))
+
+        return replace(job, recipe=replace(recipe, grade=grade))
+
+    def _with_verdicts(self, job: Job) -> Job:
         from recipes.tools.judge.judging import ask_judge, failure
 
         try:
@@ -60,7 +107,7 @@ class Judging:
         if failed:
             _say(f"The judge failed: {failed.note}.")
             return
-        if not judge_results:
+        if not judge_results and not _has_judge_rubric(job):
             _say("The grader has nothing to show a judge yet.")
         if (
             judge_results or not job.recipe.rubric
@@ -76,6 +123,14 @@ class Judging:
         from recipes.taskfile.runner import relay
 
         return relay.ask(self._endpoint, request)
+
+
+def _has_judge_rubric(job: Job) -> bool:
+    if job.recipe.rubric or not catalog.is_task_file(job.recipe):
+        return False
+    from recipes.taskfile.recipe import recipe_of
+
+    return bool(recipe_of(job).task.rubric)
 
 
 def _say(text: str) -> None:

@@ -8,9 +8,11 @@ from typing import Any
 
 import click
 
+from recipes.core.grading.scorecard import SYMBOLS, Status
 from recipes.core.system.problems import BadInput
 
 SCHEMA = 1
+COLOURS = {"pass": "green", "partial": "yellow", "fail": "red", "unjudged": "blue"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Agree to whatever needs consent.")
@@ -23,6 +25,10 @@ def is_interactive() -> bool:
 
 def print_json(fields: dict[str, Any]) -> None:
     click.echo(json.dumps({"schema": SCHEMA, **fields}, indent=2))
+
+
+def status_mark(status: Status | None) -> str:
+    return click.style(SYMBOLS[status], fg=COLOURS[status]) if status else "·"
 
 
 def consent(question: str, yes: bool) -> bool:

@@ -6,24 +6,31 @@ import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import cast
 
 from recipes.core.engine.recipe import Job, Recipe, Step, guides
-from recipes.core.grading import verdicts as kept_verdicts
 from recipes.core.grading.results import Results
-from recipes.core.grading.rubric import Rubric, Vision
-from recipes.core.grading.scorecard import Scorecard
-from recipes.core.grading.verdicts import Judge, Verdicts
+from recipes.core.grading.rubric import Vision
+from recipes.core.grading.verdicts import Judge
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.workspace.workspace import TASK_WORKSPACE, Workspace
+from recipes.review.verify.runner import listed
 from recipes.taskfile.grading import scorecards
-from recipes.taskfile.grading.background import BackgroundGrader
+from recipes.taskfile.grading.scorers import BuiltInScorer, TaskScorer
+from recipes.taskfile.grading.wanted_files import asked_for
 from recipes.taskfile.reading.deliverables import Deliverable, files_of
 from recipes.taskfile.reading.reader import Task, as_it_is_now
+from recipes.taskfile.reading.transcript import Transcript
 from recipes.taskfile.runner import consent
-from recipes.taskfile.runner.grader import Failure, Graded, run_grader
+from recipes.taskfile.runner.grader import run_grader
+from recipes.taskfile.workspace import layout
+from recipes.taskfile.workspace.files import task_workspace
+from recipes.taskfile.workspace.migration import migrate
+from recipes.taskfile.workspace.replies import stored_transcript
+from recipes.taskfile.workspace.sources import find_sources
+
+SCREENSHOT = re.compile(r"screen[ -]?(?:shot|capture|grab)|截图|截圖|截屏|擷圖", re.I)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +39,9 @@ class TaskRecipe(Recipe):
 
     opened: Task
     deliverables: tuple[Deliverable, ...] = ()
+    """By the prompt alone. `wanted_files.deliverables` adds what the grader looks for."""
+    transcript: Transcript | None = None
+    """Given on the command line, in place of the operator's stored replies."""
 
     @property
     def task(self) -> Task:
@@ -44,16 +54,32 @@ class TaskRecipe(Recipe):
     def address(self) -> str:
         return str(self.task.path)
 
+    def transcript_in(self, workspace: Workspace) -> Transcript:
+        given = self.transcript
+        return stored_transcript(self.task, workspace) if given is None else given
+
     def workspace(self, folder: str | Path | None) -> Workspace:
-        if folder is None and not self.rubric:
-            for place in map(Workspace, (Path.cwd(), TASK_WORKSPACE)):
-                if any(each.is_in(place) for each in self.deliverables):
-                    return Workspace.at(place.root)
-        return super().workspace(folder)
+        if self.rubric:
+            return super().workspace(folder)
+        if folder is None:
+            places = filter(self._is_in_use, (Path.cwd(), TASK_WORKSPACE))
+            folder = next(places, f"opsconsole-{self.name}")
+        return task_workspace(folder)
+
+    def _is_in_use(self, folder: Path) -> bool:
+        """One common name, such as README.md, must not get inputs laid out in someone's project."""
+        if declared := find_sources(self.task).files:
+            laid_out = layout.laid_out_before(self.task, Workspace(folder, external_state=True))
+            return bool(laid_out) or all(os.path.lexists(folder / name) for name in declared)
+        has_input = any(os.path.exists(folder / name) for name in self.inputs)
+        return has_input or any(each.matches(Workspace(folder)) for each in self.deliverables)
 
     def lay_out(self, workspace: Workspace) -> None:
         if self.rubric:
             super().lay_out(workspace)
+        else:
+            migrate(workspace)
+            layout.lay_out(self.task, workspace)
 
     def missing_inputs(self, workspace: Workspace) -> list[str]:
         return [each for each in self.inputs if not os.path.exists(workspace.root / each)]
@@ -61,12 +87,14 @@ class TaskRecipe(Recipe):
     def manual_work_note(self, workspace: Workspace) -> str:
         if self.rubric:
             return ""
-        missing = ", ".join(each.path for each in self.deliverables if not each.is_in(workspace))
-        return (
-            "This task has no hands-free steps: do it with `opsconsole open`."
-            + " Its warm-up was not run; the console shows it." * bool(self.task.warmup)
-            + f"\nStill to make: {missing}" * bool(missing)
-        )
+        lines = ["This task has no hands-free steps: do it with `opsconsole open`."]
+        if self.task.warmup:
+            lines.append("Its warm-up was not run; the console shows it.")
+        if removed := layout.removed_inputs(self.task, workspace):
+            lines.append(f"Inputs that have gone (--reset brings them back): {listed(removed)}")
+        if missing := [each.path for each in self.deliverables if not each.is_in(workspace)]:
+            lines.append(f"Still to make: {', '.join(missing)}")
+        return "\n".join(lines)
 
     def ask_judge(self, results: Results, judge: Judge) -> None:
         if self.rubric:
@@ -80,9 +108,10 @@ class TaskRecipe(Recipe):
                 lambda request: (
                     scorecards.NOTHING_TO_SEE if scorecards.is_empty(request) else judge(request)
                 ),
+                transcript=self.transcript_in(results.workspace),
             )
             if result.failure:
-                raise Problem(result.failure.text)
+                raise Problem(str(result.failure))
 
 
 def recipe_for(task: Task, built_in: Recipe | None = None) -> TaskRecipe:
@@ -92,86 +121,45 @@ def recipe_for(task: Task, built_in: Recipe | None = None) -> TaskRecipe:
         return replace(
             TaskRecipe(**vars(built_in), opened=task),
             rubric=rubric,
-            grade=Grading(task, rubric).card,
+            grade=BuiltInScorer(task, rubric).card,
             time_limit_s=task.time_limit_s or built_in.time_limit_s,
         )
-    deliverables, inputs = files_of(task)
+    deliverables = asked_for(task)
     return TaskRecipe(
         name=re.sub(r"[^\w.-]+", "-", task.id)[:60],
         title=task.name,
         summary=f"The task in {task.path.name}.",
         time_limit_s=task.time_limit_s,
         steps=_steps(task, deliverables),
-        grade=Grading(task, None).card,
-        inputs=inputs,
+        grade=TaskScorer(task).card,
+        inputs=files_of(task)[1],
+        external_state=True,
         opened=task,
         deliverables=deliverables,
     )
 
 
+def with_transcript(job: Job, transcript: Transcript) -> Job:
+    """The same job, graded on this transcript and not on the stored replies."""
+    recipe = recipe_of(job)
+    grade = TaskScorer(recipe.task, transcript).card
+    return replace(job, recipe=replace(recipe, transcript=transcript, grade=grade))
+
+
 def with_background_grading(job: Job, on_ready: Callable[[], None]) -> Job:
     """The same job, but scoring it never waits for a task file's grader."""
-    if not isinstance(job.recipe, TaskRecipe):
+    recipe = job.recipe
+    if not isinstance(recipe, TaskRecipe):
         return job
-    grading = Grading(job.recipe.task, job.recipe.rubric, on_ready)
-    return replace(job, recipe=replace(job.recipe, grade=grading.card))
+    if recipe.rubric:
+        grade = BuiltInScorer(recipe.task, recipe.rubric, on_ready).card
+    else:
+        grade = TaskScorer(recipe.task, recipe.transcript, on_ready).card
+    return replace(job, recipe=replace(recipe, grade=grade))
 
 
 def recipe_of(job: Job) -> TaskRecipe:
     return cast(TaskRecipe, job.recipe)
-
-
-class Grading:
-    def __init__(
-        self, task: Task, rubric: Rubric | None, on_ready: Callable[[], None] | None = None
-    ) -> None:
-        self._rubric, self._on_ready = rubric, on_ready
-        self._take(task)
-
-    def _take(self, task: Task) -> None:
-        self._task, rubric, on_ready = task, self._rubric, self._on_ready
-        self._grade = self._beside_rubric if rubric else partial(scorecards.graded, task)
-        self._live = (
-            BackgroundGrader(self._grade, on_ready, journal=not rubric) if on_ready else None
-        )
-
-    def card(self, results: Results, verdicts: Verdicts | None) -> Scorecard:
-        try:
-            if (task := as_it_is_now(self._task)) != self._task:
-                self._take(task)
-        except BadInput as problem:
-            if not self._rubric:
-                return scorecards.own_card(
-                    self._task, Graded(failure=Failure(str(problem))), allowed=True
-                )
-        allowed = not consent.is_needed(self._task)
-        if not self._rubric:
-            result, fresh = self._result(results.workspace, verdicts, allowed)
-            return replace(
-                scorecards.own_card(self._task, result, allowed=allowed), grading=not fresh
-            )
-        card = self._rubric.grade(results, verdicts)
-        if card.unread:
-            return card
-        shown = [results.path(name) for name in self._rubric.judged_pictures(results)]
-        given = verdicts or kept_verdicts.saved(results.workspace, shown)
-        judged = given if isinstance(given, Verdicts) else None
-        result, fresh = self._result(results.workspace, judged, allowed)
-        return scorecards.compared(self._task, card, result if fresh else None, allowed=allowed)
-
-    def _result(
-        self, workspace: Workspace, verdicts: Verdicts | None, allowed: bool
-    ) -> tuple[Graded | None, bool]:
-        if not (self._task.grader and allowed):
-            return None, True
-        if self._live:
-            return self._live.latest(workspace, verdicts)
-        return self._grade(workspace, verdicts), True
-
-    def _beside_rubric(self, workspace: Workspace, verdicts: Verdicts | None) -> Graded:
-        judge = (lambda _: verdicts) if verdicts else None
-        # In the background it must not slow the work that the steps are timing.
-        return run_grader(self._task, workspace, judge, niceness=10 if self._live else 0)
 
 
 def _in_its_words(vision: Vision, task: Task) -> Vision:
@@ -197,17 +185,22 @@ def _in_its_words(vision: Vision, task: Task) -> Vision:
 
 def _steps(task: Task, deliverables: tuple[Deliverable, ...]) -> tuple[Step, ...]:
     texts = guides("taskfile")
-    pictures = [e.name for e in deliverables if e.path.endswith(".png") and "*" not in e.path]
-    others = [each for each in deliverables if each.name not in pictures]
+    wants_screenshots = SCREENSHOT.search(task.all_prompts) is not None
+    pictures = [each for each in deliverables if wants_screenshots and each.is_picture]
+    others = [each for each in deliverables if each not in pictures and each.count]
 
-    def step(id: str, title: str) -> Step:
-        return Step(id, title, texts[id], f"recipes.taskfile.steps.{id}")
+    def step(id: str, title: str, files: list[Deliverable]) -> Step:
+        def made(workspace: Workspace) -> tuple[int, int]:
+            return sum(each.is_in(workspace) for each in files), len(files)
 
-    def made(workspace: Workspace) -> tuple[int, int]:
-        return sum(each.is_in(workspace) for each in others), len(others)
+        module = f"recipes.taskfile.steps.{id}"
+        return Step(id, title, texts[id], module, tally=made if files else None)
 
-    return (
-        *[step("warmup", "See the warm-up")] * bool(task.warmup),
-        replace(step("commands", "Run commands"), tally=made if others else None),
-        replace(step("screenshots", "Take screenshots"), outputs=lambda _: pictures),
-    )
+    steps = [step("warmup", "See the warm-up", [])] if task.warmup else []
+    steps.append(step("commands", "Run commands", others))
+    any_picture = any(each.path.endswith((".png", "/")) for each in deliverables)
+    if wants_screenshots and (any_picture or not deliverables):
+        names = [each.name for each in pictures if each.path.startswith("results/")]
+        screenshots = step("screenshots", "Take screenshots", pictures)
+        steps.append(replace(screenshots, outputs=lambda _: names))
+    return tuple(steps)

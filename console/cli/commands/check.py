@@ -10,7 +10,7 @@ import click
 from console import catalog
 from console.cli import options
 from console.cli.checklist_text import print_checklist
-from console.cli.grading import Judging, offer_grader
+from console.cli.grading import Judging, keep_rubric_scores, offer_grader
 from console.cli.terminal import json_option, yes_option
 from recipes.core.engine.recipe import Job
 from recipes.review.scoring import score
@@ -23,12 +23,16 @@ Examples:
   opsconsole check postgres --verdicts verdicts.json --json
   opsconsole check pyspy --watch
   opsconsole check pyspy --judge
-  opsconsole check task.md -w my-run --yes"""
+  opsconsole check task.md -w my-run --yes
+  opsconsole check task.md -w my-run --reply answer.txt"""
 )
 @options.recipe_argument
 @options.workspace_option
 @options.verdicts_option
 @options.judge_option
+@options.reply_option
+@options.transcript_option
+@options.rubric_option
 @click.option("--watch", is_flag=True, help="Print it again whenever it changes.")
 @yes_option
 @json_option
@@ -37,6 +41,9 @@ def command(
     workspace: str | None,
     verdicts: str | None,
     judge: bool,
+    replies: tuple[str, ...],
+    transcript: str | None,
+    rubric_scores: str | None,
     watch: bool,
     yes: bool,
     as_json: bool,
@@ -45,10 +52,14 @@ def command(
 
     RECIPE is a recipe's name, or a task file, whose own grader runs only with your consent.
     """
-    job = options.job(recipe, workspace, verdicts)
+    job = options.job(recipe, workspace, verdicts, replies, transcript)
     judging = Judging(job, aside=True) if judge else None
     offer_grader(job, yes)
-    if not job.workspace.results.is_dir():
+    if rubric_scores is not None:
+        keep_rubric_scores(job, rubric_scores)
+    if job.recipe.external_state and not job.workspace.root.is_dir():
+        click.echo(f"There is no folder {job.workspace.root} yet.", err=True)
+    elif not job.recipe.external_state and not job.workspace.results.is_dir():
         click.echo(f"There is no results folder in {job.workspace.root} yet.", err=True)
     if watch:
         _watch(job, judging, as_json)

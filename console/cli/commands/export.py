@@ -2,9 +2,11 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import click
 
+from console import catalog
 from console.cli import options
 from console.cli.commands.verify import around_results
 from console.cli.grading import offer_grader
@@ -18,7 +20,8 @@ from recipes.core.system.problems import BadInput
     epilog="""\b
 Examples:
   opsconsole export postgres -w my-run -o review.html
-  opsconsole export pyspy --verdicts verdicts.json -o review.html"""
+  opsconsole export pyspy --verdicts verdicts.json -o review.html
+  opsconsole export task.md -w my-run --reply answer.txt -o review.html"""
 )
 @options.recipe_argument
 @options.workspace_option
@@ -31,20 +34,21 @@ Examples:
     help="The page to write, or - for standard output.",
 )
 @options.verdicts_option
+@options.reply_option
+@options.transcript_option
 @yes_option
-def command(
-    recipe: str, workspace: str | None, output: str, verdicts: str | None, yes: bool
-) -> int:
-    """Write one HTML page for a reviewer: the score, the evidence, the findings, the timeline."""
-    from recipes.review.export.page import page
+def command(output: str, yes: bool, **given: Any) -> int:
+    """Write one HTML page for a reviewer: the score, the evidence, the findings, the timeline.
 
-    job = around_results(options.job(recipe, workspace, verdicts))
+    For a task file: the prompt, the work, the score and the explanations.
+    """
+    job = around_results(options.job(**given))
     offer_grader(job, yes)
     if output == "-":
-        click.echo(page(job).encode(errors="replace"), nl=False)
+        click.echo(_page(job).encode(errors="replace"), nl=False)
         return 0
     target = _target(output, job)
-    html = page(job)
+    html = _page(job)
     try:
         write_atomically(target, html)
     except OSError as error:
@@ -53,6 +57,18 @@ def command(
         ) from error
     click.echo(f"Wrote {output} ({target.stat().st_size / 1024:,.0f} KB).")
     return 0
+
+
+def _page(job: Job) -> str:
+    if job.recipe.rubric or not catalog.is_task_file(job.recipe):
+        from recipes.review.export.page import page
+
+        return page(job)
+    from recipes.taskfile.export import task_page
+
+    if not job.workspace.root.is_dir():
+        raise BadInput(f"There is no folder {job.workspace.root}.", "Give -w the task's workspace.")
+    return task_page(job)
 
 
 def _target(output: str, job: Job) -> Path:

@@ -12,6 +12,7 @@ from console.cli.recipe_flags import RecipeCommand
 from console.cli.terminal import consent, json_option, yes_option
 from recipes import registry
 from recipes.core.engine.events import Ended, Event, Output, Progress, Saved, Started
+from recipes.core.engine.recipe import Job
 from recipes.core.system.text import printable
 from recipes.review.scoring import score
 
@@ -31,7 +32,8 @@ def _step_ids(context: click.Context, _: click.Parameter, start: str) -> list[st
 Examples:
   opsconsole run postgres -w my-run --yes
   opsconsole run postgres --dsn service=staging --until baseline
-  opsconsole run pyspy --judge --json""",
+  opsconsole run pyspy --judge --json
+  opsconsole run task.md -w my-run""",
 )
 @options.recipe_argument
 @options.workspace_option
@@ -43,10 +45,22 @@ Examples:
 )
 @options.verdicts_option
 @options.judge_option
+@options.reply_option
+@options.transcript_option
+@click.option(
+    "--reset",
+    is_flag=True,
+    help="Bring back a task file's inputs. Your edited copies are kept in the state folder.",
+)
 @yes_option
 @json_option
-def command(until: str | None, judge: bool, yes: bool, as_json: bool, **given: Any) -> int:
-    """Do a recipe's steps hands-free, then print the checklist. Resumes where it stopped."""
+def command(
+    until: str | None, judge: bool, reset: bool, yes: bool, as_json: bool, **given: Any
+) -> int:
+    """Do a recipe's steps hands-free, then print the checklist. Resumes where it stopped.
+
+    For a task file, this lays out its inputs and then checks.
+    """
     import asyncio
 
     from recipes.core.engine.autopilot import Autopilot
@@ -58,6 +72,8 @@ def command(until: str | None, judge: bool, yes: bool, as_json: bool, **given: A
             return False
 
     job = options.job(**given)
+    if reset:
+        options.require_task_file(job, "--reset")
     last = job.recipe.step(until) if until else None
     judging = Judging(job, aside=False) if judge else None
     offer_grader(job, yes)
@@ -65,6 +81,8 @@ def command(until: str | None, judge: bool, yes: bool, as_json: bool, **given: A
     with job.workspace.lock(job.recipe.address):
         job.lay_out()
         _say(f"Workspace: {job.workspace.root}")
+        if reset:
+            _reset(job)
         if note := job.recipe.manual_work_note(job.workspace):
             _say(note)
         ended = None if note else asyncio.run(autopilot.run(job, last))
@@ -80,6 +98,16 @@ def command(until: str | None, judge: bool, yes: bool, as_json: bool, **given: A
         _say(f'opsconsole: "{ended.step.title}" failed. {ended.problem}')
         return ended.problem.exit_status
     return status
+
+
+def _reset(job: Job) -> None:
+    from recipes.taskfile.recipe import recipe_of
+    from recipes.taskfile.workspace.layout import reset_inputs
+
+    layout = reset_inputs(recipe_of(job).task, job.workspace)
+    _say(f"Inputs brought back: {len(layout.written)}.")
+    if layout.backup:
+        _say(f"What was in their place is in {layout.backup}")
 
 
 def _say(text: str, **style: Any) -> None:

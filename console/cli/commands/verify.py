@@ -42,7 +42,13 @@ Examples:
 @json_option
 def command(recipe: str, workspace: str | None, as_json: bool) -> int:
     """Check that the evidence holds together, whoever made it. Only reads the workspace."""
-    audit = verify(around_results(options.job(recipe, workspace)))
+    job = around_results(options.job(recipe, workspace))
+    if job.recipe.external_state:
+        from recipes.taskfile.workspace.migration import for_reading
+
+        is_external = for_reading(job.workspace).external_state
+        job = replace(job, recipe=replace(job.recipe, external_state=is_external))
+    audit = verify(job)
     if as_json:
         print_json(audit.as_json())
     else:
@@ -53,7 +59,8 @@ def command(recipe: str, workspace: str | None, as_json: bool) -> int:
 def around_results(job: Job) -> Job:
     """A reviewer may well name the results folder itself."""
     root = job.workspace.root
-    if root.name == "results" and not job.workspace.results.exists():
+    is_own_workspace = job.workspace.external_state and job.workspace.state_dir.is_dir()
+    if root.name == "results" and not job.workspace.results.exists() and not is_own_workspace:
         job = replace(job, workspace=Workspace(root.parent))
     if job.recipe.rubric and not has_any_file(job):
         for other in registry.load_all().recipes:

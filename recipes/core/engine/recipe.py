@@ -89,6 +89,8 @@ class Recipe:
     """`module:NAME` of an `ExportTemplate`, which adds to the exported page."""
     demo: str = ""
     """`module:NAME` of a `Demo`."""
+    external_state: bool = False
+    """Keep the console's state out of the workspace, in the user's state folder."""
 
     def __post_init__(self) -> None:
         if self.grade is _no_grader and self.rubric:
@@ -159,6 +161,10 @@ class Job:
     workspace: Workspace
     options: Mapping[str, Any] = field(default_factory=dict)
     verdicts: Verdicts | None = None
+
+    def __post_init__(self) -> None:
+        workspace = Workspace(self.workspace.root, self.recipe.external_state)
+        object.__setattr__(self, "workspace", workspace)
 
     def lay_out(self) -> None:
         """Put the inputs in the workspace, which this process must have locked."""

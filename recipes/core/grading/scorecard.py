@@ -1,6 +1,5 @@
 """What a grader says about a workspace, and why. Every view of the score draws one of these."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -49,7 +48,7 @@ class Scorecard:
     unread: int = 0
     """Pictures still being read. Until there are none, the score may yet rise."""
     by_key: bool = False
-    """The grader is a task file's own, so its keys can't be tied to the criteria."""
+    """The grader is a task file's own, so its scores are shown by key."""
     failure: str = ""
     """Why that grader gave no scores, if it was run."""
     grading: bool = False
@@ -57,6 +56,16 @@ class Scorecard:
     judge_failed: bool = False
     simulated: bool = False
     """The verdicts are the demo's, not a judge's."""
+
+    @property
+    def automated_score(self) -> float | None:
+        return self.overall_score
+
+    @property
+    def blended_score(self) -> float | None:
+        """The score with the judge's part. A rubric's overall score has it once a judge answers."""
+        unjudged = self.scores.get("judge_method") in (None, "", "failed", "unavailable")
+        return None if unjudged else self.overall_score
 
     @property
     def binding_cap(self) -> ActiveCap | None:
@@ -67,17 +76,14 @@ class Scorecard:
 
     @property
     def passed(self) -> bool:
-        if self.by_key and (self.overall_score == 0 or self.judge_failed):
-            return False  # whichever criteria those keys belong to
         return not self.failure and not any(
             each.status in ("fail", "partial") for each in self.criteria
         )
 
     @property
     def keyed(self) -> list[tuple[Status | None, str, str]]:
-        """The scores by key as they are shown. Only a share from 0 to 1 has a status."""
-        shown = self.scores.items() if self.by_key else ()
-        return [(_status(value), key, _shown(value)) for key, value in shown]
+        """The scores by key as they are shown, if they are: a rubric shows its criteria."""
+        return []
 
     @property
     def figure(self) -> str:
@@ -89,6 +95,9 @@ class Scorecard:
         return {
             "recipe": self.recipe,
             "overall_score": self.overall_score,
+            "automated_score": self.automated_score,
+            "blended_score": self.blended_score,
+            "explanations": {},
             "scores": dict(self.scores),
             "criteria": [
                 {"id": each.id, "title": each.title, "status": each.status, "reason": each.reason}
@@ -100,17 +109,3 @@ class Scorecard:
             "warnings": [*filter(None, [self.failure]), *self.warnings],
             "basis": self.basis or None,
         }
-
-
-def _status(value: object) -> Status | None:
-    if not isinstance(value, float) or not 0 <= value <= 1:
-        return None  # a whole number may be a count, and True may mean "cheated"
-    return "pass" if value == 1 else "partial" if value else "fail"
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.2f}"
-    return (
-        " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    )

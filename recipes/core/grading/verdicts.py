@@ -131,7 +131,9 @@ def _save(workspace: Workspace, records: list[dict[str, Any]], aside: bool) -> N
 
 def _records(workspace: Workspace) -> list[dict[str, Any]]:
     """A workspace may come from anyone, so malformed records are skipped."""
-    lists = [load_state(file).get("given") for file in files(workspace)]
+    # Release 0.1.0 kept a task file's verdicts in the workspace, and `check` does not move them.
+    places = dict.fromkeys([*files(workspace), *files(Workspace(workspace.root))])
+    lists = [load_state(file).get("given") for file in places]
     records = [each for given in lists if isinstance(given, list) for each in given]
     return [each for each in records if _is_valid(each)]
 

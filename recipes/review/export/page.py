@@ -2,18 +2,19 @@
 
 import base64
 import io
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
 import assets
-from recipes.core.engine.recipe import Job
+from recipes.core.engine.recipe import Job, Recipe
 from recipes.core.grading.results import OcrReader, Results
 from recipes.core.grading.scorecard import SYMBOLS
 from recipes.core.system.problems import BadInput
@@ -21,6 +22,7 @@ from recipes.core.system.redaction import redact
 from recipes.core.system.text import printable
 from recipes.core.workspace.journal import Journal
 from recipes.core.workspace.timeline import timeline
+from recipes.core.workspace.workspace import Workspace
 from recipes.review.export.markdown import rendered
 from recipes.review.export.template import ExportTemplate
 from recipes.review.verify.evidence import Evidence
@@ -72,21 +74,33 @@ def page(job: Job, reader: OcrReader | None = None) -> str:
     shown = {*texts, *(each.name for each in screenshots)}
     left_out = [name for name in (*image_names, *documents) if name not in shown]
     left_out += [f"the end of {name}" for name in texts if len(texts[name]) > LONGEST_REPORT]
-    entries = Journal(job.workspace).entries()
-    step_runs = timeline(entries)
     template = resolve_name(job.recipe.export) if job.recipe.export else PLAIN_PAGE
-    return _template(template.file).render(
+    return render(
+        template.file,
+        job.recipe,
+        job.workspace,
         template.facts(evidence),
-        recipe=job.recipe,
-        folder=job.workspace.root.name,
         card=card,
         audit=audit,
         pictures=screenshots,
         reports={name: rendered(text[:LONGEST_REPORT], anchors) for name, text in texts.items()},
         left_out=listed(left_out, 10),
+    )
+
+
+def render(
+    file: Path, recipe: Recipe, workspace: Workspace, more: Mapping[str, Any] = {}, **facts: Any
+) -> str:
+    """Fill a template that extends page.html, adding what every page shows."""
+    entries = Journal(workspace).entries()
+    step_runs = timeline(entries)
+    return _template(file).render(
+        {**more, **facts},
+        recipe=recipe,
+        folder=workspace.root.name,
         step_runs=step_runs[-MAX_STEP_RUNS:],
         earlier=max(0, len(step_runs) - MAX_STEP_RUNS),
-        titles={step.id: step.title for step in job.recipe.steps},
+        titles={step.id: step.title for step in recipe.steps},
         tools={name: each for entry in entries for name, each in entry.tools.items()},
         symbols=SYMBOLS,
         made=datetime.now(UTC),
@@ -116,13 +130,13 @@ def _redacted(value: object) -> object:
 def _screenshots(evidence: Evidence, names: list[str]) -> list[EmbeddedImage]:
     files = [evidence.data(name) or b"" for name in names]
     with ThreadPoolExecutor(2) as pool:
-        embedded = zip(names, pool.map(_embedded, files), strict=True)
+        embedded = zip(names, pool.map(embed_image, files), strict=True)
         return [
             EmbeddedImage(name, f"picture-{n}", *e) for n, (name, e) in enumerate(embedded, 1) if e
         ]
 
 
-def _embedded(data: bytes) -> tuple[tuple[int, int], Markup] | None:
+def embed_image(data: bytes) -> tuple[tuple[int, int], Markup] | None:
     """The size and a lossless data URL. Metadata is dropped, since it can hold anything."""
     try:
         image = images.pixels(data)

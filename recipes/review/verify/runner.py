@@ -53,7 +53,7 @@ def has_any_file(job: Job) -> bool:
 
 
 def verify(job: Job, reader: OcrReader | None = None) -> Verification:
-    if not job.workspace.results.is_dir():
+    if not (job.workspace.root if job.recipe.external_state else job.workspace.results).is_dir():
         raise BadInput(
             f"There is no results folder in {job.workspace.root}.",
             "Give -w the folder that holds results/.",

@@ -1,15 +1,16 @@
-"""What a task file's own grader says, as a scorecard."""
+"""Running a task's grader on the kept verdicts, and comparing it with a built-in rubric."""
 
 import math
 from dataclasses import replace
 from typing import Any
 
 from recipes.core.grading import verdicts as kept_verdicts
-from recipes.core.grading.scorecard import CriterionResult, Scorecard
+from recipes.core.grading.scorecard import Scorecard
 from recipes.core.grading.verdicts import JudgeRequest, Verdicts
 from recipes.core.system.keys import key_name
 from recipes.core.workspace.workspace import Workspace
 from recipes.taskfile.reading.reader import Task
+from recipes.taskfile.reading.transcript import Transcript
 from recipes.taskfile.runner.grader import Graded, run_grader
 
 ASK = f"Ask a judge ({key_name('console.judge')} in the console, or --judge), or pass --verdicts."
@@ -22,7 +23,13 @@ def is_empty(request: JudgeRequest) -> bool:
     return not (request.questions and (request.pictures or request.text.strip()))
 
 
-def graded(task: Task, workspace: Workspace, verdicts: Verdicts | None) -> Graded:
+def graded(
+    task: Task,
+    workspace: Workspace,
+    verdicts: Verdicts | None,
+    transcript: Transcript = (),
+    trace: dict[str, Any] | None = None,
+) -> Graded:
     """With these verdicts, else with those kept if they all still hold, else with no judge."""
     used: list[Verdicts | None] = []
 
@@ -33,16 +40,17 @@ def graded(task: Task, workspace: Workspace, verdicts: Verdicts | None) -> Grade
         return used[-1] or NOTHING_TO_SEE
 
     if verdicts or kept_verdicts.any_saved_for_task_file(workspace):
-        result = run_grader(task, workspace, judge)
+        result = run_grader(task, workspace, judge, transcript=transcript, trace=trace)
         if all(used):
             return _resting_on(result, [each for each in used if each])
         note = f"The verdict lapsed when what the judge is shown changed. {ASK}"
     else:
         note = f"grade() ran without its judge, which may lower the score. {ASK}"
-    result = run_grader(task, workspace, None)
-    if result.failure or not (task.grader and "_judge_helper" in task.grader.text):
+    result = run_grader(task, workspace, None, transcript=transcript, trace=trace)
+    imports_helper = task.grader and "_judge_helper" in task.grader.text
+    if result.failure or not (result.judge_missing or imports_helper):
         return result
-    return replace(result, warnings=(*result.warnings, note))
+    return replace(result, warnings=(*result.warnings, note), judge_missing=True)
 
 
 def _resting_on(result: Graded, used: list[Verdicts]) -> Graded:
@@ -53,41 +61,6 @@ def _resting_on(result: Graded, used: list[Verdicts]) -> Graded:
             result, warnings=(*result.warnings, warning), basis=failed.basis, judge_failed=True
         )
     return replace(result, basis=next((each.basis for each in used if each.basis), ""))
-
-
-def own_card(task: Task, result: Graded | None, *, allowed: bool) -> Scorecard:
-    """`result` is None when the grader has not run."""
-    warnings = list(result.warnings) if result else []
-    overall = _overall(result)
-    reason = "grade() does not say which of its keys belong to which criterion."
-    if not task.grader:
-        reason = (
-            "This task has no automated checks (Python under `## Automated Checks`), so its "
-            "criteria are for a person to judge."
-        )
-    elif not allowed:
-        reason = "The task's grader has not run."
-        warnings.append(f"The grader in {task.path.name} was not run. {ALLOW}")
-    elif result and result.failure:
-        reason = "The task's grader failed."
-    elif result and overall is None:
-        warnings.append("grade() gives no overall_score, so there are only the scores by key.")
-    return Scorecard(
-        task.id,
-        overall,
-        result.scores if result else {},
-        tuple(CriterionResult(id, text, "unjudged", reason) for id, text in task.criteria),
-        warnings=tuple(warnings),
-        basis=result.basis if result else "",
-        judge_failed=bool(result and result.judge_failed),
-        by_key=True,
-        failure=str(result.failure or "") if result else "",
-    )
-
-
-def _overall(result: Graded | None) -> float | None:
-    value = result.scores.get("overall_score") if result else None
-    return float(value) if isinstance(value, int | float) and abs(value) < 1e300 else None
 
 
 def compared(task: Task, card: Scorecard, result: Graded | None, *, allowed: bool) -> Scorecard:

@@ -1,11 +1,13 @@
 """The files that a prompt asks for. The format has no field for them, so its wording is read."""
 
+import glob
 import mimetypes
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -33,6 +35,14 @@ CUE = re.compile(f"(?P<writes>{WRITES})|{READS}", re.I | re.A)
 SENTENCE_END = re.compile(r"[.!?]\s|[。！？]")
 NAME = re.compile(r"`([^`\n]+)`|(?<![\w./:-])([A-Za-z0-9_./][\w./*<>{}-]*)", re.A)
 RANGE = re.compile(r"\s*(?:…+|\.{2,3}|to|through|[-–~～到至])\s*")
+NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+COUNT = re.compile(
+    rf"(?<![\w.-])([2-9]|[1-9]\d|{'|'.join(NUMBERS)}) (?:[a-z-]+ )?"
+    r"(?:files|images|pictures|screenshots|reports|documents|charts|pages|replies)\b"
+    r"|(?<![\d.])([2-9]|[1-9]\d) ?(?:张|張|份|[个個](?:文件|檔案))",
+    re.I | re.A,
+)
+SEVERAL = re.compile(r"\b(?:each|every\w*|per|all|any\w*|files|several)\b|每|各|所有", re.I | re.A)
 NUMBERED = re.compile(r"(.*\D|)(\d{1,3})(\D*)")
 
 
@@ -43,16 +53,32 @@ class Deliverable:
     wish: str
     """What the prompt says beside it."""
 
+    count: int | None = 1
+    """How many files are wanted. None if the prompt wants several and does not say how many."""
+
     @property
     def name(self) -> str:
         """From results/, as steps name their files."""
-        return os.path.relpath(self.path, "results") + "/" * self.path.endswith("/")
+        return os.path.relpath(self.path, "results") + ("/" if self.path.endswith("/") else "")
+
+    @property
+    def pattern(self) -> str:
+        return f"{self.path}*" if self.path.endswith("/") else self.path
+
+    @property
+    def is_picture(self) -> bool:
+        return self.path.endswith(".png") and "*" not in self.path
+
+    def matches(self, workspace: Workspace) -> list[str]:
+        """The files that are there, from the workspace."""
+        pattern = "*".join(map(glob.escape, self.pattern.split("*")))
+        found = glob.glob(pattern, root_dir=workspace.root)
+        if self.path.endswith("/"):
+            return sorted(found)
+        return sorted(name for name in found if os.path.isfile(workspace.root / name))
 
     def is_in(self, workspace: Workspace) -> bool:
-        pattern = self.path + "*" * self.path.endswith("/")
-        if "*" in pattern:
-            return any(workspace.root.glob(pattern))
-        return os.path.isfile(workspace.root / pattern)
+        return self.count is not None and len(self.matches(workspace)) >= self.count
 
 
 @dataclass
@@ -62,9 +88,10 @@ class Files:
     """The inputs, from the workspace."""
 
 
+@lru_cache(8)
 def files_of(task: Task) -> tuple[tuple[Deliverable, ...], tuple[str, ...]]:
     """The deliverables and the inputs."""
-    files, folder = Files(), "results"
+    files, folder = Files(), ""
     for text, wish, asked, listing in _passages(task):
         before, said, end, cued = "", "", 0, asked
         for match in NAME.finditer(text):
@@ -84,7 +111,7 @@ def files_of(task: Task) -> tuple[tuple[Deliverable, ...], tuple[str, ...]]:
             elif not wanted:
                 files.given |= dict.fromkeys([path.strip("/")] if placed and path != "/" else [])
             elif placed or not any(f"/{each}".endswith(f"/{path}") for each in files.given):
-                whole = path[1:] if placed else os.path.join(folder, path)
+                whole = path[1:] if placed else _below(folder, path)
                 run = _run_from(before, path) if RANGE.fullmatch(between) else []
                 for each in run or [whole]:
                     _add(files, each, wish, described=not match.start())
@@ -95,7 +122,7 @@ def files_of(task: Task) -> tuple[tuple[Deliverable, ...], tuple[str, ...]]:
 
 def _passages(task: Task) -> Iterator[tuple[str, str, bool, bool]]:
     """Each piece of text, its row, whether what leads to it asks for files, and if it is code."""
-    tokens = blocks(task.prompt, task.path)
+    tokens = blocks(task.all_prompts, task.path)
     heading = lead = False
     for at, token in enumerate(tokens):
         if token.type in ("fence", "code_block"):
@@ -146,6 +173,8 @@ def _path(match: re.Match[str], listing: bool) -> str | None:
         if " " in path and not has_extension:
             return None
         return "/results/" if path == "/results" else path
+    if match[1] and re.fullmatch(r"\w[\w./-]*/", path):
+        return f"/{path}"
     if has_extension and re.fullmatch(r"[\w*][\w*./+-]*", path) and not (listing and match.start()):
         return path
     return None
@@ -163,7 +192,20 @@ def _run_from(first: str, last: str) -> list[str]:
 def _add(files: Files, path: str, wish: str, described: bool) -> None:
     if path not in files.wanted or described:
         words = " ".join(wish[: 2 * LONGEST_WISH].replace("`", "").replace("**", "").split())
-        files.wanted[path] = Deliverable(path, words[:LONGEST_WISH])
+        files.wanted[path] = Deliverable(path, words[:LONGEST_WISH], _count(path, words))
+
+
+def _count(path: str, wish: str) -> int | None:
+    if "*" not in path and not path.endswith("/"):
+        return 1
+    if stated := COUNT.search(wish):
+        number = (stated[1] or stated[2]).lower()
+        return int(number) if number.isdecimal() else NUMBERS.index(number) + 2
+    return None if path.endswith("/") or "*" in wish or SEVERAL.search(wish) else 1
+
+
+def _below(folder: str, path: str) -> str:
+    return path if path.startswith(f"{folder}/") else os.path.join(folder, path)
 
 
 def _stands_for_others(deliverable: Deliverable, files: Files) -> bool:

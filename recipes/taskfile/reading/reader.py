@@ -13,8 +13,9 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from recipes.core.system.files import MB, decode, read_bytes
+from recipes.core.system.files import MB, read_bytes
 from recipes.core.system.problems import BadInput
+from recipes.taskfile.reading.encoding import utf8_text
 from recipes.taskfile.reading.front_matter import fields_of, front_matter, items_of, text_of
 from recipes.taskfile.reading.inputs import Input, grading_files, parse_inputs
 from recipes.taskfile.reading.judge_rubric import RubricCriterion, parse_rubric, with_shares
@@ -97,11 +98,11 @@ class Section:
 
 def as_it_is_now(task: Task) -> Task:
     """Read again, if its author has saved it since."""
-    stamp = _stamp(task.path)
+    stamp = file_stamp(task.path)
     return _read(task.path, stamp) if task.stamp and stamp and stamp != task.stamp else task
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
+def file_stamp(path: Path) -> tuple[int, int] | None:
     with contextlib.suppress(OSError):
         if path.is_file():
             return (facts := path.stat()).st_size, facts.st_mtime_ns
@@ -114,12 +115,8 @@ def _read(path: Path, stamp: tuple[int, int]) -> Task:
 
 
 def read_task(path: Path) -> Task:
-    stamp = _stamp(path)
-    data = read_bytes(path, SIZE_LIMIT)
-    text = decode(data)
-    if "\ufffd" in text and "\ufffd".encode() not in data:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        raise BadInput(f"Line {line} of {path} is not UTF-8 text.", "Save the file as UTF-8.")
+    stamp = file_stamp(path)
+    text = utf8_text(read_bytes(path, SIZE_LIMIT), path)
     return replace(parse_task(text, path), stamp=stamp)
 
 

@@ -20,7 +20,7 @@ async def perform(run: Run) -> None:
 
 async def _display(run: Run) -> dict[str, str]:
     """With no desktop, windows open on the display that the screenshot step captures."""
-    wanted = run.job.recipe.step("screenshots").outputs(run.workspace)
+    wanted = any(step.id == "screenshots" for step in run.job.recipe.steps)
     if run.services.running("display") or (wanted and not has_desktop() and XVFB.find()):
         return (await desktop(run)).environment
     return {}

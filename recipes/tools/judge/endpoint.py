@@ -4,8 +4,10 @@ import base64
 import json
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import SplitResult, urlsplit
 
 from recipes.core.grading.verdicts import JudgeRequest, Verdicts
@@ -19,6 +21,7 @@ from recipes.tools.judge.replies import Malformed, answers_in, error_in
 if TYPE_CHECKING:
     import httpx
 
+T = TypeVar("T")
 VARIABLES = {"url": "OPENROUTER_BASE_URL", "key": "OPENROUTER_API_KEY", "model": "JUDGE_MODEL"}
 TIMEOUT_S = 120
 TRIES = 3
@@ -89,8 +92,23 @@ class Endpoint:
         try:
             return Verdicts(self._answers(request), "vlm", "judge", self.model or self.host)
         except Problem as problem:
-            note = " ".join(printable(self._without_secrets(problem.cause)).split())
-            return Verdicts({}, "failed", "judge", note[:NOTE_LENGTH].rstrip("."))
+            return Verdicts({}, "failed", "judge", self._note(problem))
+
+    def ask_json(self, text: str, schema: dict[str, Any], read: Callable[[str], T]) -> T:
+        """Ask for an answer of this shape. `read` takes the response, or raises `Malformed`."""
+        answer_format = {"name": "answer", "strict": True, "schema": schema}
+        try:
+            return self._complete(
+                [{"type": "text", "text": text}],
+                {"type": "json_schema", "json_schema": answer_format},
+                read,
+            )
+        except Problem as problem:
+            raise Problem(f"The judge failed: {self._note(problem)}.") from None
+
+    def _note(self, problem: Problem) -> str:
+        note = " ".join(printable(self._without_secrets(problem.cause)).split())
+        return note[:NOTE_LENGTH].rstrip(".")
 
     def _without_secrets(self, text: str) -> str:
         """Servers quote the key in their error messages."""
@@ -99,9 +117,15 @@ class Endpoint:
         return text
 
     def _answers(self, request: JudgeRequest) -> dict[str, float]:
-        fields: dict[str, Any] = {"messages": [{"role": "user", "content": _content(request)}]}
+        read = partial(answers_in, keys=list(request.questions))
+        return self._complete(_content(request), _answer_format(request), read)
+
+    def _complete(
+        self, content: list[dict[str, Any]], answer_format: dict[str, Any], read: Callable[[str], T]
+    ) -> T:
+        fields: dict[str, Any] = {"messages": [{"role": "user", "content": content}]}
         fields |= {"model": self.model} if self.model else {}
-        optional = {"temperature": 0, "response_format": _answer_format(request)}
+        optional = {"temperature": 0, "response_format": answer_format}
         tries = 0
         while True:
             reply, body = self._post(fields | optional)
@@ -112,7 +136,7 @@ class Endpoint:
             tries += 1
             if reply.is_success:
                 try:
-                    return answers_in(body, list(request.questions))
+                    return read(body)
                 except Malformed:
                     if tries > 1:
                         raise

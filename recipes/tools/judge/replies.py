@@ -31,6 +31,11 @@ def answers_in(body: str, keys: Sequence[str]) -> dict[str, float]:
     return {key: answer or 0.0 for key, answer in answers.items()}
 
 
+def objects_in(body: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects in the model's answer, last first."""
+    return _objects(_message_text(body).rpartition("</think>")[2])
+
+
 def error_in(body: str) -> str:
     match _json(body):
         case {"error": {"message": str(text)}} | {"error": str(text)} | {"message": str(text)}:

@@ -1,0 +1,70 @@
+"""The deliverables, corrected by what the grader was seen to look for."""
+
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from recipes.taskfile.explain.analysis import LookedFor
+from recipes.taskfile.grading.task_card import TaskScorecard
+from recipes.taskfile.reading.deliverables import MOST, Deliverable, files_of
+from recipes.taskfile.reading.reader import Task
+from recipes.taskfile.workspace.sources import find_sources
+
+UNSTATED = "The grader looks for this file, which the prompt does not name."
+
+
+def asked_for(task: Task) -> tuple[Deliverable, ...]:
+    """What the prompt asks for, without the task's inputs."""
+    inputs = find_sources(task).files
+    return tuple(each for each in files_of(task)[0] if each.path not in inputs)
+
+
+def deliverables(card: TaskScorecard) -> tuple[Deliverable, ...]:
+    task = card.task
+    sought = _sought(card)
+    found = [_placed(each, sought) for each in asked_for(task)]
+    for each in sought:
+        name = PurePosixPath(each.path).name
+        named = name in task.all_prompts
+        listed = any(fnmatchcase(each.path, known.pattern) for known in found)
+        if not listed and not each.alternative_to and (named or _decides_a_key(each, card)):
+            found.append(Deliverable(each.path, _mention(task, name) if named else UNSTATED))
+    if card.was_graded and card.passed:  # the grader is content, so there are enough
+        found = [replace(each, count=each.count or 1) for each in found]
+    return tuple({each.path: each for each in found}.values())[:MOST]
+
+
+def _sought(card: TaskScorecard) -> list[LookedFor]:
+    """The single files that the grader looked for, other than those that the task provides."""
+    sources = find_sources(card.task)
+    given = [*sources.files, *(name for name, _ in sources.problems), *files_of(card.task)[1]]
+    given += [name for _, name in card.task.grading_files]
+    provided = {"gt", *given}
+    return [
+        each
+        for each in card.analysis.looked_for
+        if not (each.is_glob or each.is_folder or each.path.startswith(("/", ".")))
+        and provided.isdisjoint(map(str, (each.path, *PurePosixPath(each.path).parents[:-1])))
+    ]
+
+
+def _placed(deliverable: Deliverable, sought: list[LookedFor]) -> Deliverable:
+    """Where the grader looks for it, if the prompt's wording suggested another folder."""
+    name = PurePosixPath(deliverable.path).name
+    places = [each.path for each in sought if PurePosixPath(each.path).name == name]
+    if places and deliverable.path not in places:
+        return replace(deliverable, path=places[0])
+    return deliverable
+
+
+def _decides_a_key(sought: LookedFor, card: TaskScorecard) -> bool:
+    """A file that is absent is wanted only if that costs points: a grader may forbid it."""
+    if sought.found:
+        return False
+    short = (card.explanations.get(key) for key in card.short_keys)
+    return any(each.files[:1] == (sought.path,) for each in short if each)
+
+
+def _mention(task: Task, name: str) -> str:
+    line = next(line for line in task.all_prompts.splitlines() if name in line)
+    return " ".join(line.replace("`", "").split())[:300]
