@@ -50,7 +50,11 @@ class JudgeServer(ThreadingHTTPServer):
         self.closing = threading.Event()
 
     def verdict(self, request):
-        keys = request["response_format"]["json_schema"]["schema"]["required"]
+        schema = request["response_format"]["json_schema"]["schema"]
+        if rubric := schema["properties"].get("scores"):
+            scores = {key: int(key not in self.denied) for key in rubric["required"]}
+            return completion(json.dumps({"scores": scores, "notes": "Seen."}))
+        keys = schema["required"]
         return completion(json.dumps({key: int(key not in self.denied) for key in keys}))
 
     def parts(self, kind):

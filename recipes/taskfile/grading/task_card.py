@@ -73,7 +73,7 @@ class TaskScorecard(Scorecard):
                 found[key] = "fail"
             elif number < 1 and key in self.analysis.judge_keys and self.judge_missing:
                 found[key] = "unjudged"
-            elif number < 1 and self.judge_missing and self.explaining:
+            elif number == 0 and self.judge_missing and self.explaining:
                 found[key] = "unjudged"  # which keys are the judge's is not known yet
             # Beside full marks, a 0 or a False is a count or a flag, such as "cheated".
             elif number == 1 or key == OVERALL or isinstance(self.scores[key], float):

@@ -18,20 +18,22 @@ MOST = 200
 LONGEST_NAME = 200
 LONGEST_WISH = 300
 MORE_EXTENSIONS = (
-    "cfg conf cpp db diff docx go gz ini ipynb java jsonl log md ndjson odp ods odt out parquet "
-    "patch pcap pptx rs rst sql sqlite toml ts webp xlsx yaml yml"
+    "cfg conf cpp db diff docx go gz ics ini ipynb java jsonl log md ndjson odp ods odt out "
+    "parquet patch pcap pptx rs rst sql sqlite toml ts webp xlsx yaml yml"
 )
 EXTENSIONS = {each[1:] for each in mimetypes.types_map} | set(MORE_EXTENSIONS.split())
 WRITES = (
     r"\b(?:deliver\w*|outputs?|artifacts?|writ(?:e|ten|ing)|saved?|creat(?:e|ed)|produced?|"
-    r"generate|export|submit|store|put|place|screenshots?|hand in)\b"
+    r"generate|build|make|compile|draft|summari[sz]e|"
+    r"export|submit|store|put|place|screenshots?|hand in)\b"
     r"|交付|输出|产出|产物|保存|写|生成|导出|提交|截图"
 )
 READS = (
     r"\b(?:inputs?|read|from|given|provide[sd]?|using|use|run|open|see|load|of|about|against)\b"
     r"|输入|读取|根据|提供|给定|位于|打开|运行"
 )
-CUE = re.compile(f"(?P<writes>{WRITES})|{READS}", re.I | re.A)
+EXISTING = r"(?:\b(?:existing|reference)\b|参考|现有)[^,.，。]{0,15}(?:screenshot|截图)"
+CUE = re.compile(f"{EXISTING}|(?P<writes>{WRITES})|{READS}", re.I | re.A)
 SENTENCE_END = re.compile(r"[.!?]\s|[。！？]")
 NAME = re.compile(r"`([^`\n]+)`|(?<![\w./:-])([A-Za-z0-9_./][\w./*<>{}-]*)", re.A)
 RANGE = re.compile(r"\s*(?:…+|\.{2,3}|to|through|[-–~～到至])\s*")
@@ -86,6 +88,8 @@ class Files:
     wanted: dict[str, Deliverable] = field(default_factory=dict)
     given: dict[str, None] = field(default_factory=dict)
     """The inputs, from the workspace."""
+    unplaced: set[str] = field(default_factory=set)
+    """The wanted names for which the prompt gives no folder."""
 
 
 @lru_cache(8)
@@ -93,7 +97,7 @@ def files_of(task: Task) -> tuple[tuple[Deliverable, ...], tuple[str, ...]]:
     """The deliverables and the inputs."""
     files, folder = Files(), ""
     for text, wish, asked, listing in _passages(task):
-        before, said, end, cued = "", "", 0, asked
+        before, said, end, cued, nearby = "", "", 0, asked, ""
         for match in NAME.finditer(text):
             if not (path := _path(match, listing)):
                 continue
@@ -106,17 +110,29 @@ def files_of(task: Task) -> tuple[tuple[Deliverable, ...], tuple[str, ...]]:
             wanted = path.startswith("/results/") or cued
             if placed and path.endswith("/") and wanted and path.count("/") <= 2:
                 folder = path.strip("/")
+            elif not placed and path.endswith("/"):
+                # It holds the names beside it, or those of the list that it introduces.
+                if wanted and text.rstrip().endswith((":", "：")):
+                    folder = path.strip("/")
+                elif wanted:
+                    nearby = path.strip("/")
             elif len(files.wanted) + len(files.given) >= MOST:
                 break
             elif not wanted:
                 files.given |= dict.fromkeys([path.strip("/")] if placed and path != "/" else [])
             elif placed or not any(f"/{each}".endswith(f"/{path}") for each in files.given):
-                whole = path[1:] if placed else _below(folder, path)
+                whole = path[1:] if placed else _below(nearby or folder, path)
                 run = _run_from(before, path) if RANGE.fullmatch(between) else []
                 for each in run or [whole]:
                     _add(files, each, wish, described=not match.start())
                 before = whole
+                if not placed and not (nearby or folder):
+                    files.unplaced.add(whole)
     wanted_files = [each for each in files.wanted.values() if not _stands_for_others(each, files)]
+    if task.grader and any(each.path.startswith("results/") for each in wanted_files):
+        # Beside files that have their folder, a bare name that the grader lacks is an example.
+        examples = {name for name in files.unplaced if name not in task.grader.text}
+        wanted_files = [each for each in wanted_files if each.path not in examples]
     return tuple(wanted_files), tuple(each for each in files.given if each not in files.wanted)
 
 
@@ -140,7 +156,9 @@ def _passages(task: Task) -> Iterator[tuple[str, str, bool, bool]]:
                 yield text, text, lead if opener.level else heading, False
             if opener.type == "paragraph_open" and not opener.level:
                 last = SENTENCE_END.split(text.strip())[-1] or text
-                lead = "results/" in last or _cue(NAME.sub(_words_only, last), heading)
+                # "Create a project. It should include:" asks for the files that follow.
+                opening = _cue(text, heading) if "`" not in text and text.endswith(":") else heading
+                lead = "results/" in last or _cue(NAME.sub(_words_only, last), opening)
 
 
 def _words_only(match: re.Match[str]) -> str:
@@ -161,10 +179,10 @@ def _names_a_product(words: str, more: str = "") -> bool:
 
 def _path(match: re.Match[str], listing: bool) -> str | None:
     """With a leading slash if the prompt says where in the workspace it is."""
-    written = (match[1] or match[2]).strip().rstrip(".")
+    written = (match[1] or match[2]).partition(" (")[0].strip().rstrip(".")
     if not match[1]:
         written = written.removesuffix("**")
-    path = re.sub(r"(?:<[^<>]*>|\{[^{}]*\}|\*)+", "*", written).removeprefix("./")
+    path = re.sub(r"(?:<[^<>]*>|\{[^{}]*\}|\*|XXX+)+", "*", written).removeprefix("./")
     if len(path) > LONGEST_NAME or ".." in path or "//" in path or not path.isprintable():
         return None
     has_extension = PurePosixPath(path).suffix[1:].lower() in EXTENSIONS
@@ -174,7 +192,7 @@ def _path(match: re.Match[str], listing: bool) -> str | None:
             return None
         return "/results/" if path == "/results" else path
     if match[1] and re.fullmatch(r"\w[\w./-]*/", path):
-        return f"/{path}"
+        return path
     if has_extension and re.fullmatch(r"[\w*][\w*./+-]*", path) and not (listing and match.start()):
         return path
     return None

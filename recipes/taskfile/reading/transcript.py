@@ -69,16 +69,17 @@ def read_transcript(name: str) -> tuple[Transcript, list[str]]:
 def summary(transcript: Transcript) -> Iterator[tuple[str, str]]:
     """Who said or did what, for a reader: the role or `tool call`, and the text."""
     for event in transcript:
-        message = event.get("message", event) if isinstance(event, dict) else None
+        message: Any = event.get("message", event) if isinstance(event, dict) else None
         if not isinstance(message, dict) or "role" not in message:
             continue
         content = message.get("content")
+        role = str(message["role"])
         for item in content if isinstance(content, list) else [content]:
             match item:
                 case str(text) | {"text": str(text)}:
-                    yield str(message["role"]), text
-                case {"name": str(tool)}:
-                    given = item.get("arguments") or item.get("params") or item.get("input")
+                    yield role, text
+                case {"name": str(tool), **call}:
+                    given = call.get("arguments") or call.get("params") or call.get("input")
                     yield "tool call", f"{tool}({json.dumps(given or {}, ensure_ascii=False)})"
 
 

@@ -83,16 +83,15 @@ def test_nothing_is_sent_when_there_is_no_picture(tmp_path, command, server):
     assert not server.requests
 
 
-def test_run_keeps_a_task_files_verdict_in_the_workspace(tmp_path, command, server):
+def test_run_keeps_a_task_files_verdict_until_the_picture_changes(tmp_path, command, server):
     workspace = rain(tmp_path / "work")
     server.denied = {"vlm_axes"}
     assert command("run", CHART, "-w", workspace, "--yes", "--judge")[1]["overall_score"] == 0.75
     assert "vlm_bars: 图中是一张柱状图" in server.parts("text")[-1]
     assert not any(KEY.encode() in f.read_bytes() for f in tmp_path.rglob("*") if f.is_file())
-    moved = shutil.copytree(workspace, tmp_path / "moved")
-    assert command("check", CHART, "-w", moved)[1]["overall_score"] == 0.75
-    write(moved, {"results/chart.png": picture("red")})
-    report = command("check", CHART, "-w", moved)[1]
+    assert command("check", CHART, "-w", workspace)[1]["overall_score"] == 0.75
+    write(workspace, {"results/chart.png": picture("red")})
+    report = command("check", CHART, "-w", workspace)[1]
     assert "judge_method" not in report["scores"] and "lapsed" in report["warnings"][0]
     assert len(server.requests) == 1
 
@@ -101,13 +100,14 @@ def test_each_call_of_a_grader_has_its_own_verdict(tmp_path, command, server):
     write(tmp_path, {"outbox/reply_1.txt": "Go away.", "outbox/reply_2.txt": "So sorry."})
     server.replies = [(200, completion('{"polite": 0}'))]
     command("check", LETTERS, "-w", tmp_path, "--yes", "--judge")
+    assert "Tone: 1 to 5" in json.dumps(server.requests.pop())
     assert "So sorry." in server.parts("text")[-1]
     scores = command("check", LETTERS, "-w", tmp_path)[1]["scores"]
     assert (scores["polite_1"], scores["polite_2"], len(server.requests)) == (0, 1, 2)
     server.replies = [(403, "")]
     report = command("check", LETTERS, "-w", tmp_path, "--judge")[1]
     assert (report["scores"]["polite_2"], report["basis"]) == (0, "judge failed")
-    assert len(server.requests) == 3
+    assert len(server.requests) == 4  # one more call of the grader, and the rubric
 
 
 def test_a_picture_that_the_grader_makes_keeps_its_verdict(tmp_path, command, server):

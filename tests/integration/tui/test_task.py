@@ -7,9 +7,12 @@ from recipes.core.workspace.workspace import Workspace
 from tests.support.driving import console, press, text, until
 from tests.support.taskfile.task_files import (
     CHART,
+    new_user,
     rain,
     task_file,
 )
+
+__all__ = ["new_user"]
 
 
 @pytest.fixture(autouse=True)

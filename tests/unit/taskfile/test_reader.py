@@ -53,21 +53,25 @@ def test_other_heading_levels_a_table_of_criteria_and_empty_code():
     task = read_task(ESSAY)
     assert task.criteria == ((10, "Names both algorithms · 40"), (20, "Gives their cost · 60"))
     assert (task.grader, task.warmup, task.time_limit_s) == (None, "", 0)
-    assert wanted(task) == ["results/essay.md"]
+    assert wanted(task) == ["essay.md"]
 
 
 @pytest.mark.parametrize(
     ("prompt", "paths"),
     [
-        ("Save a picture of `app.py` running as `shot.png`.", ["results/shot.png"]),
+        ("Save a picture of `app.py` running as `shot.png`.", ["shot.png"]),
         ("Fix /tmp_workspace/a.py. Write /tmp_workspace/fix.diff.", ["fix.diff"]),
         ("Open `a.csv`, then write results/b.csv from `a.csv`.", ["results/b.csv"]),
         ("把报告写到/tmp_workspace/results/a.md。", ["results/a.md"]),
         ("Output:\n\n```\nresults/\n├── a.json\n└── b.txt  # of x.csv\n```",
          ["results/a.json", "results/b.txt"]),
         ("Write `p/f08.png` … `f10.png`, named `p/fNN.png`.",
-         [f"results/p/f{n:02}.png" for n in (8, 9, 10)]),
+         [f"p/f{n:02}.png" for n in (8, 9, 10)]),
         ("Put the logs in `/tmp_workspace/results/logs/`.", ["results/logs/"]),
+        ("Build a glossary in a file called `terms.md`.", ["terms.md"]),
+        ("Write these to `outputs/`:\n\n- `a.csv`\n- `b.ics`", ["outputs/a.csv", "outputs/b.ics"]),
+        ("Create a project. It has:\n\n1. `tests/` with `t.py`\n2. `README.md`",
+         ["tests/t.py", "README.md"]),
         ("Write `../up.txt`, `/etc/a.conf`, `os.path` and `1.5`.", []),
     ],
 )  # fmt: skip
@@ -75,10 +79,19 @@ def test_deliverables_are_read_from_the_wording(prompt, paths):
     assert wanted(parse_task(HEAD + prompt, Path("t"))) == paths
 
 
-def test_a_placeholder_is_met_by_any_name(tmp_path):
-    attachment = files_of(read_task(LETTERS))[0][2]
-    assert not attachment.is_in(Workspace(tmp_path))
-    assert attachment.is_in(Workspace(write(tmp_path, {"outbox/attachments/ann.pdf": "x"})))
+@pytest.mark.parametrize(
+    ("prompt", "ticks"),
+    [
+        ("Write `out/<date>.pdf`.", [False, True, True, True]),
+        ("Write three reports as `out/<name>.pdf`.", [False, False, False, True]),
+        ("Write `out/<name>.pdf` for each sender.", [False, False, False, False]),
+    ],
+)
+def test_a_placeholder_ticks_only_when_there_are_enough_files(tmp_path, prompt, ticks):
+    (deliverable,) = files_of(parse_task(HEAD + prompt, Path("t")))[0]
+    for number, expected in enumerate(ticks):
+        assert deliverable.is_in(Workspace(tmp_path)) is expected
+        write(tmp_path, {f"out/{number}.pdf": "x"})
 
 
 @needs_shared
