@@ -59,7 +59,7 @@ def test_the_transcript_signature_with_no_overall_score(tmp_path, command):
     write(tmp_path, {"outbox/reply_1.txt": "Sorry.", "v.json": '{"polite": 1}'})
     report = command("check", LETTERS, "-w", tmp_path, "--yes")[1]
     assert (report["overall_score"], report["scores"]) == (None, {"replies": 0.5, "turns": 0})
-    assert "no overall_score" in report["warnings"][-1]
+    assert report["automated_score"] == 0.25
     report = command("check", LETTERS, "-w", tmp_path, "--verdicts", tmp_path / "v.json")[1]
     assert report["scores"] == {"replies": 0.5, "turns": 0, "polite_1": 1, "banned": False}
 
@@ -112,7 +112,7 @@ def test_noise_odd_values_and_a_hidden_import_failure(check):
             odd = {1: pathlib.Path("a"), "set": {2}, "text": "\\ud800"}
             return {**odd, "overall_score": fractions.Fraction(1, 4)}
     """)
-    assert (status, report["overall_score"]) == (0, 0.25)
+    assert (status, report["overall_score"]) == (1, 0.25)
     assert report["scores"].items() >= {"1": "a", "set": [2]}.items()
     assert "without the module no_such_library" in report["warnings"][0]
 
