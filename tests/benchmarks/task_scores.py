@@ -76,7 +76,7 @@ def lay_out_independently(benchmark, fields, sections, folder):
                 shutil.copytree(given / part, folder / target, dirs_exist_ok=True)
 
 
-def run_independently(python, sections, folder, transcript):
+def run_independently(python, sections, folder, transcript, placeholder=""):
     """The score, or the last line of the error."""
     command = ["bwrap", "--unshare-all", "--die-with-parent", "--dev", "/dev", "--proc", "/proc"]
     command += ["--tmpfs", "/tmp", "--clearenv", "--setenv", "PATH", "/usr/bin:/bin"]
@@ -84,7 +84,7 @@ def run_independently(python, sections, folder, transcript):
     for top in ("/usr", "/bin", "/lib", "/lib64", "/etc", *map(str, homes)):
         command += ["--ro-bind-try", top, top]
     for name in re.findall(r"^\w+$", unfenced(sections.get("Env", "")), re.M):
-        command += ["--setenv", name, ""]  # as the runner passes one that is not set
+        command += ["--setenv", name, placeholder]
     command += ["--bind", str(folder), "/tmp_workspace"]
     command += ["--remount-ro", "/", "--chdir", "/tmp_workspace"]
     command += [str(python), "-I", "-X", "utf8", "-c", CALL]
@@ -116,6 +116,9 @@ def compare(python, benchmark, file, place):
         card = score_folder(task, ours.root, transcript, explain=False)
         code = grader_code(sections)
         expected = run_independently(python, sections, theirs, transcript) if code else None
+        if isinstance(expected, str):
+            # Some graders raise on empty judge variables. This is no address, so each call fails.
+            expected = run_independently(python, sections, theirs, transcript, "none")
         found, details = card.automated_score, f"{name}: {card.automated_score} and {expected}"
         if expected is None and found is None and not card.failure:
             yield "no grader", ""

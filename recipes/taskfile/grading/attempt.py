@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +90,7 @@ class Attempt:
         if rubric_scores.lapsed:
             warnings.append("The rubric's scores lapsed when the work changed.")
         caps = sorted(analysis.caps, key=lambda cap: cap.limit)
-        return TaskScorecard(
+        card = TaskScorecard(
             self.task.id,
             overall if math.isfinite(overall) else None,
             graded.scores,
@@ -112,7 +112,11 @@ class Attempt:
             judge_missing=graded.judge_missing,
             rubric_scores=rubric_scores,
             printed="\n".join(filter(None, (graded.stdout.rstrip(), graded.stderr.rstrip()))),
-        ).with_reasons(spoilers=False)
+        )
+        if card.short_keys and "unjudged" not in card.statuses.values():
+            # The work is what costs points so far, so the missing judge is not to blame.
+            card = replace(card, warnings=tuple(w for w in warnings if w != scorecards.NO_JUDGE))
+        return card.with_reasons(spoilers=False)
 
     def _criteria(self, result: Graded | None) -> tuple[CriterionResult, ...]:
         reason = "No key of the grader clearly belongs to this criterion."

@@ -15,6 +15,7 @@ from recipes.taskfile.runner.grader import Graded, run_grader
 
 ASK = f"Ask a judge ({key_name('console.judge')} in the console, or --judge), or pass --verdicts."
 ALLOW = f"Allow it with {key_name('task.grader')} in the console, or with `opsconsole check --yes`."
+NO_JUDGE = f"grade() ran without its judge, which may lower the score. {ASK}"
 NOTHING_TO_SEE = Verdicts({}, "failed", "judge", "the grader had nothing to show it")
 MAX_DIFFERENCES = 5
 
@@ -45,7 +46,7 @@ def graded(
             return _resting_on(result, [each for each in used if each])
         note = f"The verdict lapsed when what the judge is shown changed. {ASK}"
     else:
-        note = f"grade() ran without its judge, which may lower the score. {ASK}"
+        note = NO_JUDGE
     result = run_grader(task, workspace, None, transcript=transcript, trace=trace)
     imports_helper = task.grader and "_judge_helper" in task.grader.text
     if result.failure or not (result.judge_missing or imports_helper):

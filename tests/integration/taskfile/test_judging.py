@@ -54,7 +54,8 @@ def test_two_tasks_on_one_workspace_each_keep_their_verdict(command, server, fla
 
 
 def test_a_task_file_that_scores_nothing_is_not_well(command, tmp_path):
-    assert command("check", CHART, "-w", tmp_path, "--yes")[0] == 1
+    status, report, _ = command("check", CHART, "-w", tmp_path, "--yes")
+    assert status == 1 and not any("judge" in each for each in report["warnings"])
     assert command("check", CHART, "-w", rain(tmp_path))[0] == 0
 
 

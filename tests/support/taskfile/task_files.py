@@ -14,6 +14,8 @@ from tests.support.judge_server import serving
 
 TASKS = Path(__file__).with_name("tasks")
 CHART, LETTERS, ESSAY = TASKS / "chart.md", TASKS / "letters.txt", TASKS / "essay"
+# Written by release 0.1.0: a clock, and a journal of two versions of results/note.txt.
+OLD_STATE = Path(__file__).with_name("state-0.1.0")
 
 
 @pytest.fixture(autouse=True)
