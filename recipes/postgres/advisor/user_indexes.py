@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import psycopg
 
@@ -15,22 +15,16 @@ from recipes.postgres.advisor.measure.baseline import query_state
 from recipes.postgres.advisor.measure.query_state import Outcome, QueryState
 from recipes.postgres.advisor.measure.session import Session, open_session, workload_path
 from recipes.postgres.advisor.measure.trial_indexes import Built, trial_indexes_for
+from recipes.postgres.diagnosis.existing import by_time
+from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.model import Plan
-from recipes.postgres.server.connection import failure, reason
+from recipes.postgres.server.connection import connect, explain, failure, reason
 from recipes.postgres.sql.create_index import EXAMPLE, IndexStatement, parse_indexes
 from recipes.postgres.sql.workload import Query
 
 BUILD_S = 300
 LONG_TIMEOUT = Options(timeout_s=120)
 REPEAT_BELOW_MS = 500
-
-
-@dataclass(frozen=True)
-class Trial:
-    plan: Plan
-    after_ms: float
-    size_bytes: int
-    used: bool
 
 
 async def try_index(dsn: str, query: Query, ddl: str, options: Options = LONG_TIMEOUT) -> Trial:
@@ -48,7 +42,11 @@ async def try_index(dsn: str, query: Query, ddl: str, options: Options = LONG_TI
             plans.append(plan)
     best = min(plans, key=lambda plan: plan.execution_time_ms or 0)
     used = any(node.index_name in each.part_names for each in built for node in best.nodes)
-    return Trial(best, best.execution_time_ms or 0, sum(each.size_bytes for each in built), used)
+    async with connect(dsn) as connection:
+        before = await explain(connection, state.statement.sql, timeout_s=options.timeout_s)
+    times = before.execution_time_ms or 0, best.execution_time_ms or 0
+    size, ddl = sum(each.size_bytes for each in built), "; ".join(each.sql for each in statements)
+    return Trial(ddl, query.id, by_time(used, *times), used, *times, size, before, best)
 
 
 async def evaluate_indexes(

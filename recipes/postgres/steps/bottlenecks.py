@@ -105,9 +105,10 @@ class Diagnosis:
         self._run.status(f"Trying the index on {case.query.id}")
         self._run.ran(f"BEGIN; {ddl}; EXPLAIN ANALYZE /* {case.query.id} */ …; ROLLBACK")
         trial = await try_index((await server(self._run)).dsn, case.query, ddl)
-        times = f"{case.plan.execution_time_ms:,.1f} ms → {trial.after_ms:,.1f} ms"
+        after_ms = trial.after_ms or 0
+        times = f"{case.plan.execution_time_ms:,.1f} ms → {after_ms:,.1f} ms"
         self._run.say(times if trial.used else "The planner ignores it.")
-        return IndexAttempt(typed, ddl, trial.plan, trial.after_ms, trial.size_bytes, trial.used)
+        return IndexAttempt(typed, ddl, trial.plan, after_ms, trial.size_bytes, trial.used)
 
     async def _next_hint(self, case: QueryDiagnosis) -> QueryDiagnosis:
         level = min(case.hints + 1, LAST_HINT)
