@@ -232,7 +232,8 @@ def test_watch_follows_a_folder_of_the_tasks_own(tmp_path):
     with subprocess.Popen(program, stdout=subprocess.PIPE, text=True) as watch:
         try:
             shares = (line.split() for line in watch.stdout if line[2:].startswith("replies"))
-            assert next(shares) == ["◐", "replies", "0.50"]
+            # Once with the score alone, and again with its explanation.
+            assert next(shares) == next(shares) == ["◐", "replies", "0.50"]
             write(workspace, {"outbox/reply_2.txt": "Sorry."})
             assert next(shares) == ["✓", "replies", "1.00"]
         finally:
