@@ -1,0 +1,50 @@
+"""A field for SQL that wraps and grows, so that no statement is clipped."""
+
+from dataclasses import dataclass
+
+from textual.message import Message
+from textual.widgets import TextArea
+
+from recipes.postgres.teaching.sql_completion import Names, complete
+
+
+class SqlField(TextArea):
+    """A subclass binds keys to `submit` and `complete`."""
+
+    DEFAULT_CSS = """
+    SqlField { height: auto; max-height: 5; background: $boost; scrollbar-size: 1 1; }
+    """
+
+    @dataclass
+    class Submitted(Message):
+        text: str
+
+    def __init__(self, placeholder: str) -> None:
+        super().__init__(compact=True, highlight_cursor_line=False, placeholder=placeholder)
+        self.cursor_blink = False
+
+    @property
+    def on_first_row(self) -> bool:
+        return self.navigator.is_first_wrapped_line(self.cursor_location)
+
+    @property
+    def on_last_row(self) -> bool:
+        return self.navigator.is_last_wrapped_line(self.cursor_location)
+
+    def put(self, text: str) -> None:
+        """Replace the text, with the cursor at its end, or inside a final pair of brackets."""
+        self.text = text
+        row, column = self.document.end
+        self.move_cursor((row, column - 1 if text.endswith("()") else column))
+
+    def complete_word(self, names: Names) -> tuple[str, ...]:
+        """Complete the word before the cursor, and return its candidates."""
+        row, column = self.cursor_location
+        found = complete(self.get_text_range((0, 0), (row, column)), names)
+        start = (row, column - len(found.typed))
+        self.replace(found.replacement, start, (row, column), maintain_selection_offset=False)
+        return found.candidates
+
+    def action_submit(self) -> None:
+        if self.text.strip():
+            self.post_message(self.Submitted(self.text.strip()))
