@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
 
 from .causes.cause import Cause, Kind, Search
 from .slicing.slicer import Slicer
-from .wording.near_misses import nearest_in_text
+from .wording.near_misses import nearest_in_text, numbers_in
 from .wording.values import SPOILER_END, SPOILER_START, listed, source, spoiler, unmarked
 
 LENGTH = 400
@@ -67,6 +69,12 @@ class _Sentences:
         more = sum(1 for cause in every[count:] if not cause.details)
         return f"{text} And {more:,} more." if more else text
 
+    def _near(self, search: Search) -> str:
+        if not search.text:
+            return ""
+        known = _task_numbers(self._slicer)
+        return nearest_in_text(search.text, list(search.examples), self._topic, known)
+
     def _clause(self, cause: Cause, room: int) -> str:
         search = cause.search
         if search is None:
@@ -76,8 +84,7 @@ class _Sentences:
         else:
             text = f"{search.where} lacks {spoiler(listed(search.sought, 'and', room))}"
         if search not in self._nearest:
-            near = search.text and nearest_in_text(search.text, list(search.examples), self._topic)
-            self._nearest[search] = search.hint or near
+            self._nearest[search] = search.hint or self._near(search)
         near = self._nearest[search]
         return (f"{text}; {near}" if near else text) + cause.text
 
@@ -101,3 +108,8 @@ def _early_return(slicer: Slicer, cause: Cause) -> str:
         condition = spoiler(condition)
     state = "true" if test.truth else "false"
     return f" The grader stopped early, at line {jump.node.lineno}, since {condition} was {state}."
+
+
+@lru_cache(1)
+def _task_numbers(slicer: Slicer) -> set[Any]:
+    return numbers_in("\n".join(slicer.program.lines)) | numbers_in(slicer.files.given_text())

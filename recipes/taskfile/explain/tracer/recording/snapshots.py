@@ -74,6 +74,8 @@ def describe_exception(error: BaseException, filename: str) -> Caught:
             message = str(error)
         except Exception:
             message = ""
+    if isinstance(error, SyntaxError) and error.text:
+        message = f"{error.msg} on line {error.lineno}, `{error.text.strip()[:60]}`"
     from_process = type(error).__module__ == "subprocess"
     return Caught(
         type(error).__name__,

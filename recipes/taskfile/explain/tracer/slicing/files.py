@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,7 @@ READS = re.compile(
     r"|\w*Reader|Document|Presentation|ZipFile|ExcelFile"
 )
 LONGEST_PATH = 400
+SAMPLE_LENGTH = 30_000
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,14 @@ class Files:
     def is_given(self, path: str) -> bool:
         """Whether the task supplies the file, as an input or as its answers."""
         return any(path == each or path.startswith(each + "/") for each in self._given)
+
+    def given_text(self) -> str:
+        """The start of the first few files that the task supplies."""
+        texts = []
+        for path in filter(os.path.isfile, map(self.located, self._given[:10])):
+            with contextlib.suppress(OSError), open(path, errors="replace") as file:
+                texts.append(file.read(SAMPLE_LENGTH))
+        return "\n".join(texts)
 
     def touch(self, call: Event) -> Touch | None:
         name = "" if call.whole else called(call.node)

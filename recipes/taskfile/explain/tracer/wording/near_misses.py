@@ -95,8 +95,11 @@ def _workspace_files(workspace: str) -> Iterator[str]:
             yield os.path.relpath(os.path.join(folder, name), workspace)
 
 
-def nearest_in_text(text: str, examples: list[str], topic: str) -> str:
-    """The numbers, or else the passage, most like what was sought. `topic` is the key's name."""
+def nearest_in_text(text: str, examples: list[str], topic: str, known: set[Any]) -> str:
+    """The numbers, or else the passage, most like what was sought.
+
+    `topic` is the key's name. `known` holds the numbers that the task's own files have.
+    """
     text = text[:TEXT_LIMIT]
     if len(text.strip()) <= 60:
         return f"it is {show(text.strip())}"
@@ -105,12 +108,12 @@ def nearest_in_text(text: str, examples: list[str], topic: str) -> str:
     sought = [each for example in examples for each in NUMBER.findall(example)]
     absent = [each for each in dict.fromkeys(sought) if as_number(each) not in present]
     passage = _best_passage(text, words, set(sought) - set(absent))
-    if absent and (numbers := _nearest_numbers(text, absent[:3], words, topic)):
+    if absent and (numbers := _nearest_numbers(text, absent[:3], words, topic, known)):
         return f"the nearest numbers there are {listed(numbers)}"
     return f"the nearest is {show(passage, 70)}" if passage else ""
 
 
-def _nearest_numbers(text: str, wanted: list[str], words: set[str], topic: str) -> list[str]:
+def _nearest_numbers(text: str, wanted: list[str], words: set[str], topic: str, known: set[Any]) -> list[str]:
     """Those closest in size, in digits and in the words around them."""
     words = words | {word[:5] for word in WORD.findall(topic.lower())}
     context: dict[str, int] = {}
@@ -134,8 +137,11 @@ def _nearest_numbers(text: str, wanted: list[str], words: set[str], topic: str) 
     if not context:
         return []
     found = sorted(context, key=lambda number: by_shape(number) - context[number])[:2]
+    # A number that neither the grader nor the inputs have is the likeliest slip.
+    strange = [number for number in context if as_number(number) not in known]
+    found = [*sorted(strange, key=by_size)[:2], *found]
     found += [min(context, key=by_size), min(sorted(context, key=by_size)[:300], key=by_digits)]
-    return list(dict.fromkeys(found + sorted(context, key=by_shape)[:3]))[:4]
+    return list(dict.fromkeys(found + sorted(context, key=by_shape)[:3]))[:5]
 
 
 def _shape(number: str) -> str:
@@ -151,3 +157,9 @@ def _best_passage(text: str, words: set[str], numbers: set[str]) -> str:
         if places and count > best_count:
             best, best_count = line[max(0, min(places) - 15) :].strip(), count
     return best
+
+
+def numbers_in(text: str) -> set[Any]:
+    """Both readings of `1,234`: one number, and two columns."""
+    plain = text[:TEXT_LIMIT].replace("\\", "")
+    return {as_number(each) for each in NUMBER.findall(f"{plain} {plain.replace(',', ' ')}")}

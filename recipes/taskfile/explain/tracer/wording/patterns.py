@@ -24,7 +24,8 @@ def examples(pattern: str, flags: int) -> list[str]:
     texts = [
         text.strip() for text, _ in ranked if len(text) < 100 and re.search(pattern, text, flags)
     ]
-    return list(dict.fromkeys(filter(None, texts)))
+    tidied = (re.sub(" +", " ", text) for text in texts if text)
+    return list(dict.fromkeys(tidied))
 
 
 def describe_pattern(pattern: str, found: list[str]) -> str:
@@ -51,6 +52,9 @@ def _item(operation: str, argument: Any) -> list[tuple[str, int]]:
     if operation in ("ANY", "NOT_LITERAL"):
         return [(" ", 0)]
     if operation == "IN":
+        digits = [chr(each[1]) for each in argument if str(each[0]) == "LITERAL"]
+        if len(digits) == len(argument) and "".join(digits).isdigit():
+            return [(digit, 1) for digit in digits[:3]]
         return [_one_of(argument)]
     if operation == "BRANCH":
         return [text for branch in argument[1] for text in _sequence(branch)[:2]]

@@ -96,6 +96,9 @@ class Subjects:
         paths = self.provenance.paths(event)
         own = [path for path in paths if not self.slicer.files.is_given(path)]
         names = ["the reply"] if self.provenance.facts("reply", event) else []
+        if names and not self.provenance.facts("read", event):
+            own = []  # a log that was looked for in vain, before the reply was used
+        own = ["the workspace" if path == "." else path for path in own]
         runs = self.provenance.facts("program", event)[:1]
         names += [f"the output of {self.command(run)}" for run in runs]
         return listed([*own, *names] or paths, room=60)
