@@ -37,7 +37,9 @@ def damages(name, text, chance):
     for old in list(dict.fromkeys(NUMBER.findall(text))) * WRONG_VALUES:
         decimals = len(old.partition(".")[2])
         value = float(old.replace(",", ""))
-        value += max(1, value * chance.uniform(0.05, 0.4)) * (chance.choice((1, -1)) if value > 2 else 1)
+        value += max(1, value * chance.uniform(0.05, 0.4)) * (
+            chance.choice((1, -1)) if value > 2 else 1
+        )
         new = f"{value:,.{decimals}f}" if "," in old else f"{value:.{decimals}f}"
         edited = NUMBER.sub(lambda m, old=old, new=new: new if m[0] == old else m[0], text)
         edits.append(("number", name, edited, [old, new]))
@@ -91,7 +93,10 @@ def main(arguments):
     for tasks, answers in zip(folders[::2], folders[1::2], strict=True):
         for answer in sorted(answers.glob("*/pass")):
             task = read_task(tasks / f"{answer.parent.name}.md")
-            with GraderSession(task, consented=True) as session, tempfile.TemporaryDirectory() as tmp:
+            with (
+                GraderSession(task, consented=True) as session,
+                tempfile.TemporaryDirectory() as tmp,
+            ):
                 measure(session, answer, Path(tmp), counts, "-v" in arguments)
     for kind in dict.fromkeys(kind for kind, _ in counts):
         print(f"{kind}: {counts[kind, True]} of {counts[kind, True] + counts[kind, False]}")

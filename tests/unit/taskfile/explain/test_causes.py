@@ -31,7 +31,7 @@ return {"k": 1.0, "other": 1.0}
 """
 TEXT = 'text = (root / "a.txt").read_bytes().decode()\n'
 CASES = {
-    "no column": (SEATS, {"seats.csv": "row,seat\n1,2\n"}, ['row 1 of seats.csv has no "guest"']),
+    "no column": (SEATS, {"seats.csv": "row,seat\n1,2\n"}, ['Row 1 of seats.csv has no "guest"']),
     "blank cell": (SEATS, {"seats.csv": "n,guest\n1,Al\n2,\n"}, ["row 2 of seats.csv is empty"]),
     "bom": (SEATS, {"seats.csv": "\ufeffguest\nAl\n"}, ["byte order mark", "without"]),
     "separator": (SEATS, {"seats.csv": "n;guest\n1;Al\n"}, ["semicolons", "use commas"]),
@@ -43,7 +43,11 @@ CASES = {
     "unopened": (LOAD, {}, ["a.json is missing", "FileNotFoundError"]),
     "quoted": (LOAD, {"a.json": '{"n": "3"}'}, ["as a number"]),
     "crlf": (TEXT + 'return {"k": text == "a\\nb"}', {"a.txt": "a\r\nb"}, ["CRLF"]),
-    "forbidden": (TEXT + 'return {"k": "TODO" not in text}', {"a.txt": "TODO"}, ['contains "TODO"']),
+    "forbidden": (
+        TEXT + 'return {"k": "TODO" not in text}',
+        {"a.txt": "TODO"},
+        ['contains "TODO"'],
+    ),
     "missed": (
         TEXT + 'return {"k": sum(w in text for w in ("oak", "elm", "ash")) / 3}',
         {"a.txt": "elm"},
@@ -176,7 +180,9 @@ def test_the_gain_of_points_that_are_added_beside_the_key(tmp_path):
 def test_the_offending_row_is_found_deep_in_a_long_file(tmp_path, check):
     files = {"a.csv": "n\n" + "7\n" * 15_000 + "9\n" + "7\n" * 5_000}
     body = 'rows = list(csv.DictReader((root / "a.csv").open()))\n' + check
-    assert "row 15,001 of a.csv is 9, but 7" in analysed(tmp_path, body, files).explanations["k"].text
+    assert (
+        "row 15,001 of a.csv is 9, but 7" in analysed(tmp_path, body, files).explanations["k"].text
+    )
 
 
 def test_explanations_are_withheld_if_the_traced_scores_differ():

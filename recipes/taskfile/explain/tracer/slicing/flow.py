@@ -196,6 +196,8 @@ class Flow:
             if -len(members) <= part.key < len(members) and members[part.key].value is part.value:
                 return members[part.key]
             return next((each for each in members if each.value is part.value), None)
+        if getattr(whole.value, "kind", "") in ("generator", "map") and isinstance(part.key, int):
+            return next(islice(self._placed(whole, part.time), part.key, None), None)
         return self._entry(self.origin(whole), part)
 
     def _merged(self, part: Event, whole: Event, after: int) -> Event | None:

@@ -113,7 +113,9 @@ def nearest_in_text(text: str, examples: list[str], topic: str, known: set[Any])
     return f"the nearest is {show(passage, 70)}" if passage else ""
 
 
-def _nearest_numbers(text: str, wanted: list[str], words: set[str], topic: str, known: set[Any]) -> list[str]:
+def _nearest_numbers(
+    text: str, wanted: list[str], words: set[str], topic: str, known: set[Any]
+) -> list[str]:
     """Those closest in size, in digits and in the words around them."""
     words = words | {word[:5] for word in WORD.findall(topic.lower())}
     context: dict[str, int] = {}
