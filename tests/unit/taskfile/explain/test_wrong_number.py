@@ -34,6 +34,7 @@ STYLES = {
     "decay": 'return {"k": math.exp(-abs(data["total"] - 4250) / 100)}',
     "smaller over larger": 'a, b = data["total"], 4250\nreturn {"k": min(a, b) / max(a, b)}',
     "scaled": 'return {"k": round(data["total"] / 1000, 2) == 4250 / 1000}',
+    "spread": 'ok, _ = (*[data["total"] == 4250], "why")\nreturn {"k": ok}',
     "as text": 'return {"k": str(data["total"]).strip() == "4250"}',
     "formatted": 'return {"k": f"{data[\'total\']:.1f}" == f"{4250:.1f}"}',
     "choices": 'return {"k": data["total"] in (4250, 4251)}',

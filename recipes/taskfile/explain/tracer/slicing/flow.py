@@ -315,8 +315,13 @@ class Flow:
     def _first_members(self, made: Event, time: int) -> list[Event]:
         node = made.node
         if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
-            plain = [each for each in node.elts if not isinstance(each, ast.Starred)]
-            return [self.trace.operand(made, each) for each in plain]
+            found = []
+            for each in node.elts:
+                if isinstance(each, ast.Starred):
+                    found += self.members(self.trace.operand(made, each.value), made.time)
+                else:
+                    found.append(self.trace.operand(made, each))
+            return found
         if isinstance(node, (ast.ListComp, ast.SetComp, ast.GeneratorExp)):
             return self.trace.between(node.elt, *self.span(made, time))
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
