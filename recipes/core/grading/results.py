@@ -92,13 +92,17 @@ class Results:
             self.ocr_failures[name] = f"{problem.cause} {problem.fix}"
         return ""
 
-    def why_missing(self, name: str) -> str:
-        """`name is missing`, with the near miss that explains it, if there is one."""
+    def near_miss(self, name: str) -> str:
+        """Why a file that seems to be there is not, if that is known."""
         path = self.path(name)
         if path.is_symlink():
-            return f"{name} is a link to nothing"
+            return "it is a link to nothing"
         if path.parent.is_dir() and os.access(path.parent, os.R_OK):
             for other in os.listdir(path.parent):
                 if other.lower().strip() in (path.name.lower(), f"{path.name.lower()}.txt"):
-                    return f"{name} is missing (rename {other}: the name must match exactly)"
-        return f"{name} is missing"
+                    return f"rename {other}: the name must match exactly"
+        return ""
+
+    def why_missing(self, name: str) -> str:
+        cause = self.near_miss(name)
+        return f"{name} is missing ({cause})" if cause else f"{name} is missing"

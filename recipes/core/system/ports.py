@@ -1,14 +1,17 @@
 """Loopback ports."""
 
+import random
 import socket
 
 LOOPBACK = "127.0.0.1"
+# Below the ports of outgoing connections, one of which could take it before the server binds it.
+PORTS = range(20_000, 32_768)
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind((LOOPBACK, 0))
-        return int(probe.getsockname()[1])
+    while not is_free(port := random.choice(PORTS)):
+        pass
+    return port
 
 
 def is_free(port: int) -> bool:

@@ -21,7 +21,7 @@ def share(results: Results, names: Sequence[str], fault: Callable[[str], str], f
     faults = [found for name in names if name not in missing and (found := fault(name))]
     good = len(names) - len(missing) - len(faults)
     # A near miss, such as a name in the wrong case, gets its own explanation.
-    absent = [name for name in missing if results.why_missing(name) == f"{name} is missing"]
+    absent = [name for name in missing if not results.near_miss(name)]
     if len(absent) < 2:
         absent = []
     reasons = [f"{absent[0]} and {len(absent) - 1} more are missing"] if absent else []

@@ -50,6 +50,8 @@ def legible(views: ViewGroup) -> Check:
             return Finding(value)
         if not results.reader.available:
             return Finding(value, "Without tesseract no words are read: run `opsconsole doctor`.")
+        if failed := [name for name in existing if name in results.ocr_failures]:
+            return Finding(value, results.ocr_failures[failed[0]])
         if results.unread.intersection(existing):
             return Finding(value, "Reading the words in the screenshots…")
         examples = ", ".join(views.words[:4])

@@ -108,8 +108,8 @@ class Cluster:
             self.port = port
         else:
             await self.stop()
-            self._claim_port()
             await self._initialise()
+            self._claim_port()
             self._child = self._processes.start(
                 "Postgres",
                 [_program("postgres"), "-D", self.data, *self._options()],
