@@ -131,7 +131,7 @@ async def test_source_takes_turns_with_the_table_until_there_is_room(tmp_path):
         await until(lambda: "30.0% 4         split()" in text(view.source))
         assert not view.table.display
         await pilot.resize_terminal(160, 45)
-        assert view.table.display and view.source.display
+        await until(lambda: view.table.display and view.source.display)
 
 
 async def test_names_stay_text():
