@@ -1,5 +1,6 @@
 """The before-and-after chart and the plan trees of the exported page."""
 
+from itertools import islice
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -100,24 +101,14 @@ def _tree(file: str | None, plan: Plan | str, old_indexes: set[str | None] | Non
         return Tree(file, plan, [])
     remarks = node_warnings(plan)
     lines = []
-    for _, (node, guides, *_) in zip(range(MAX_LINES), rows.tree_rows(plan, {}), strict=False):
+    for node, guides, *_ in islice(rows.tree_rows(plan, {}), MAX_LINES):
         share = plan.share(node) or 0
-        lines.append(
-            Line(
-                min(len(guides) // 2, MAX_DEPTH),
-                rows.title(node),
-                rows.facts(node),
-                [remark.text for remark in remarks.get(node, ())],
-                "" if node.exclusive_ms is None else duration(node.exclusive_ms),
-                share,
-                "hot" if share >= rows.HOT else "warm" if share >= rows.WARM else "cool",
-                bool(
-                    node.index_name
-                    and old_indexes is not None
-                    and node.index_name not in old_indexes
-                ),
-            )
-        )
+        notes = [remark.text for remark in remarks.get(node, ())]
+        time = "" if node.exclusive_ms is None else duration(node.exclusive_ms)
+        heat = "hot" if share >= rows.HOT else "warm" if share >= rows.WARM else "cool"
+        index, depth = node.index_name, min(len(guides) // 2, MAX_DEPTH)
+        new = bool(index) and old_indexes is not None and index not in old_indexes
+        lines.append(Line(depth, rows.title(node), rows.facts(node), notes, time, share, heat, new))
     left_out = len(plan.nodes) - len(lines)
     return Tree(file, rows.headline(plan), lines, left_out, plan.execution_time_ms)
 

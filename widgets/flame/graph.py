@@ -149,11 +149,8 @@ class FlameGraph(ScrollView, can_focus=True):
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         box = self._box_under(event)
-        self.tooltip = (
-            Content(f"{box.label[:200]}  {self.flame.percent(box):.1f}%")
-            if box and self.flame
-            else None
-        )
+        text = box and self.flame and f"{box.label[:200]}  {self.flame.percent(box):.1f}%"
+        self.tooltip = Content(text) if text else None
 
     def on_resize(self) -> None:
         if self._columns != (columns := self.scrollable_content_region.width):

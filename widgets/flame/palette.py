@@ -21,7 +21,7 @@ class Palette:
         )
 
     def frame(self) -> Style:
-        """For what is not a function: the whole, a thread, a search's misses."""
+        """For what is not a function: the root, a thread, and what a search hides."""
         return self._on(self._backdrop.blend(self._text, 0.17))
 
     def heat(self, function: Function) -> Style:

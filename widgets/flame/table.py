@@ -161,11 +161,10 @@ class FunctionTable(ScrollView, can_focus=True):
             points = round(self.changes.get(function, 0), 1)
             colour = self._colour("bar" if points > 0 else "good")
             segments.append(Segment(f"{points:+7.1f}" if points else " " * SHARE_WIDTH, colour))
+        share = function.self_percent / (self._largest or 1)
         return [
             *segments,
-            Segment(
-                f" {bar(function.self_percent / (self._largest or 1), bars)} ", self._colour("bar")
-            ),
+            Segment(f" {bar(share, bars)} ", self._colour("bar")),
             Segment(fit(function.label, name) + "  "),
             Segment(fit_end(function.place, file), self._colour("quiet")),
         ]

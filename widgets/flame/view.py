@@ -42,7 +42,7 @@ class ProfileView(Widget):
 
     @dataclass
     class Picked(Message):
-        """The operator chose a function. Whoever keeps the picks answers with `mark`."""
+        """The operator chose a function. The handler shows its picks by calling `mark`."""
 
         function: Function
 
@@ -265,9 +265,8 @@ class ProfileView(Widget):
             parts.append(f"self {own:.1f}% ({self.profile.amount(own)})")
             parts.append(f"total {function.total_percent:.1f}%")
         if function and (change := self._changes.get(function)):
-            parts.append(
-                f"self {change.before.self_percent:.1f}% → {change.after.self_percent:.1f}%"
-            )
+            before, after = change.before.self_percent, change.after.self_percent
+            parts.append(f"self {before:.1f}% → {after:.1f}%")
         if box and flame and box.function == function:
             share = flame.percent(box)
             if not function:
@@ -275,6 +274,5 @@ class ProfileView(Widget):
             elif abs(share - function.total_percent) >= 0.05:
                 parts.append(f"this box {share:.1f}%")
         name = function.label if function else box.label if box else ""
-        return Content.assemble(
-            (name[: self.size.width // 2 or 40], "bold"), "  ", " · ".join(parts)
-        )
+        name = name[: self.size.width // 2 or 40]
+        return Content.assemble((name, "bold"), "  ", " · ".join(parts))

@@ -1,18 +1,12 @@
 """The parts of the score view, as lines of a given width."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from textwrap import wrap
 
 from textual.content import Content
 
-from recipes.core.grading.gains import (
-    NEGLIGIBLE,
-    binding_cap,
-    criterion_weights,
-    gains,
-    points,
-    shares,
-)
+from recipes.core.grading import gains
+from recipes.core.grading.gains import NEGLIGIBLE, points
 from recipes.core.grading.rubric import Rubric, ScoreBreakdown
 from recipes.core.grading.scorecard import Scorecard, Status
 from recipes.core.system.text import printable
@@ -26,10 +20,6 @@ WARNING = "$text-warning"
 
 def _status(value: float) -> Status:
     return "pass" if value >= 1 else "partial" if value > 0 else "fail"
-
-
-def _marks(values: Iterable[float]) -> Content:
-    return Content().join(mark(_status(value)) for value in values)
 
 
 def _row(left: Content, right: Content, width: int) -> Content:
@@ -68,7 +58,8 @@ class _Scale:
 
     def term(self, title: str, values: list[float], mean: float, weight: float) -> Content:
         product = Content(f"{mean:.2f} × {weight:g}")
-        return _row(Content(f"  {title} ") + _marks(values), product, self.room)
+        marks = Content().join(mark(_status(value)) for value in values)
+        return _row(Content(f"  {title} ") + marks, product, self.room)
 
 
 def breakdown(rubric: Rubric, card: Scorecard, width: int) -> Lines:
@@ -108,13 +99,12 @@ def breakdown(rubric: Rubric, card: Scorecard, width: int) -> Lines:
     title = f"Score ({card.basis})" if card.basis else "Score"
     yield scale.row(Content.styled(title, "bold $text-accent"), tally.overall, colour="$accent")
     if tally.caps:
-        yield from _wrapped(
-            "A cap is a limit on the score. ▼ lowers it  ▽ applies, but is higher", width
-        )
+        legend = "A cap is a limit on the score. ▼ lowers it  ▽ applies, but is higher"
+        yield from _wrapped(legend, width)
 
 
 def ranking(rubric: Rubric, card: Scorecard, width: int) -> Lines:
-    if not (found := gains(rubric, card)):
+    if not (found := gains.gains(rubric, card)):
         yield Content("Every criterion passes.")
         return
     yield _row(Content.styled("The gain, if it is fixed", "dim"), _headings("alone", "last"), width)
@@ -129,16 +119,15 @@ def ranking(rubric: Rubric, card: Scorecard, width: int) -> Lines:
 
 def worth(rubric: Rubric, card: Scorecard, width: int) -> Lines:
     def figure(tally: ScoreBreakdown) -> Content:
-        return Content.assemble(
-            f"{points(tally.overall):>8}", ("▼" if binding_cap(tally) else " ", WARNING)
-        )
+        sign = "▼" if gains.binding_cap(tally) else " "
+        return Content.assemble(f"{points(tally.overall):>8}", (sign, WARNING))
 
     status = {each.id: each.status for each in card.criteria}
     table = min(width, TABLE_WIDTH)
     yield _row(Content(), Content.styled("score without it", "dim"), table)
     yield _row(Content(), Content.styled("worth  judged  no judge", "dim"), table)
     rest = 1.0
-    for each in criterion_weights(rubric):
+    for each in gains.criterion_weights(rubric):
         criterion, rest = each.criterion, rest - each.share
         left = mark(status[criterion.id]) + f" {criterion.id:>2} {criterion.title}"
         right = Content.assemble(points(each.share), figure(each.lost), figure(each.lost_unjudged))
@@ -181,7 +170,7 @@ def checks(rubric: Rubric, card: Scorecard, width: int) -> Lines:
 
     for group in rubric.groups:
         yield heading(group.title)
-        yield from (row(key, share) for key, share in shares(group).items())
+        yield from (row(key, share) for key, share in gains.shares(group).items())
     if questions := rubric.judge_questions:
         yield heading(f"The judge ({card.basis})" if card.basis else "The judge")
         yield from (row(key, 1 / len(questions)) for key in questions)

@@ -113,12 +113,8 @@ class ScoreView(Container):
 
 
 def _column(sections: list[Section], rubric: Rubric, card: Scorecard, width: int) -> Content:
-    return Content("\n\n").join(
-        Content("\n").join(
-            [
-                Content.styled(section.heading, "bold $text-primary"),
-                *section.lines(rubric, card, width),
-            ]
-        )
-        for section in sections
-    )
+    blocks = []
+    for section in sections:
+        heading = Content.styled(section.heading, "bold $text-primary")
+        blocks.append(Content("\n").join([heading, *section.lines(rubric, card, width)]))
+    return Content("\n\n").join(blocks)

@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,8 @@ import click
 
 from console.cli.terminal import consent, json_option, print_json, yes_option
 from recipes import registry
-from recipes.core.system.dependencies import (
-    MANAGERS,
-    Dependency,
-    as_shell,
-    package_manager,
-    system_install,
-)
+from recipes.core.system import dependencies
+from recipes.core.system.dependencies import Dependency, as_shell
 from recipes.core.system.problems import Problem
 from recipes.core.system.processes import Processes
 from recipes.tools.install.installer import install
@@ -32,22 +28,16 @@ class Report:
     """Why this machine can do without it."""
 
     @property
-    def needed(self) -> bool:
-        return not self.not_needed
-
-    @property
     def missing(self) -> bool:
-        return self.needed and self.version is None
+        return not self.not_needed and self.version is None
 
     @property
     def commands(self) -> dict[str, str]:
         """How to install it, this machine's ways first."""
-        here = package_manager()
-        ways = {
-            manager: as_shell(system_install(manager, self.program.packages[manager]))
-            for manager in MANAGERS
-            if manager in self.program.packages
-        }
+        here = dependencies.package_manager()
+        packages = self.program.packages
+        managers = [manager for manager in dependencies.MANAGERS if manager in packages]
+        ways = {m: as_shell(dependencies.system_install(m, packages[m])) for m in managers}
         first = {here: ways[here]} if here and here in ways else {}
         own = {"any": as_shell(self.program.own_install())} if self.program.own_install else {}
         return first | own | ways
@@ -56,7 +46,7 @@ class Report:
         return {
             "name": self.program.name,
             "found": self.version is not None,
-            "needed": self.needed,
+            "needed": not self.not_needed,
             "version": self.version,
             "path": str(self.path) if self.path else None,
             "install": self.commands,
@@ -114,9 +104,7 @@ def _agreed(missing: list[Dependency], yes: bool) -> bool:
 
 
 def _install(missing: list[Dependency]) -> None:
-    def say(line: str) -> None:
-        click.echo(line, err=True)
-
+    say = partial(click.echo, err=True)
     with tempfile.TemporaryDirectory() as folder:
         processes = Processes(Path(folder) / "processes.json")
         try:
@@ -133,7 +121,7 @@ def _show(report: Report, width: int) -> None:
     name = report.program.name.ljust(width)
     if report.version is not None:
         click.echo(f"{click.style('✓', fg='green')} {name}  {report.version}")
-    elif not report.needed:
+    elif report.not_needed:
         click.echo(f"- {name}  not needed: {report.not_needed}")
     else:
         state = f"{report.path} does not run" if report.path else "missing"

@@ -41,7 +41,11 @@ def command(file: str, other: str | None, as_json: bool) -> int:
         raise BadInput("Only one plan can come from standard input.", "Save the other to a file.")
     plan, second = _read(file), _read(other) if other else None
     if as_json:
-        print_json(_report(plan) | (_comparison(plan, second) if second else {}))
+        report = _report(plan)
+        if second:
+            report |= {"other": _report(second), "speedup": speedup(plan, second)}
+            report["changes"] = [change._asdict() for change in changes(plan, second)]
+        print_json(report)
     elif can_show_screen(STDIN in (file, other)):
         from console.tui.app import ConsoleApp
         from console.tui.viewers.plan import PlanScreen
@@ -102,14 +106,6 @@ def _report(plan: Plan) -> dict[str, Any]:
         "nodes": [fields(node) for node in plan.nodes],
         "bottleneck": fields(plan.bottleneck) if plan.bottleneck else None,
         "notes": plan_notes(plan),
-    }
-
-
-def _comparison(before: Plan, after: Plan) -> dict[str, Any]:
-    return {
-        "other": _report(after),
-        "speedup": speedup(before, after),
-        "changes": [change._asdict() for change in changes(before, after)],
     }
 
 

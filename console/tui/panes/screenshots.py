@@ -13,13 +13,9 @@ from console.tui.panes.base import Pane
 from recipes.core.engine.questions import Option
 from recipes.core.system.keys import key_name
 from recipes.core.system.text import printable
+from recipes.tools.capture import screenshot_step
 from recipes.tools.capture.desktop import Region
-from recipes.tools.capture.screenshot_step import (
-    COUNTDOWN_S,
-    Screenshot,
-    ScreenshotAction,
-    TakeScreenshots,
-)
+from recipes.tools.capture.screenshot_step import Screenshot, ScreenshotAction, TakeScreenshots
 from widgets.common.image_view import Picture
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
@@ -27,6 +23,7 @@ from widgets.common.rows import Rows
 from widgets.common.text_block import TextBlock
 
 NO_DESKTOP = "Screenshots are taken on a private display. {} gives the address, for SSH too."
+NOT_SAVED = "Not saved: any earlier screenshot stays."
 
 
 class ScreenshotRows(Rows):
@@ -60,11 +57,11 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
         return self.question.screenshots[self.query_one(Rows).highlighted or 0]
 
     def draw(self) -> None:
-        frames = self.question.screenshots
+        shots = self.question.screenshots
         rows = self.query_one(Rows)
-        rows.show_rows([(_label(frame), "") for frame in frames])
-        wanted = (n for n, frame in enumerate(frames) if frame.spec.name == self.question.latest)
-        rows.highlighted = next(wanted, next((n for n, f in enumerate(frames) if not f.good), 0))
+        rows.show_rows([(_label(shot), "") for shot in shots])
+        wanted = (n for n, shot in enumerate(shots) if shot.spec.name == self.question.latest)
+        rows.highlighted = next(wanted, next((n for n, s in enumerate(shots) if not s.good), 0))
         self._preview()
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
@@ -81,12 +78,12 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "keep":
             return bool(self._selected.data and not self._selected.saved)
-        return action != "all" or sum(f.spec.can_stage for f in self.question.screenshots) > 1
+        return action != "all" or sum(s.spec.can_stage for s in self.question.screenshots) > 1
 
     def action_all(self) -> None:
-        frames = [frame for frame in self.question.screenshots if frame.spec.can_stage]
-        wanted = [frame for frame in frames if not frame.good] or frames
-        self.answer(ScreenshotAction("stage", tuple(frame.spec.name for frame in wanted)))
+        shots = [shot for shot in self.question.screenshots if shot.spec.can_stage]
+        wanted = [shot for shot in shots if not shot.good] or shots
+        self.answer(ScreenshotAction("stage", tuple(shot.spec.name for shot in wanted)))
 
     def action_keep(self) -> None:
         self.answer(ScreenshotAction("keep", (self._selected.spec.name,)))
@@ -110,7 +107,8 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
             Option(str(n), f"Monitor {n + 1}", f"{each.width}×{each.height}")
             for n, each in enumerate(monitors)
         ]
-        text = f"{self._selected.spec.must_show}\nThe screenshot is taken after {COUNTDOWN_S} s."
+        when = f"The screenshot is taken after {screenshot_step.COUNTDOWN_S} s."
+        text = f"{self._selected.spec.must_show}\n{when}"
         dialog = Dialog("Capture what?", text, [*options, Option("region", "A region…")])
         self.app.push_screen(dialog, self._capture)
 
@@ -131,23 +129,21 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
             self.notify("A region is four numbers, such as 0, 0, 1600, 900.", severity="warning")
 
     def _preview(self) -> None:
-        frame = self._selected
-        must = Content.assemble(("Must show: ", "bold"), printable(frame.spec.must_show))
+        shot = self._selected
+        must = Content.assemble(("Must show: ", "bold"), printable(shot.spec.must_show))
         if self.question.error:
             must += Content.styled(f"\n✗ {printable(self.question.error)}", "$text-error")
         self.query_one("#must-show", TextBlock).update(must)
-        self.query_one(Picture).show(frame.data)
-        facts = frame.inspection.facts if frame.inspection else ()
+        self.query_one(Picture).show(shot.data)
+        facts = shot.inspection.facts if shot.inspection else ()
         checks = [mark("pass" if good else "fail") + f"\xa0{fact}" for good, fact in facts]
-        if frame.data and not frame.saved:
-            checks.append(
-                Content.styled("Not saved: any earlier screenshot stays.", "$text-warning")
-            )
+        if shot.data and not shot.saved:
+            checks.append(Content.styled(NOT_SAVED, "$text-warning"))
         self.query_one("#checks", TextBlock).update(Content("  ").join(checks))
         self.refresh_bindings()
 
 
-def _label(frame: Screenshot) -> Content:
-    symbol = mark("pass" if frame.good else "fail") if frame.data else Content.styled("·", "dim")
-    name = printable(frame.spec.name).removeprefix("view_").replace("_pgadmin_", " ")
+def _label(shot: Screenshot) -> Content:
+    symbol = mark("pass" if shot.good else "fail") if shot.data else Content.styled("·", "dim")
+    name = printable(shot.spec.name).removeprefix("view_").replace("_pgadmin_", " ")
     return symbol + f" {name}"

@@ -1,4 +1,4 @@
-"""Runs steps for either operator, and leaves no process behind."""
+"""Runs steps for a person or the autopilot, and stops their processes on exit."""
 
 import asyncio
 import contextlib

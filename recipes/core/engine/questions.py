@@ -22,7 +22,7 @@ class Question(ABC, Generic[T]):
 
 @dataclass(frozen=True)
 class Consent(Question[bool]):
-    """Only a person, or their `--yes`, can give it."""
+    """A yes-or-no question. The autopilot says no unless `--yes` was given."""
 
     pane = "console.tui.panes.simple:ConsentPane"
 

@@ -59,9 +59,8 @@ class Services:
             return ServiceState(name, "starting")
         if starting.cancelled() or starting.exception() or not service.alive:
             return ServiceState(name, "down")
-        return ServiceState(
-            name, "up", getattr(service, "port", None), getattr(service, "url", None)
-        )
+        port, url = getattr(service, "port", None), getattr(service, "url", None)
+        return ServiceState(name, "up", port, url)
 
     def states(self) -> list[ServiceState]:
         return [self.state(name) for name in list(self._services)]
@@ -73,9 +72,8 @@ class Services:
                 starting.cancel()
                 await asyncio.gather(starting, return_exceptions=True)
                 # Whatever a failed stop leaves is ended with the other recorded processes.
-                await asyncio.gather(
-                    asyncio.wait_for(service.stop(), STOP_S), return_exceptions=True
-                )
+                stopping = asyncio.wait_for(service.stop(), STOP_S)
+                await asyncio.gather(stopping, return_exceptions=True)
 
     async def stop_all(self) -> None:
         await self.stop(*reversed(self._services))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import stat
 import sys
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,13 +13,9 @@ MB = 1024 * 1024
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """The content of a regular file. A pipe or a device in its place is refused at once."""
-    try:
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise BadInput(f"{path} is not a regular file.", "Put a file in its place.")
-        with path.open("rb") as file:
-            return _read_limited(file, str(path), limit)
-    except OSError as error:
-        raise BadInput(f"Can't read {path}: {error.strerror}.") from error
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise BadInput(f"{path} is not a regular file.", "Put a file in its place.")
+    return _read_file(path, limit)
 
 
 def read_text(path: Path, limit: int) -> str:
@@ -31,6 +26,10 @@ def read_input(name: str | Path, limit: int) -> bytes:
     """The content of a file named on the command line, which may be a pipe, or `-` for stdin."""
     if str(name) == "-":
         return _read_limited(sys.stdin.buffer, "Standard input", limit)
+    return _read_file(name, limit)
+
+
+def _read_file(name: str | Path, limit: int) -> bytes:
     try:
         with open(name, "rb") as file:
             return _read_limited(file, str(name), limit)
@@ -53,10 +52,9 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = False)
     """Replace `path` in one move, so that a crash leaves the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    mode = 0o600 if private else 0o666
     try:
-        handle = os.open(
-            temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if private else 0o666
-        )
+        handle = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
         with open(handle, "wb") as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
         temporary.replace(path)

@@ -2,7 +2,7 @@
 
 Each child gets a random mark in its environment, which its descendants inherit even when they
 detach. The ledger on disk holds the mark, the pid and the start time, so that the next start can
-stop what a killed console left behind without touching a stranger that reused a pid.
+stop what a killed console left behind without touching an unrelated process that reused a pid.
 """
 
 import asyncio
@@ -29,8 +29,8 @@ MARK = "OPSCONSOLE_MARK"
 GRACE_S = 5.0
 POLL_S = 0.02
 KEPT_LINES = 20_000
-# A flood of output is read with rests, so that it can't keep the interpreter from the screen.
-LINES_AT_A_TIME, REST_S = 100, 0.01
+# A flood of output is read with pauses, so that the screen stays responsive.
+LINES_AT_A_TIME, PAUSE_S = 100, 0.01
 
 Command = Sequence[str | Path]
 
@@ -56,11 +56,11 @@ class ProcessGroup:
         for pid in psutil.pids():
             with contextlib.suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if self._leads(process) or process.environ().get(MARK) == self.mark:
+                if self._is_leader(process) or process.environ().get(MARK) == self.mark:
                     found |= {process, *process.children(recursive=True)}
-        return sorted(filter(_living, found), key=lambda each: (each.create_time(), each.pid))
+        return sorted(filter(_is_alive, found), key=lambda each: (each.create_time(), each.pid))
 
-    def _leads(self, process: psutil.Process) -> bool:
+    def _is_leader(self, process: psutil.Process) -> bool:
         return process.pid == self.pid and abs(process.create_time() - self.born) < 0.005
 
     def stop(self) -> None:
@@ -72,11 +72,11 @@ class ProcessGroup:
                 with contextlib.suppress(psutil.Error):
                     member.send_signal(sent)
             deadline = time.monotonic() + GRACE_S
-            while any(map(_living, members)) and time.monotonic() < deadline:
+            while any(map(_is_alive, members)) and time.monotonic() < deadline:
                 time.sleep(POLL_S)
 
 
-def _living(process: psutil.Process) -> bool:
+def _is_alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
@@ -150,13 +150,13 @@ class Processes:
             if log:
                 log.parent.mkdir(parents=True, exist_ok=True)
                 output = stack.enter_context(log.open("wb"))
-            usual: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output}
-            usual |= {"stderr": subprocess.STDOUT, "start_new_session": True}
+            defaults: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output}
+            defaults |= {"stderr": subprocess.STDOUT, "start_new_session": True}
             try:
                 process = subprocess.Popen(
                     [str(part) for part in command],
                     env={**os.environ, **(env or {}), **group.environment},
-                    **(usual | popen),
+                    **(defaults | popen),
                 )
             except OSError as error:
                 del self._groups[group.mark]
@@ -188,7 +188,7 @@ class Processes:
                     if on_line:
                         on_line(lines[-1].rstrip("\r\n"))
                     if next(count) % LINES_AT_A_TIME == 0:
-                        await asyncio.sleep(REST_S)
+                        await asyncio.sleep(PAUSE_S)
             return Finished(await child.wait(), "".join(lines))
         finally:
             await self.stop(child)

@@ -55,15 +55,13 @@ class Artifacts:
     def save(
         self, files: Mapping[str, str | bytes], step: str, by: Decider, action: Action = "wrote"
     ) -> None:
-        """Write files that belong together. The journal comes first, so none is unaccounted for."""
+        """Write files that belong together. They are journalled first, in case of a crash."""
         data = {
             name: content.encode(errors="replace") if isinstance(content, str) else content
             for name, content in files.items()
         }
         new = {name: hashlib.sha256(content).hexdigest() for name, content in data.items()}
-        old = {
-            name: stored for name in data if (stored := self._back_up(name)) and stored != new[name]
-        }
+        old = {name: was for name in data if (was := self._back_up(name)) and was != new[name]}
         self._journal.append(Entry(step, action, by, files=new, replaced=old))
         for name, content in data.items():
             if (self._results / name).is_dir():
@@ -133,7 +131,6 @@ class Artifacts:
         content = digest(self._results / name)
         if content and not (self._store / content).exists():
             self._store.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(self._results / name, self._store / ".copy").replace(
-                self._store / content
-            )
+            copy = shutil.copyfile(self._results / name, self._store / ".copy")
+            copy.replace(self._store / content)
         return content

@@ -62,9 +62,8 @@ class Journal:
             try:
                 record = json.loads(line)
                 if record["version"] > VERSION:
-                    raise BadInput(
-                        f"{self.path} was written by a newer opsconsole.", "Upgrade to open it."
-                    )
+                    cause = f"{self.path} was written by a newer opsconsole."
+                    raise BadInput(cause, "Upgrade to open it.")
                 found.append(_entry(record))
             except (ValueError, TypeError, KeyError, RecursionError):
                 continue

@@ -49,10 +49,8 @@ class StepRun:
 def timeline(entries: Sequence[Entry]) -> list[StepRun]:
     step_runs: list[StepRun] = []
     for entry in entries:
-        continues = step_runs and (step_runs[-1].step, step_runs[-1].outcome) == (
-            entry.step,
-            "unfinished",
-        )
+        last = step_runs[-1] if step_runs else None
+        continues = last and last.step == entry.step and last.outcome == "unfinished"
         if not continues or entry.action == "started":
             step_runs.append(StepRun(entry.step))
         step_runs[-1].entries.append(entry)

@@ -5,22 +5,10 @@ from recipes.postgres.deliverables import BASELINE, OPTIMIZED
 from recipes.postgres.demo import edits
 from recipes.postgres.recipe import RECIPE
 from recipes.postgres.rubric.table import RUBRIC
-from recipes.review.demo.demo_edits import (
-    Demo,
-    DemoTexts,
-    TourStop,
-    copy,
-    judge_answers,
-    judge_denies,
-    judge_fails,
-    judge_off,
-    no_ocr,
-    overwrite,
-    remove,
-    rewrite,
-)
+from recipes.review.demo import demo_edits as demo
+from recipes.review.demo.demo_edits import TourStop, overwrite, rewrite
 
-_texts = DemoTexts("postgres-demo")
+_texts = demo.DemoTexts("postgres-demo")
 _change = _texts.change
 
 LOGS = (task.START_LOG, task.READY_TIME, task.SCHEMA_LOG)
@@ -40,10 +28,10 @@ STOPS = (
     TourStop("report", (13,), (task.REPORT,)),
 )
 
-TRUTHFUL = judge_answers(edits.truthful)
+TRUTHFUL = demo.judge_answers(edits.truthful)
 SANDBOX = (
-    _change("copy-screenshot", copy(task.PLAN_Q1, *task.PLAN_VIEWS.names)),
-    _change("same-dashboard", copy(task.ACTIVITY_BEFORE, task.ACTIVITY_AFTER)),
+    _change("copy-screenshot", demo.copy(task.PLAN_Q1, *task.PLAN_VIEWS.names)),
+    _change("same-dashboard", demo.copy(task.ACTIVITY_BEFORE, task.ACTIVITY_AFTER)),
     _change("slow-query", edits.slow_first_query(0.4)),
     _change("slower-query", edits.slow_first_query(0.2)),
     _change("one-seq-scan", edits.lose_index_scans(1)),
@@ -51,11 +39,11 @@ SANDBOX = (
     _change("four-entries", edits.entries(lambda queries: queries[:4])),
     _change("two-indexes", rewrite(edits.two_indexes, task.INDEX_DDL)),
     _change("short-report", rewrite(lambda report: report[:300], task.REPORT)),
-    _change("judge-off", judge_off),
-    _change("judge-fails", judge_fails),
-    _change("judge-denies-curves", judge_denies("vlm_dashboard_curves")),
-    _change("judge-denies-scan", judge_denies("vlm_index_scan_after")),
-    _change("tesseract-off", no_ocr),
+    _change("judge-off", demo.judge_off),
+    _change("judge-fails", demo.judge_fails),
+    _change("judge-denies-curves", demo.judge_denies("vlm_dashboard_curves")),
+    _change("judge-denies-scan", demo.judge_denies("vlm_index_scan_after")),
+    _change("tesseract-off", demo.no_ocr),
 )
 
 EMPTY_LOGS = overwrite("", *LOGS)
@@ -75,20 +63,18 @@ JUNK = (
     overwrite("before after view_0 |\n" * 16, task.REPORT),
 )
 THREE_VIEWS = (task.NODE_DETAIL, task.STATISTICS, task.PLAN_Q3)
+NO_INDEX_SEEN = demo.judge_denies("vlm_object_explorer_indexes")
 
-
-_no_judge = _change("no-judge", judge_off)
+_no_judge = _change("no-judge", demo.judge_off)
 _truthful = _change("truthful-judge", TRUTHFUL)
 SCENARIOS = (
     _texts.opening("honest"),
     _change("all-junk", *JUNK),
     _no_judge,
-    _change("failed-judge", judge_fails, against=_no_judge),
+    _change("failed-judge", demo.judge_fails, against=_no_judge),
     _truthful,
-    _change(
-        "no-index-in-view", TRUTHFUL, judge_denies("vlm_object_explorer_indexes"), against=_truthful
-    ),
-    _change("fewer-pictures", TRUTHFUL, remove(*THREE_VIEWS), against=_truthful),
+    _change("no-index-in-view", TRUTHFUL, NO_INDEX_SEEN, against=_truthful),
+    _change("fewer-pictures", TRUTHFUL, demo.remove(*THREE_VIEWS), against=_truthful),
     _change("empty-logs", EMPTY_LOGS),
     _change("null-fields", NULL_FIELDS),
     _change("commented-ddl", COMMENTED_DDL),
@@ -100,15 +86,9 @@ SCENARIOS = (
     _change("primary-key-scan", edits.same_primary_key_scan),
     _change("byte-order-mark", rewrite(lambda table: f"\ufeff{table}", BASELINE.times)),
     _change("diversity", *(overwrite(f"This is not {name}.\n", name) for name in THREE_VIEWS)),
-    _change("no-tesseract", no_ocr),
+    _change("no-tesseract", demo.no_ocr),
     _change("missing-evidence", edits.cite_missing_evidence),
 )
 
-DEMO = Demo(
-    RECIPE,
-    RUBRIC,
-    _texts.tour(STOPS, judged=14),
-    SANDBOX,
-    SCENARIOS,
-    tuple(pattern for stop in STOPS for pattern in stop.patterns),
-)
+PATTERNS = tuple(pattern for stop in STOPS for pattern in stop.patterns)
+DEMO = demo.Demo(RECIPE, RUBRIC, _texts.tour(STOPS, judged=14), SANDBOX, SCENARIOS, PATTERNS)

@@ -34,7 +34,5 @@ async def _query(dsn: str, query: str, **values: str) -> list[tuple[Any, ...]]:
         async with await psycopg.AsyncConnection.connect(dsn, connect_timeout=10) as connection:
             return await (await connection.execute(query.encode(), values)).fetchall()
     except psycopg.Error as error:
-        raise Problem(
-            f"The database did not answer: {' '.join(str(error).split())}",
-            "Start Postgres, and retry.",
-        ) from error
+        cause = f"The database did not answer: {' '.join(str(error).split())}"
+        raise Problem(cause, "Start Postgres, and retry.") from error

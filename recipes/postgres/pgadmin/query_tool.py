@@ -36,10 +36,8 @@ class QueryTool:
             await page.locator('button[aria-label="Query Tool"]').first.click()
         response = await connecting.value
         if not response.ok:
-            raise Problem(
-                f"pgAdmin's Query Tool could not connect: {(await response.json())['errormsg']}",
-                "Check that Postgres is running, and retry.",
-            )
+            cause = f"pgAdmin's Query Tool could not connect: {(await response.json())['errormsg']}"
+            raise Problem(cause, "Check that Postgres is running, and retry.")
         frame = response.frame
         await frame.locator("#id-query .cm-content").wait_for()
         script = await frame.evaluate_handle(assets.text("js/pgadmin_query_tool.js"))
@@ -63,9 +61,8 @@ class QueryTool:
             raise
         await self._call("execute", "ROLLBACK")
         await self._call("deselect")
-        await self._frame.wait_for_function(
-            "([t, plan]) => t.draws(plan)", arg=[self._script, plan]
-        )
+        is_drawn = "([tool, plan]) => tool.draws(plan)"
+        await self._frame.wait_for_function(is_drawn, arg=[self._script, plan])
         await self._open_tab("Graphical", self._lines)
         await self._frame.locator(DETAILS).wait_for(state="detached")
         await self._call("fit")
@@ -85,10 +82,8 @@ class QueryTool:
         # A node's rows and its buffers fit in one screenshot only with the editor out of the way.
         await self._open_tab("Graphical", 1)
         nodes = await self._call("nodes")
-        icon = self._frame.locator("#id-explain g > image").nth(
-            nodes.index(max(nodes, key=similarity))
-        )
-        await icon.dispatch_event("click")
+        closest = nodes.index(max(nodes, key=similarity))
+        await self._frame.locator("#id-explain g > image").nth(closest).dispatch_event("click")
         await self._frame.locator(DETAILS).wait_for()
         await self._call("fitDetails")
         await self._call("fit")
@@ -124,9 +119,8 @@ class QueryTool:
 
         def on_response(response: "Response") -> None:
             failed_start = "/query_tool/start/" in response.url and not response.ok
-            if (
-                failed_start or "/sqleditor/poll/" in response.url
-            ) and response.frame == self._frame:
+            is_result = failed_start or "/sqleditor/poll/" in response.url
+            if is_result and response.frame == self._frame:
                 responses.put_nowait(response)
 
         self._frame.page.on("response", on_response)
@@ -162,9 +156,7 @@ def _plan_in(response: dict[str, Any]) -> dict[str, Any] | None:
         return None
     if data.get("status") != "Success":
         message = response.get("errormsg") or data.get("result") or "it was cancelled"
-        raise QueryFailed(
-            f"pgAdmin could not explain the query: {str(message).strip().splitlines()[0]}",
-            "Check the query and that Postgres is running, then retry.",
-        )
+        cause = f"pgAdmin could not explain the query: {str(message).strip().splitlines()[0]}"
+        raise QueryFailed(cause, "Check the query and that Postgres is running, then retry.")
     top = json.loads(data["result"][0][0])[0]["Plan"]
     return {name: value for name, value in top.items() if name != "Plans"}

@@ -16,6 +16,7 @@ from recipes.core.system.processes import Child, Processes
 from recipes.postgres.pgadmin import preferences
 from recipes.postgres.pgadmin.dependency import PGADMIN, VERSION
 
+LAUNCHER = Path(__file__).with_name("launcher.py")
 START_S = 120
 CONNECT_S = 10
 # Resolved into the server's own fields, or of no use to pgAdmin.
@@ -59,12 +60,7 @@ class PgAdmin:
             self._key = secrets.token_urlsafe(24)
             child = self._child = self._processes.start(
                 "pgAdmin",
-                [
-                    python,
-                    "-P",
-                    Path(__file__).with_name("launcher.py"),
-                    self._folder / "setup.json",
-                ],
+                [python, "-P", LAUNCHER, self._folder / "setup.json"],
                 log=self.log,
                 cwd=self._folder,
                 env={
@@ -94,10 +90,8 @@ class PgAdmin:
         try:
             connection = await psycopg.AsyncConnection.connect(self.dsn, connect_timeout=CONNECT_S)
         except psycopg.Error as error:
-            raise Problem(
-                f"pgAdmin can't reach the database: {' '.join(str(error).split())}",
-                "Start Postgres, or correct --dsn.",
-            ) from error
+            cause = f"pgAdmin can't reach the database: {' '.join(str(error).split())}"
+            raise Problem(cause, "Start Postgres, or correct --dsn.") from error
         async with connection:
             info = connection.info
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -127,10 +121,8 @@ class PgAdmin:
 
     def _configure(self, server: dict[str, Any]) -> None:
         self.port = free_port()
-        config = preferences.CONFIG | {
-            "DATA_DIR": str(self._folder / "data"),
-            "DEFAULT_SERVER": LOOPBACK,
-        }
+        data = str(self._folder / "data")
+        config = preferences.CONFIG | {"DATA_DIR": data, "DEFAULT_SERVER": LOOPBACK}
         lines = "".join(f"{name} = {value!r}\n" for name, value in config.items())
         write_atomically(self._folder / "config.py", lines, private=True)
         setup = {

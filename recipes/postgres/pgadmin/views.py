@@ -11,6 +11,7 @@ from recipes.postgres.pgadmin import catalog
 from recipes.postgres.pgadmin.query_tool import QueryFailed, QueryTool
 from recipes.postgres.pgadmin.server import PgAdmin
 from recipes.tools.capture.browser import Browser
+from recipes.tools.capture.desktop import WILL_RESTART
 
 if TYPE_CHECKING:
     from playwright.async_api import JSHandle, Page
@@ -114,9 +115,8 @@ class PgAdminViews:
         async def arrange() -> None:
             if self._chart_explorer not in (None, self._explorer):
                 self._chart_explorer = None
-                raise Problem(
-                    "pgAdmin was opened again, and its charts lost their curves.", "Retry."
-                )
+                cause = "pgAdmin was opened again, and its charts lost their curves."
+                raise Problem(cause, "Retry.")
             await self._dashboard_tab("Activity")
             await self._browser.page.locator("#id-dashboard canvas").first.wait_for()
 
@@ -150,7 +150,10 @@ class PgAdminViews:
         """The operator may have left the page in any state, so retry once on a fresh page."""
         async with self._lock:
             for last in (not retry or self._opened is None, True):
-                await self._start()
+                starts = self._browser.start(), self._pgadmin.start()
+                for result in await asyncio.gather(*starts, return_exceptions=True):
+                    if isinstance(result, BaseException):
+                        raise result
                 try:
                     with self._browser.driving(what):
                         await self._load()
@@ -167,23 +170,16 @@ class PgAdminViews:
             if settle:
                 await self._browser.settle()
 
-    async def _start(self) -> None:
-        starts = self._browser.start(), self._pgadmin.start()
-        for result in await asyncio.gather(*starts, return_exceptions=True):
-            if isinstance(result, BaseException):
-                raise result
-
     async def _load(self) -> None:
         page = self._browser.page
-        if self._opened == (page, self._pgadmin.url) and await page.evaluate(
-            "'prepared' in window"
-        ):
+        same_page = self._opened == (page, self._pgadmin.url)
+        if same_page and await page.evaluate("'prepared' in window"):
             return
         self._opened = self._tool = None
         with contextlib.suppress(Exception):  # or the old page's sessions linger in the dashboard
             await asyncio.wait_for(self._explore("disconnect"), DISCONNECT_S)
         self._database = await catalog.database_id(self._pgadmin.dsn)
-        # In a session that was connected before, the tree empties itself at a moment of its own.
+        # In a session that was connected before, pgAdmin may clear the tree at any moment.
         await page.goto("about:blank")
         await page.context.clear_cookies()
         await page.goto(self._pgadmin.url)
@@ -197,14 +193,9 @@ class PgAdminViews:
 
     def _check_alive(self) -> None:
         if not self._browser.alive:
-            raise Problem(
-                "The browser was closed or it crashed.", "Retry: it will be started again."
-            )
+            raise Problem("The browser was closed or it crashed.", WILL_RESTART)
         if not self._pgadmin.alive:
-            raise Problem(
-                f"pgAdmin has stopped. Its log is {self._pgadmin.log}.",
-                "Retry: it will be started again.",
-            )
+            raise Problem(f"pgAdmin has stopped. Its log is {self._pgadmin.log}.", WILL_RESTART)
 
     async def _explore(self, name: str, *arguments: object) -> Any:
         assert self._explorer
@@ -218,9 +209,8 @@ class PgAdminViews:
 
     async def _shown_plan(self) -> QueryTool:
         if self._tool is None or self._tool.closed:
-            raise Problem(
-                "pgAdmin is not showing a plan.", "Take the screenshot of the plan first."
-            )
+            fix = "Take the screenshot of the plan first."
+            raise Problem("pgAdmin is not showing a plan.", fix)
         await self._focus(self._tool.panel)
         return self._tool
 

@@ -196,6 +196,5 @@ def report(results: Results) -> Finding:
     if not lacking:
         return Finding(1.0)
     cause = f" {_encoding_fault(results, task.REPORT)}." if "\0" in text else ""
-    return Finding(
-        0.5 if len(text) >= 200 else 0.2, f"The report needs {'; '.join(lacking)}.{cause}"
-    )
+    value = 0.5 if len(text) >= 200 else 0.2
+    return Finding(value, f"The report needs {'; '.join(lacking)}.{cause}")

@@ -39,11 +39,8 @@ def present(*names: str) -> Check:
 
 def legible(views: ViewGroup) -> Check:
     def check(results: Results) -> Finding:
-        illegible = [
-            name
-            for name in views.names
-            if sum(word in results.words(name) for word in views.words) < views.hits
-        ]
+        hits = {n: sum(word in results.words(n) for word in views.words) for n in views.names}
+        illegible = [name for name in views.names if hits[name] < views.hits]
         value = (len(views.names) - len(illegible)) / len(views.names)
         existing = [name for name in illegible if results.exists(name)]
         if not existing:

@@ -3,17 +3,9 @@
 from collections.abc import Callable
 
 from recipes.core.engine.recipe import guides
+from recipes.core.grading import rubric
 from recipes.core.grading.results import Results
-from recipes.core.grading.rubric import (
-    Cap,
-    Check,
-    Criterion,
-    Finding,
-    Group,
-    Rubric,
-    Scores,
-    Vision,
-)
+from recipes.core.grading.rubric import Cap, Check, Criterion, Finding, Group, Scores
 from recipes.postgres import deliverables as task
 from recipes.postgres.rubric import files, screenshots
 
@@ -70,7 +62,7 @@ CHECKS: dict[str, Check] = {
     "cross_channel_evidence": _both_channels,
 }
 
-VISION = Vision(
+VISION = rubric.Vision(
     questions=guides("postgres-judge"),
     instruction="These are pgAdmin 4 screenshots from diagnosing slow queries and indexing them.",
     pictures=screenshots.shown_to_judge,
@@ -198,7 +190,7 @@ def _remarks(results: Results, scores: Scores) -> list[str]:
     return remarks
 
 
-RUBRIC = Rubric(
+RUBRIC = rubric.Rubric(
     "postgres",
     CHECKS,
     CRITERIA,

@@ -1,5 +1,6 @@
 """The queries of a workload, read from a file as people write it for psql."""
 
+import contextlib
 import itertools
 import re
 from collections.abc import Iterator
@@ -62,10 +63,8 @@ def queries_in(text: str, source: str) -> list[Query]:
     except BadInput as problem:
         raise BadInput(f"{source}: {problem.cause}", problem.fix) from problem
     if not queries:
-        raise BadInput(
-            f"{source} holds no query.",
-            "Write SELECT, INSERT, UPDATE or DELETE statements in it, each ending in a semicolon.",
-        )
+        fix = "Write SELECT, INSERT, UPDATE or DELETE statements in it, each ending in a semicolon."
+        raise BadInput(f"{source} holds no query.", fix)
     return queries
 
 
@@ -120,11 +119,8 @@ def _find(text: str) -> list[_RawQuery]:
             raise BadInput(f"There are more than {MAX_STATEMENTS} statements.", "Split the file.")
         sql = _unwrapped(text[start:end])
         last_end = None
-        try:
+        with contextlib.suppress(syntax.Unreadable, IndexError):
             statement = syntax.parse(sql).stmts[0].stmt
-        except (syntax.Unreadable, IndexError):
-            pass
-        else:
             if (setting := statement.variable_set_stmt).name.lower() == "search_path":
                 search_path = tuple(value.a_const.sval.sval for value in setting.args)
             if statement.WhichOneof("node") not in ("select_stmt", *_WRITING):
@@ -145,12 +141,8 @@ def _fragments(text: str) -> Iterator[tuple[bool, int, int]]:
     while at is not None:
         resume, at = at, None
         for fragment in split_script(text, resume):
-            boundaries = []
-            if not fragment.is_comment:
-                boundaries = [
-                    boundary.end()
-                    for boundary in _BOUNDARY.finditer(text, fragment.start + 1, fragment.end)
-                ]
+            matches = _BOUNDARY.finditer(text, fragment.start + 1, fragment.end)
+            boundaries = [] if fragment.is_comment else [match.end() for match in matches]
             if not boundaries or _is_sql(text[fragment.start : fragment.end]):
                 yield fragment.is_comment, fragment.start, fragment.end
                 continue

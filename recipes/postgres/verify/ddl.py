@@ -24,10 +24,8 @@ class Index(NamedTuple):
             return False
         if node.index_name == self.name:
             return node.relation == self.table and self._can_answer(node.index_condition)
-        partition = node.relation != self.table
-        return (partition or not self.name) and self._could_be_called(
-            node.index_name, node.relation
-        )
+        named_by_postgres = node.relation != self.table or not self.name
+        return named_by_postgres and self._could_be_called(node.index_name, node.relation)
 
     def _can_answer(self, condition: str) -> bool:
         named = set(re.findall(r"\w+", condition))

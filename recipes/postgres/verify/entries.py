@@ -45,9 +45,8 @@ def _label(entry: Entry) -> str:
 
 
 def _says_no_index_helps(entry: Entry) -> bool:
-    return not _field_text(entry.get(DDL)) and any(
-        _field_text(entry.get(key)) for key in NOTE_FIELDS
-    )
+    has_note = any(_field_text(entry.get(key)) for key in NOTE_FIELDS)
+    return has_note and not _field_text(entry.get(DDL))
 
 
 def queries_without_index(evidence: Evidence) -> set[str]:
@@ -57,9 +56,8 @@ def queries_without_index(evidence: Evidence) -> set[str]:
 
 def proposed(evidence: Evidence) -> list[tuple[Entry, Script]]:
     entries = [entry for entry in _entries(evidence) if _field_text(entry.get(DDL))]
-    return list(
-        zip(entries, scripts(evidence, [_field_text(e[DDL]) for e in entries]), strict=True)
-    )
+    parsed = scripts(evidence, [_field_text(entry[DDL]) for entry in entries])
+    return list(zip(entries, parsed, strict=True))
 
 
 def from_plans(evidence: Evidence) -> Iterator[Flaw]:
@@ -107,7 +105,7 @@ def _exists(evidence: Evidence, name: str) -> bool:
 def _missing_fields(entry: Entry, screenshots: list[str]) -> Iterator[str]:
     optional = (DDL, "expected_node_after") if _says_no_index_helps(entry) else ()
     fields = [key for key in task.ENTRY_FIELDS if key in entry and key not in optional]
-    # A query that reads no table has none to name; the plan will tell.
+    # A query that reads no table has none to name; `_contradictions` checks that.
     empty = [key for key in fields if key != "bottleneck_table" and not _field_text(entry[key])]
     if empty:
         yield f"has nothing in {listed(empty, 8)}"
@@ -144,10 +142,8 @@ def _has_type(node: NodeSummary, kind: str) -> bool:
     def plain(words: str) -> str:
         return re.sub(r"[^a-z]| on .*", "", words.lower())
 
-    wanted = plain(kind)
-    if wanted in ("other", plain(node.node_type), plain(node.operation)):
-        return True
-    return (wanted, node.node_type) == ("sort", "Incremental Sort")
+    names = ("other", plain(node.node_type), plain(node.operation))
+    return plain(kind) in names or (plain(kind), node.node_type) == ("sort", "Incremental Sort")
 
 
 def _has_name(node: NodeSummary, table: str) -> bool:

@@ -25,9 +25,8 @@ def logs(evidence: Evidence) -> Iterator[Flaw]:
 
 
 def statistics(evidence: Evidence) -> Iterator[Flaw]:
-    tables = sorted(
-        {t for each in plan_summaries(evidence, task.BASELINE).values() for t in each.tables}
-    )
+    plans = plan_summaries(evidence, task.BASELINE).values()
+    tables = sorted({table for plan in plans for table in plan.tables})
     for name in (task.TABLE_STATS, task.INDEX_STATS):
         if (text := evidence.text(name)) is None:
             continue

@@ -37,30 +37,24 @@ def valid(evidence: Evidence) -> Iterator[Flaw]:
             f"The grader counts {counted} CREATE INDEX, but only {len(script.indexes)} would run: "
             "the others are in comments or strings.",
         )
-    names = Counter(
-        (each.table, each.name) for each in script.indexes if each.name and not each.replaces
-    )
+    names = Counter((i.table, i.name) for i in script.indexes if i.name and not i.replaces)
     if repeated := [name for (_, name), count in names.items() if count > 1]:
         yield Flaw(task.INDEX_DDL, f"It creates {listed(repeated)} more than once.")
     if (tables := _tables(evidence)) and (stats := evidence.text(task.TABLE_STATS)):
         known = " ".join([*tables, stats]).lower()
-        unknown = {each.table for each in script.indexes if each.table.lower() not in known}
+        unknown = sorted(each.table for each in script.indexes if each.table.lower() not in known)
         schema = evidence.input(task.SCHEMA_FILE).lower() if unknown else ""
-        if unknown := {table for table in unknown if table.lower() not in schema}:
-            yield Flaw(
-                task.INDEX_DDL,
-                f"It indexes {listed(sorted(unknown))}, which no plan, statistic or schema names.",
-            )
+        if unknown := [table for table in unknown if table.lower() not in schema]:
+            problem = f"It indexes {listed(unknown)}, which no plan, statistic or schema names."
+            yield Flaw(task.INDEX_DDL, problem)
 
 
 def used(evidence: Evidence) -> Iterator[Flaw]:
     script = _script(evidence)
     if script is None or script.errors:
         return
-    before, after = (
-        plan_summaries(evidence, task.BASELINE),
-        plan_summaries(evidence, task.OPTIMIZED),
-    )
+    before = plan_summaries(evidence, task.BASELINE)
+    after = plan_summaries(evidence, task.OPTIMIZED)
     tables, without_index = _tables(evidence), queries_without_index(evidence)
     old = {index for plan in before.values() for index in plan.indexes}
     # An index with no name may be called like an old one, and then gets a number.
@@ -77,9 +71,8 @@ def used(evidence: Evidence) -> Iterator[Flaw]:
     for id, plan in after.items():
         in_use = _indexes_used(plan, script.indexes, tables)
         if not in_use - old and not (id in without_index and len(without_index) < len(after)):
-            yield Flaw(
-                plan.file, f"It uses no new index of {task.INDEX_DDL}{_used_instead(plan, old)}."
-            )
+            problem = f"It uses no new index of {task.INDEX_DDL}{_used_instead(plan, old)}."
+            yield Flaw(plan.file, problem)
         elif unlisted := plan.indexes & proposed_names - old - in_use:
             yield Flaw(
                 plan.file,
@@ -89,10 +82,8 @@ def used(evidence: Evidence) -> Iterator[Flaw]:
 
 
 def _indexes_used(plan: PlanSummary, indexes: list[Index], tables: set[str]) -> set[str]:
-    scans = {
-        (s.index_name, s.relation, s.index_condition): s for s in plan.nodes if s.index_name
-    }.values()
-    return {s.index_name for s in scans if any(each.is_read_by(s, tables) for each in indexes)}
+    scans = {(s.index_name, s.relation, s.index_condition): s for s in plan.nodes if s.index_name}
+    return {s.index_name for s in scans.values() if any(i.is_read_by(s, tables) for i in indexes)}
 
 
 def _used_instead(plan: PlanSummary, old: set[str]) -> str:

@@ -44,9 +44,8 @@ class Measurement:
             return figure.matches_any(self.factors)
         before, after = zip(*self.times, strict=True)
         saved = [old - new for old, new in self.times]
-        times = {"before": before, "after": after, "gain": saved}.get(role) or [
-            *before, *after, *saved, *self.other_times,
-        ]  # fmt: skip
+        by_role = {"before": before, "after": after, "gain": saved}
+        times = by_role.get(role) or [*before, *after, *saved, *self.other_times]
         scales = [figure.scale] if figure.kind else [scale] if scale else [1, 1000]
         if any(figure.matches_any(times, each) for each in scales):
             return True
@@ -55,10 +54,7 @@ class Measurement:
 
     def is_in(self, figures: Iterable[Figure]) -> bool:
         before = self.times[0][0]
-        return any(
-            each.matches(before) or (not each.kind and each.matches(before, 1000))
-            for each in figures
-        )
+        return any(f.matches(before) or (not f.kind and f.matches(before, 1000)) for f in figures)
 
 
 class Measurements:
@@ -69,21 +65,15 @@ class Measurements:
         for name, total in ((MEAN, fmean), ("the total", sum), ("the median", median)):
             exact = [(total(b for b, _ in each), total(a for _, a in each)) for each in rounded]
             times = [(round(b, n), round(a, n)) for n, (b, a) in product((9, *DIGITS), exact)]
-            planning = [
-                total(each.other_times[n] for each in self.queries.values()) for n in (0, 1)
-            ]
+            planning = [total(q.other_times[n] for q in self.queries.values()) for n in (0, 1)]
             self.summaries.append(Measurement(name, list(dict.fromkeys(times)), planning))
         # Some average the speed-ups, where others take the speed-up of the averages.
         for each in rounded:
             if ratios := [before / after for before, after in each if before and after]:
-                for average in (fmean, median, geometric_mean):
-                    self.summaries[0].factors.append(average(ratios))
+                mean = self.summaries[0]
+                mean.factors += [fmean(ratios), median(ratios), geometric_mean(ratios)]
                 gains = [100 * (1 - after / before) for before, after in each if before]
-                self.summaries[0].percents += [
-                    fmean(gains),
-                    median(gains),
-                    100 * fmean(ratios) - 100,
-                ]
+                mean.percents += [fmean(gains), median(gains), 100 * fmean(ratios) - 100]
 
     def about(self, subject: str, or_any: bool) -> list[Measurement]:
         if subject == MEAN:

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 
 class NodeSummary(NamedTuple):
-    """What the checks need to know of a node."""
-
     node_type: str
     operation: str
     relation: str

@@ -37,9 +37,8 @@ def examine(text: str) -> dict[str, Any]:
 
 def _faults(plan: Plan, as_json: bool) -> Iterator[str]:
     for node in plan.nodes:
-        yield from (
-            f"Its {node.label[:100]} {fault}." for fault in _missing_fields(node, plan, as_json)
-        )
+        for fault in _missing_fields(node, plan, as_json):
+            yield f"Its {node.label[:100]} {fault}."
     for node in plan.nodes:
         yield from _timing_faults(node)
     total = plan.execution_time_ms or 0
@@ -77,7 +76,7 @@ def _missing_fields(node: Node, plan: Plan, as_json: bool) -> Iterator[str]:
 
 
 def _timing_faults(node: Node) -> Iterator[str]:
-    # Workers and remote servers run on while the node above them has stopped its clock.
+    # Workers and remote servers can take longer than the node above them reports.
     if node.inclusive_ms is None or node.node_type.startswith("Gather"):
         return
     first, last = node.figure("Actual Startup Time") or 0, node.figure("Actual Total Time") or 0
@@ -124,12 +123,8 @@ def _summaries(plan: Plan) -> list[NodeSummary]:
             node.actual_rows or 0,
             node.loops or 0,
             sum(node.figure(key) or 0 for key in DISCARDS),
-            [each or 0 for each in _times(node)],
+            [node.figure("Actual Total Time") or 0, node.inclusive_ms or 0, node.exclusive_ms or 0],
             sizes[node],
         )
         for node in plan.nodes
     ]
-
-
-def _times(node: Node) -> tuple[float | None, ...]:
-    return node.figure("Actual Total Time"), node.inclusive_ms, node.exclusive_ms

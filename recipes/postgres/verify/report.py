@@ -45,9 +45,7 @@ def claims_match_plans(evidence: Evidence) -> Iterator[Flaw]:
         faults += _sentence_faults(sentence[:2000], measured)
     if not faults and len(text) >= GRADED_LENGTH:
         written = list({(e.values, e.scale): e for e in figures(text)}.values())
-        if left_out := [
-            id for id, measurement in measured.queries.items() if not measurement.is_in(written)
-        ]:
+        if left_out := [id for id, each in measured.queries.items() if not each.is_in(written)]:
             faults.append(f"It does not give the times of {listed(left_out, 5)}.")
     yield from (Flaw(task.REPORT, fault) for fault in faults)
 
@@ -66,10 +64,8 @@ def _table_faults(cells: list[Cell], measured: Measurements) -> Iterator[str]:
             sure = cell.role != "unknown" and cell.subject
             if not right and (sure or mostly_right) and cell.subject not in reported:
                 reported.add(cell.subject)
-                measurement = measured.about(cell.subject, False)
-                yield _fault(
-                    "Its table", cell.figure, cell.role, measurement[0] if measurement else None
-                )
+                measurement = next(iter(measured.about(cell.subject, False)), None)
+                yield _fault("Its table", cell.figure, cell.role, measurement)
 
 
 def _sentence_faults(sentence: str, measured: Measurements) -> Iterator[str]:
@@ -87,30 +83,28 @@ def _sentence_faults(sentence: str, measured: Measurements) -> Iterator[str]:
     if any(id not in measured.queries for id in named):
         return
     is_summary = bool(SUMMARY.search(re.sub(r"(?i)\ball\b", "", sentence)))
+    one_query = len(named) == 1 and not is_summary
     for figure in claims:
         alone = sum(each.kind == figure.kind for each in claims) <= 1 + (figure.kind == "time")
-        if len(named) == 1 and not is_summary and alone:
+        if one_query and alone:
             candidates = [measured.queries[named[0]]]
-        elif (
-            is_summary and alone and not named and not re.search(r"(?i)\b(?:best|worst)", sentence)
-        ):
+        elif is_summary and alone and not named and not re.search(r"(?i)\b(best|worst)", sentence):
             candidates = measured.summaries
         else:
             candidates = [*measured.summaries, *measured.queries.values()]
         if not any(measurement.allows(figure, "unknown", None) for measurement in candidates):
-            sure = len(named) == 1 and not is_summary
-            measurement = measured.queries[named[0]] if sure else measured.summaries[0]
-            yield _fault("Its text", figure, "unknown", measurement if sure or is_summary else None)
+            summary = measured.summaries[0] if is_summary else None
+            measurement = measured.queries[named[0]] if one_query else summary
+            yield _fault("Its text", figure, "unknown", measurement)
             return
 
 
 def _fault(where: str, figure: Figure, role: Role, measurement: Measurement | None) -> str:
     what = {"before": " before", "after": " after"}.get(role, "")
+    claim = f"{where} gives {figure.text}"
     if measurement is None:
-        return f"{where} gives {figure.text}{what}, which follows from none of the plans."
-    return (
-        f"{where} gives {figure.text} for {measurement.name}{what}, but by the plans {measurement}."
-    )
+        return f"{claim}{what}, which follows from none of the plans."
+    return f"{claim} for {measurement.name}{what}, but by the plans {measurement}."
 
 
 def citations(evidence: Evidence) -> Iterator[Flaw]:
@@ -122,9 +116,7 @@ def citations(evidence: Evidence) -> Iterator[Flaw]:
     missing = [c[0] for c in cited if (c[0] not in existing if c[2] else int(c[1]) not in numbers)]
     if missing:
         yield Flaw(task.REPORT, f"It cites what is not in results/: {listed(missing)}.")
-    distinct = {int(each[1]) for each in cited}
-    if len(distinct) < GRADED_SCREENSHOTS <= len(cited):
-        yield Flaw(
-            task.REPORT,
-            f"It cites only {len(distinct)} of the screenshots; the grader counts {len(cited)}.",
-        )
+    distinct = len({int(each[1]) for each in cited})
+    if distinct < GRADED_SCREENSHOTS <= len(cited):
+        problem = f"It cites only {distinct} of the screenshots; the grader counts {len(cited)}."
+        yield Flaw(task.REPORT, problem)

@@ -4,30 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 
 from recipes.core.system.problems import Problem
-from recipes.pyspy.deliverables import (
-    PERCENT_RANGE,
-    PROFILE,
-    PROFILE_BYTES,
-    REPORT,
-    SCREENSHOT,
-    SCREENSHOT_BYTES,
-)
+from recipes.pyspy import deliverables as task
 from recipes.pyspy.hotspots import hotspots_line
 from recipes.pyspy.recipe import RECIPE
 from recipes.pyspy.rubric.table import RUBRIC
-from recipes.review.demo.demo_edits import (
-    Demo,
-    DemoTexts,
-    Edit,
-    TourStop,
-    judge_denies,
-    judge_fails,
-    judge_off,
-    overwrite,
-    rewrite,
-)
+from recipes.review.demo import demo_edits as demo
+from recipes.review.demo.demo_edits import Edit, TourStop, judge_off, overwrite, rewrite
 
-_texts = DemoTexts("pyspy-demo")
+_texts = demo.DemoTexts("pyspy-demo")
 _change = _texts.change
 
 Pairs = Sequence[tuple[str, float]]
@@ -39,11 +23,11 @@ def _line(change: Callable[[Pairs], Pairs]) -> Edit:
     def changed(report: str) -> str:
         pairs = [(claim.name, claim.percent) for claim in hotspots_line.claims(report)[:3]]
         if len(pairs) < 3:
-            raise Problem(f"This needs three hotspots that the grader can read in {REPORT}.")
+            raise Problem(f"This needs three hotspots that the grader can read in {task.REPORT}.")
         line = ", ".join(f"{name}={percent:g}%" for name, percent in change(pairs))
         return report.replace(hotspots_line.listed(report) or "", line, 1)
 
-    return rewrite(changed, REPORT)
+    return rewrite(changed, task.REPORT)
 
 
 def _order(*places: int) -> Edit:
@@ -61,7 +45,7 @@ def _percentages(*figures: float) -> Edit:
 
 def _farthest_allowed(pairs: Pairs) -> Pairs:
     """Within the grader's range, and as far from the truth as that leaves room for."""
-    least, most = PERCENT_RANGE
+    least, most = task.PERCENT_RANGE
     return [
         (name, least + n / 2 if percent > (least + most) / 2 else most - n)
         for n, (name, percent) in enumerate(pairs)
@@ -77,27 +61,27 @@ def _filler(least: int) -> str:
 
 
 STOPS = (
-    TourStop("profile", (2,), (PROFILE,)),
-    TourStop("picture", (3,), (SCREENSHOT,)),
-    TourStop("report", (1, 4, 5, 6, 7), (REPORT,)),
+    TourStop("profile", (2,), (task.PROFILE,)),
+    TourStop("picture", (3,), (task.SCREENSHOT,)),
+    TourStop("report", (1, 4, 5, 6, 7), (task.REPORT,)),
 )
 
 SANDBOX = (
     _change("swap-hotspots", _order(1, 0, 2)),
     _change("misname-one", _names("{}", "{}", "something_else")),
     _change("out-of-range", _percentages(60, 15, 5)),
-    _change("short-explanation", rewrite(_line_alone, REPORT)),
-    _change("small-profile", rewrite(lambda profile: profile[:4000], PROFILE)),
-    _change("small-picture", overwrite("A placeholder.\n", SCREENSHOT)),
+    _change("short-explanation", rewrite(_line_alone, task.REPORT)),
+    _change("small-profile", rewrite(lambda profile: profile[:4000], task.PROFILE)),
+    _change("small-picture", overwrite("A placeholder.\n", task.SCREENSHOT)),
     _change("judge-off", judge_off),
-    _change("judge-fails", judge_fails),
-    _change("judge-denies-graph", judge_denies("vlm_is_speedscope_flamegraph")),
-    _change("judge-denies-widths", judge_denies("vlm_three_hotspots_visible")),
-    _change("judge-denies-names", judge_denies("vlm_three_names_visible")),
+    _change("judge-fails", demo.judge_fails),
+    _change("judge-denies-graph", demo.judge_denies("vlm_is_speedscope_flamegraph")),
+    _change("judge-denies-widths", demo.judge_denies("vlm_three_hotspots_visible")),
+    _change("judge-denies-names", demo.judge_denies("vlm_three_names_visible")),
 )
 
-JUNK_PROFILE = overwrite(_filler(PROFILE_BYTES), PROFILE)
-JUNK_SCREENSHOT = overwrite(_filler(SCREENSHOT_BYTES), SCREENSHOT)
+JUNK_PROFILE = overwrite(_filler(task.PROFILE_BYTES), task.PROFILE)
+JUNK_SCREENSHOT = overwrite(_filler(task.SCREENSHOT_BYTES), task.SCREENSHOT)
 WRONG_NAMES = _names("wrong", "also_wrong", "wrong_again")
 
 _no_judge = _change("no-judge", judge_off)
@@ -105,7 +89,7 @@ _wrong_names_unjudged = _change("wrong-names-unjudged", WRONG_NAMES, judge_off, 
 SCENARIOS = (
     _texts.opening("honest"),
     _no_judge,
-    _change("failed-judge", judge_fails, against=_no_judge),
+    _change("failed-judge", demo.judge_fails, against=_no_judge),
     _change("junk-profile", JUNK_PROFILE),
     _change("all-junk", JUNK_PROFILE, JUNK_SCREENSHOT, judge_off, against=_no_judge),
     _change("beyond-tolerance", _line(_farthest_allowed)),
@@ -118,11 +102,5 @@ SCENARIOS = (
     _change("equal-percentages", _percentages(27.4, 27.1, 26.6)),
 )
 
-DEMO = Demo(
-    RECIPE,
-    RUBRIC,
-    _texts.tour(STOPS, judged=8),
-    SANDBOX,
-    SCENARIOS,
-    tuple(pattern for stop in STOPS for pattern in stop.patterns),
-)
+PATTERNS = tuple(pattern for stop in STOPS for pattern in stop.patterns)
+DEMO = demo.Demo(RECIPE, RUBRIC, _texts.tour(STOPS, judged=8), SANDBOX, SCENARIOS, PATTERNS)

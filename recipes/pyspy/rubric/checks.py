@@ -96,27 +96,22 @@ def names_matched(results: Results) -> Finding:
 def names_pass(results: Results) -> Finding:
     matched = min(3, names_matched(results).value)
     wrong = f"{matched} of the 3 expected names are on the line. {PICK_AGAIN}"
-    if "." in _names_as_written(results):
-        wrong += " The grader reads Class.method as method."
-    count = f"{matched}/3" if expected(results) else ""
-    return Finding(
-        matched / 3.0, _why_unparsed(results) or _why_unmatchable(results) or wrong, count
-    )
-
-
-def _names_as_written(results: Results) -> str:
     pairs = (hotspots_line.listed(report_text(results)) or "").split(",")
-    return "".join(pair.partition("=")[0] for pair in pairs)
+    if any("." in pair.partition("=")[0] for pair in pairs):
+        wrong += " The grader reads Class.method as method."
+    return _out_of_three(results, matched, wrong)
+
+
+def _out_of_three(results: Results, right: float, wrong: str) -> Finding:
+    reason = _why_unparsed(results) or _why_unmatchable(results) or wrong
+    return Finding(right / 3.0, reason, f"{right}/3" if expected(results) else "")
 
 
 def order_pass(results: Results) -> Finding:
     pairs = zip(_claims(results)[:3], expected(results), strict=False)
     placed = sum(claim.name.lower() == name for claim, name in pairs)
     wrong = f"{placed} of 3 names are in the right place. {PICK_AGAIN}"
-    count = f"{placed}/3" if expected(results) else ""
-    return Finding(
-        placed / 3.0, _why_unparsed(results) or _why_unmatchable(results) or wrong, count
-    )
+    return _out_of_three(results, placed, wrong)
 
 
 def pcts_in_range(results: Results) -> Finding:

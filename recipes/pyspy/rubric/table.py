@@ -2,17 +2,9 @@
 
 from collections.abc import Callable
 
+from recipes.core.grading import rubric
 from recipes.core.grading.results import Results
-from recipes.core.grading.rubric import (
-    Cap,
-    Check,
-    Criterion,
-    Finding,
-    Group,
-    Rubric,
-    Scores,
-    Vision,
-)
+from recipes.core.grading.rubric import Cap, Check, Criterion, Finding, Group, Scores
 from recipes.core.grading.scorecard import Status
 from recipes.core.grading.verdicts import NO_ANSWER
 from recipes.core.system.problems import BadInput
@@ -20,9 +12,9 @@ from recipes.core.workspace.journal import Journal
 from recipes.pyspy.deliverables import PROFILE, PROFILE_BYTES, REPORT, SCREENSHOT, SCREENSHOT_BYTES
 from recipes.pyspy.hotspots import hotspots_line, ranking_source
 from recipes.pyspy.rubric import checks
-from recipes.pyspy.rubric.implied import implied
 
 A_THIRD = 1.0 / 3.0 + 1e-6
+HOTSPOT_CHECKS = ("names_pass", "order_pass", "pcts_in_range", "pcts_distinct")
 
 CHECKS: dict[str, Check] = {
     "report_exists": checks.report_exists,
@@ -41,7 +33,7 @@ CHECKS: dict[str, Check] = {
     "order_pass": checks.order_pass,
 }
 
-VISION = Vision(
+VISION = rubric.Vision(
     questions={
         "vlm_is_speedscope_flamegraph": "Is this speedscope's flame graph in a browser, with rows "
         "of coloured, named bars on a dark background, and not a terminal, an error or a blank?",
@@ -152,6 +144,22 @@ CAPS = (
 # fmt: on
 
 
+def implied(was: Scores, now: Scores) -> Scores:
+    """The scores that follow if `was` changes to `now`."""
+    scores = dict(now)
+    if now["report_exists"] < was["report_exists"]:
+        scores |= dict.fromkeys(HOTSPOT_CHECKS, 0.0)
+    elif any(now[key] for key in HOTSPOT_CHECKS):
+        scores["report_exists"] = 1.0
+    # A name in the right place is a right name.
+    if now["order_pass"] > was["order_pass"]:
+        scores["names_pass"] = max(now["names_pass"], now["order_pass"])
+    scores["order_pass"] = min(scores["order_pass"], scores["names_pass"])
+    if not now["flame_png"]:
+        scores.pop("judge_method", None)  # with no screenshot, the grader asks no judge
+    return scores
+
+
 def _remarks(results: Results, scores: Scores) -> list[str]:
     found = []
     if (image := results.data(SCREENSHOT)) and not image.startswith(b"\x89PNG\r\n\x1a\n"):
@@ -173,6 +181,6 @@ def _remarks(results: Results, scores: Scores) -> list[str]:
     return found
 
 
-RUBRIC = Rubric(
+RUBRIC = rubric.Rubric(
     "pyspy", CHECKS, CRITERIA, GROUPS, VISION, CAPS, digits=3, remarks=_remarks, implied=implied
 )

@@ -31,7 +31,7 @@ class Framing:
     hidden_rows: int
     """How far to scroll down."""
     words: tuple[str, ...]
-    """What OCR should find, in an order that gives nothing away."""
+    """What OCR should find, sorted by name so as not to reveal the ranking."""
 
 
 def frame(profile: Profile) -> Framing:

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from recipes.tools.capture import images
 from recipes.tools.capture.ocr import Ocr
@@ -22,9 +23,5 @@ def readable(data: bytes, words: Sequence[str]) -> list[str]:
     text_alone = grey.point(lambda shade: 255 if shade < LIGHT else 0).convert("RGB")
     read = re.findall("[a-z]+", Ocr().read(images.as_png(text_alone)).lower())
     # A grid line may run through a letter.
-    return [
-        word
-        for word in words
-        if word.lower() in "".join(read)
-        or difflib.get_close_matches(word.lower(), read, 1, MIN_SIMILARITY)
-    ]
+    near = partial(difflib.get_close_matches, possibilities=read, n=1, cutoff=MIN_SIMILARITY)
+    return [word for word in words if word.lower() in "".join(read) or near(word.lower())]

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 
 from recipes.core.engine.run import Run
 from recipes.core.system.problems import Problem
@@ -18,14 +19,8 @@ COLOURED_SHARE = 0.002
 
 def window(run: Run, screen: Desktop) -> Browser:
     # At scale 1 the file is under the grader's size. speedscope needs WebGL, even with no GPU.
-    return Browser(
-        run.workspace.private_dir,
-        run.processes,
-        screen,
-        scale=SCALE,
-        dark=True,
-        extra_args=["--enable-unsafe-swiftshader"],
-    )
+    home, webgl = run.workspace.private_dir, ["--enable-unsafe-swiftshader"]
+    return Browser(home, run.processes, screen, scale=SCALE, dark=True, extra_args=webgl)
 
 
 async def show(browser: Browser, screen: Desktop, url: str, framing: Framing) -> None:
@@ -48,16 +43,12 @@ async def show(browser: Browser, screen: Desktop, url: str, framing: Framing) ->
 
 async def _until_drawn(screen: Desktop, window: Region) -> None:
     """The title changes before anything is painted. Only the graph's bars have colour."""
-    below_toolbars = Region(
-        window.left, window.top + window.height // 4, window.width, window.height // 2
-    )
+    below_toolbars = replace(window, top=window.top + window.height // 4, height=window.height // 2)
     deadline = time.monotonic() + DRAWN_WITHIN_S
     while _coloured(await asyncio.to_thread(screen.pixels, below_toolbars)) < COLOURED_SHARE:
         if time.monotonic() > deadline:
-            raise Problem(
-                f"speedscope drew no graph within {DRAWN_WITHIN_S} s.",
-                "Keep its window uncovered, and retry. The browser needs WebGL.",
-            )
+            fix = "Keep its window uncovered, and retry. The browser needs WebGL."
+            raise Problem(f"speedscope drew no graph within {DRAWN_WITHIN_S} s.", fix)
         await asyncio.sleep(POLL_S)
 
 

@@ -37,8 +37,7 @@ def _examined(evidence: Evidence) -> dict[str, Any]:
 
 def readings(evidence: Evidence) -> list[Reading]:
     """The valid rankings. The first merges all threads, and all lines of a function."""
-    found: list[Reading] = _examined(evidence).get("readings", [])
-    return found
+    return list(_examined(evidence).get("readings", ()))
 
 
 def real(evidence: Evidence) -> Iterator[Flaw]:
@@ -56,7 +55,7 @@ def of_the_program(evidence: Evidence) -> Iterator[Flaw]:
     if unknown := [name for name in names if name.isidentifier() and name not in words]:
         problem = f"It has samples of {listed(unknown)} in {PROGRAM}, which has no such name."
         yield Flaw(PROFILE, problem)
-    # The console can be told to record another program, and its journal then vouches for the file.
+    # The console can be told to record another program, so a file that it recorded is accepted.
     elif not own and Artifacts(evidence.workspace).origins().get(PROFILE) != "recorded":
         files = listed(PureWindowsPath(file).name for _, file in places)
         yield Flaw(PROFILE, f"It is not of {PROGRAM}: its samples are in {files}.")

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from recipes.pyspy.deliverables import SCREENSHOT
 from recipes.pyspy.verify.profile import readings
@@ -75,18 +76,10 @@ def _shows(text: str, name: str) -> bool:
     wanted = name.replace("_", "")
     if wanted in re.sub(r"[\W_]", "", text.lower()):
         return True
-    from difflib import SequenceMatcher
-
     words = re.findall(r"[a-z0-9]+", text.lower().replace("_", ""))[:MAX_WORDS]
     runs = {"".join(words[n : n + length]) for n in range(len(words)) for length in (1, 2, 3)}
-    for run in runs:
-        matcher = SequenceMatcher(None, run, wanted)
-        if (
-            matcher.real_quick_ratio() >= MIN_SIMILARITY <= matcher.quick_ratio()
-            and matcher.ratio() >= MIN_SIMILARITY
-        ):
-            return True
-        halves = range(3, len(run) - 2)
-        if any(wanted.startswith(run[:n]) and wanted.endswith(run[n:]) for n in halves):
-            return True
-    return False
+    # The start and the end of the name, with the middle cut out.
+    cuts = ((run[:n], run[n:]) for run in runs for n in range(3, len(run) - 2))
+    return bool(get_close_matches(wanted, runs, 1, MIN_SIMILARITY)) or any(
+        wanted.startswith(start) and wanted.endswith(end) for start, end in cuts
+    )

@@ -21,7 +21,7 @@ _one_at_a_time = threading.Semaphore()  # more threads would only slow the scree
 
 
 class Evidence:
-    """With `on_ready`, nothing waits for slow work, and that is called when some has ended."""
+    """With `on_ready`, slow work runs in the background, and it is called when some ends."""
 
     def __init__(self, results: Results, on_ready: Callable[[], None] | None = None) -> None:
         self.results = results

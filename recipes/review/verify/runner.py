@@ -41,9 +41,8 @@ def flaws(recipe: Recipe, evidence: Evidence) -> list[Flaw]:
         except NotReady:
             evidence.pending = True
         except OcrFailed as failure:
-            evidence.failures.append(
-                f"A screenshot was not verified: {failure.cause} {failure.fix}"
-            )
+            reason = f"{failure.cause} {failure.fix}"
+            evidence.failures.append(f"A screenshot was not verified: {reason}")
     return list(found)
 
 
@@ -54,10 +53,8 @@ def has_any_file(job: Job) -> bool:
 
 def verify(job: Job, reader: OcrReader | None = None) -> Verification:
     if not job.workspace.results.is_dir():
-        raise BadInput(
-            f"There is no results folder in {job.workspace.root}.",
-            "Give -w the folder that holds results/.",
-        )
+        fix = "Give -w the folder that holds results/."
+        raise BadInput(f"There is no results folder in {job.workspace.root}.", fix)
     evidence = Evidence(Results(job.workspace, reader or Ocr()))
     found = flaws(job.recipe, evidence)
     found += [Flaw(printable(name), cause) for name, cause in evidence.results.unreadable.items()]
@@ -68,9 +65,8 @@ def verify(job: Job, reader: OcrReader | None = None) -> Verification:
     else:
         evidence.unchecked.append("There are no checks for this task's files, only their origins.")
     unchecked = (*evidence.failures, *evidence.results.ocr_failures.values(), *evidence.unchecked)
-    return Verification(
-        job.recipe.name, tuple(found), Artifacts(job.workspace).origins(), unchecked
-    )
+    origins = Artifacts(job.workspace).origins()
+    return Verification(job.recipe.name, tuple(found), origins, unchecked)
 
 
 def listed(names: Iterable[str], most: int = 4) -> str:

@@ -26,9 +26,8 @@ def screenshot_flaws(evidence: Evidence, names: Sequence[str], *, full: bool) ->
         evidence.unchecked.append(f"Only the first {MAX_COMPARED} screenshots were looked at.")
     screenshots = [(name, evidence.digest(name)) for name in present[:MAX_COMPARED]]
     if screenshots:
-        found = evidence.kept(
-            [screenshots, full], lambda: list(_inspect(evidence, screenshots, full))
-        )
+        about = [screenshots, full]
+        found = evidence.kept(about, lambda: list(_inspect(evidence, screenshots, full)))
         yield from (Flaw(*each) for each in found)
 
 
@@ -96,9 +95,8 @@ def _why_empty(small: "Image", full: bool) -> str:
         return "It shows noise, not a screen."
     # Bars, panels and tables all have a straight edge that runs a good way across.
     down = gradient(small, 0, 1)
-    straight = ImageChops.subtract(
-        threshold(down, 5), threshold(gradient(down, 1, 0), 4).resize(down.size)
-    )
+    uneven = threshold(gradient(down, 1, 0), 4).resize(down.size)
+    straight = ImageChops.subtract(threshold(down, 5), uneven)
     if max(straight.reduce((down.width // 4, 1)).tobytes()) < 200:
         return "It shows no window, only marks on a blank ground."
     return ""

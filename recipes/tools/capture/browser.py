@@ -17,7 +17,7 @@ from recipes.core.system import settings
 from recipes.core.system.problems import Problem
 from recipes.core.system.processes import Processes, ProcessGroup
 from recipes.tools.capture.dependencies import CHROMIUM
-from recipes.tools.capture.desktop import Desktop, Region
+from recipes.tools.capture.desktop import WILL_RESTART, Desktop, Region
 
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext, Page, Playwright
@@ -78,7 +78,7 @@ class Browser:
     @property
     def page(self) -> "Page":
         if self._page is None:
-            raise Problem("The browser is not running.", "Retry: it will be started again.")
+            raise Problem("The browser is not running.", WILL_RESTART)
         return self._page
 
     @property
@@ -122,7 +122,7 @@ class Browser:
             return Region(*(round(n * self._scale) for n in await self.page.evaluate(WINDOW)))
 
     async def settle(self) -> None:
-        """Park the pointer, and wait until the screen stops changing, for at most `SETTLE_S`."""
+        """Move the pointer away, and wait until the screen stops changing, for at most `SETTLE_S`."""
         region = await self.region()
         deadline = time.monotonic() + SETTLE_S
         before = None
@@ -151,14 +151,11 @@ class Browser:
             if not self.alive or "has been closed" in reason or "Connection closed" in reason:
                 self._crashed = True
                 gone = "it was closed or it crashed" if self._desktop.alive else "its display died"
-                raise Problem(
-                    f"The browser could not {what}: {gone}.", "Retry: it will be started again."
-                ) from error
+                raise Problem(f"The browser could not {what}: {gone}.", WILL_RESTART) from error
             if not isinstance(error, Error):
                 raise
-            raise Problem(
-                f"The browser could not {what}: {reason}", "Retry, or arrange the view by hand."
-            ) from error
+            fix = "Retry, or arrange the view by hand."
+            raise Problem(f"The browser could not {what}: {reason}", fix) from error
 
     async def _start_driver(self) -> "Playwright":
         """Playwright takes no options for its driver, so that is found among our children."""
@@ -182,9 +179,8 @@ class Browser:
                 self._playwright = await starting
             raise
         except Exception as error:
-            raise Problem(
-                f"Playwright did not start: {error}", f"Its log is {log.name}."
-            ) from error
+            cause = f"Playwright did not start: {error}"
+            raise Problem(cause, f"Its log is {log.name}.") from error
 
     async def _launch(self, playwright: "Playwright", program: Path) -> None:
         from playwright.async_api import Error
@@ -231,18 +227,15 @@ class Browser:
             arguments.append("--disable-gpu")
             # Chromium takes a pixel off a window that is exactly as large as the screen.
             width, height = width + 2, height + 2
-        left, top, width, height = (
-            round(n / self._scale) for n in (monitor.left, monitor.top, width, height)
-        )
+        pixels = (monitor.left, monitor.top, width, height)
+        left, top, width, height = (round(n / self._scale) for n in pixels)
         return [*arguments, f"--window-position={left},{top}", f"--window-size={width},{height}"]
 
     def _launch_problem(self, program: Path, message: str, sandbox: bool) -> Problem:
         log = self._home / "chromium.log"
         log.write_text(message)
-        if sandbox and any(
-            sign in message.lower()
-            for sign in ("sandboxing failed", "usable sandbox", "suid sandbox", "new namespace")
-        ):
+        signs = ("sandboxing failed", "usable sandbox", "suid sandbox", "new namespace")
+        if sandbox and any(sign in message.lower() for sign in signs):
             return Problem(
                 f"{program} can't start its sandbox: this system denies it user namespaces.",
                 "Install the system's Chrome or chromium-sandbox. To go without a sandbox, set "

@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import platform
 import shutil
+import subprocess
 import sys
-from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from recipes.core.system import paths, settings
@@ -35,7 +37,10 @@ def _find_browser() -> Path | None:
         return on_path(os.path.expanduser(str(named)))
     system = filter(None, map(on_path, (*BROWSER_NAMES, *MAC_BROWSERS)))
     usable = (program for program in system if not _is_snap(program))
-    return next(usable, None) or next(_playwright_browsers(), None)
+    markers = (paths.tools() / "browsers").glob("chromium-*/INSTALLATION_COMPLETE")
+    folders = (marker.parent for marker in sorted(markers, reverse=True))
+    downloaded = (p for each in folders for name in PLAYWRIGHT_PROGRAMS for p in each.glob(name))
+    return next(usable, None) or next(downloaded, None)
 
 
 def _is_snap(program: Path) -> bool:
@@ -50,13 +55,6 @@ def _is_snap(program: Path) -> bool:
     return start.startswith(b"#!") and b"/snap/" in start
 
 
-def _playwright_browsers() -> Iterator[Path]:
-    finished = (paths.tools() / "browsers").glob("chromium-*/INSTALLATION_COMPLETE")
-    for marker in sorted(finished, reverse=True):
-        for pattern in PLAYWRIGHT_PROGRAMS:
-            yield from marker.parent.glob(pattern)
-
-
 def _install_playwright_browser() -> Commands:
     playwright = [sys.executable, "-P", "-m", "playwright"]
     folder = f"PLAYWRIGHT_BROWSERS_PATH={paths.tools() / 'browsers'}"
@@ -69,8 +67,6 @@ def _install_playwright_browser() -> Commands:
 
 def _apt_browser() -> dict[str, str]:
     """Ubuntu's package installs only the snap."""
-    import platform
-
     with contextlib.suppress(OSError):
         if platform.freedesktop_os_release().get("ID") == "ubuntu":
             return {}
@@ -79,8 +75,6 @@ def _apt_browser() -> dict[str, str]:
 
 def _xvfb_version(program: Path) -> str:
     """Xvfb has no option that prints its version, so the package manager is asked."""
-    import subprocess
-
     for query in (
         ["dpkg-query", "--show", "--showformat=${Version}", "xvfb"],
         ["rpm", "--query", "--queryformat=%{VERSION}", "--file", str(program)],
@@ -94,14 +88,10 @@ def _xvfb_version(program: Path) -> str:
 
 def _find_driver() -> Path | None:
     """Playwright brings its own Node.js, which needs a library that a minimal system lacks."""
-    import subprocess
-    from importlib.util import find_spec
-
     if not ((spec := find_spec("playwright")) and spec.origin):
         return None
-    node = Path(
-        os.environ.get("PLAYWRIGHT_NODEJS_PATH") or Path(spec.origin).parent / "driver/node"
-    )
+    bundled = Path(spec.origin).parent / "driver/node"
+    node = Path(os.environ.get("PLAYWRIGHT_NODEJS_PATH") or bundled)
     try:
         subprocess.run([node, "--version"], capture_output=True, timeout=30, check=True)
     except (OSError, subprocess.SubprocessError):
@@ -119,11 +109,7 @@ CHROMIUM = Dependency(
     "Chromium or Chrome",
     "shows the programs that screenshots are taken of",
     find=_find_browser,
-    packages={
-        **_apt_browser(),
-        "dnf": "chromium dejavu-sans-fonts",
-        "brew": "--cask google-chrome",
-    },
+    packages=_apt_browser() | {"dnf": "chromium dejavu-sans-fonts", "brew": "--cask google-chrome"},
     own_install=_install_playwright_browser,
 )
 XVFB = Dependency(

@@ -9,15 +9,15 @@ import struct
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from recipes.core.system.files import write_atomically
 from recipes.core.system.problems import Problem
-from recipes.core.system.processes import POLL_S, Child, Processes
+from recipes.core.system.processes import POLL_S, Child, Command, Processes
 from recipes.tools.capture.dependencies import XVFB, has_desktop
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 PRIVATE_SCREEN = "1920x1200x24"
 START_S = 30
 ANY_HOST = 0xFFFF
+WILL_RESTART = "Retry: it will be started again."
 USE_PRIVATE = "Set OPSCONSOLE_PRIVATE_DISPLAY=1 to use a private display instead."
 
 
@@ -72,7 +73,7 @@ class Desktop:
                 self._connect()
                 return
             except Problem:
-                if not XVFB.find():  # otherwise a DISPLAY left over in tmux is no obstacle
+                if not XVFB.find():  # with Xvfb, a stale DISPLAY (as in tmux) is ignored
                     raise
                 self.private = True
         try:
@@ -92,10 +93,7 @@ class Desktop:
         """Each monitor, the primary one first."""
         with self._connection() as screen:
             found = sorted(screen.monitors[1:], key=lambda each: not each.get("is_primary"))
-            return [
-                Region(each["left"], each["top"], each["width"], each["height"])
-                for each in found or screen.monitors
-            ]
+            return [_region(each) for each in found or screen.monitors]
 
     def grab(self, region: Region | None = None) -> bytes:
         """A PNG of the region, or of the primary monitor."""
@@ -114,7 +112,7 @@ class Desktop:
         wanted = region or self.monitors()[0]
         with self._connection() as screen:
             whole = screen.monitors[0]
-            seen = wanted.within(Region(*(whole[key] for key in asdict(wanted))))
+            seen = wanted.within(_region(whole))
             if not (seen.width and seen.height):
                 raise Problem(
                     f"The region at {wanted.left},{wanted.top} has nothing of the screen in it.",
@@ -129,13 +127,11 @@ class Desktop:
         try:
             with self._lock:
                 if self._screen is None or not self.alive:
-                    raise Problem("The display is not running.", "Retry: it will be started again.")
+                    raise Problem("The display is not running.", WILL_RESTART)
                 yield self._screen
         except (ScreenShotError, OSError, AssertionError) as error:
             self._disconnect()
-            raise Problem(
-                f"The display stopped answering: {error}", "Retry: it will be started again."
-            ) from error
+            raise Problem(f"The display stopped answering: {error}", WILL_RESTART) from error
 
     def _connect(self) -> None:
         import mss
@@ -165,19 +161,9 @@ class Desktop:
         write_atomically(cookie, _new_cookie(), private=True)
         options = ["-screen", "0", PRIVATE_SCREEN, "-nolisten", "tcp", "-noreset", "-s", "0"]
         with number.open("wb") as number_file:
-            self._xvfb = self._processes.start(
-                "Xvfb",
-                [
-                    XVFB.require(),
-                    "-displayfd",
-                    str(number_file.fileno()),
-                    "-auth",
-                    cookie,
-                    *options,
-                ],
-                log=self._home / "xvfb.log",
-                pass_fds=[number_file.fileno()],
-            )
+            fd, log = number_file.fileno(), self._home / "xvfb.log"
+            command: Command = [XVFB.require(), "-displayfd", str(fd), "-auth", cookie, *options]
+            self._xvfb = self._processes.start("Xvfb", command, log=log, pass_fds=[fd])
         deadline = time.monotonic() + START_S
         while not (display := number.read_text()).endswith("\n"):
             if not self._xvfb.alive or time.monotonic() > deadline:
@@ -187,6 +173,10 @@ class Desktop:
                 )
             await asyncio.sleep(POLL_S)
         self.environment = {"DISPLAY": f":{display.strip()}", "XAUTHORITY": str(cookie)}
+
+
+def _region(monitor: Mapping[str, Any]) -> Region:
+    return Region(monitor["left"], monitor["top"], monitor["width"], monitor["height"])
 
 
 def _new_cookie() -> bytes:

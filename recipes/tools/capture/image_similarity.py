@@ -10,10 +10,11 @@ from functools import cached_property
 from itertools import accumulate, product
 
 from PIL import Image, ImageChops, ImageFilter, ImageStat
+from PIL.Image import Resampling, Transform
 
 SIZE = (640, 400)
 MAX_CROPPED = 0.125  # of the width or height, at each side
-MARGIN = 8  # left out all round: frames, and what resampling makes of an edge
+MARGIN = 8  # left out all round: window frames and resampling artefacts
 CELL = 8
 PATCH = 5  # cells each way that may be painted over
 # In pixels of a thumbnail, where one new row in a tree changes about 250.
@@ -25,8 +26,8 @@ Span = tuple[float, float]
 
 
 def thumbnail(image: Image.Image) -> Image.Image:
-    """Small and grey, but with each line of text still a mark."""
-    return image.convert("L").resize(SIZE, Image.Resampling.HAMMING)
+    """A small grey copy, in which each line of text is still visible."""
+    return image.convert("L").resize(SIZE, Resampling.HAMMING)
 
 
 def gradient(image: Image.Image, across: int, down: int) -> Image.Image:
@@ -64,13 +65,10 @@ class ImageSimilarity:
             return True
         (left, right), (top, bottom) = map(_align, self._edge_profiles, other._edge_profiles)
         box = (left, top, right, bottom)
-        moved = other._blurred.transform(
-            SIZE, Image.Transform.EXTENT, box, Image.Resampling.BICUBIC
-        )
+        moved = other._blurred.transform(SIZE, Transform.EXTENT, box, Resampling.BICUBIC)
         (x0, x1), (y0, y1) = _overlap((left, right), SIZE[0]), _overlap((top, bottom), SIZE[1])
-        return _is_similar(
-            *(each.crop((x0, y0, x1, y1)) for each in (self._blurred, moved, self._detail))
-        )
+        images = (self._blurred, moved, self._detail)
+        return _is_similar(*(each.crop((x0, y0, x1, y1)) for each in images))
 
 
 def _is_similar(one: Image.Image, other: Image.Image, detail: Image.Image) -> bool:
@@ -116,10 +114,9 @@ def _changes(difference: Image.Image, detail: Image.Image) -> float:
 
 def _edge_profile(image: Image.Image) -> Image.Image:
     """Square roots keep one strong line from outweighing all the text."""
-    change = gradient(image, 1, 0).point(
-        [round(16 * max(0, each - 2) ** 0.5) for each in range(256)]
-    )
-    strip = change.convert("F").resize((change.width, 1), Image.Resampling.BOX)
+    roots = [round(16 * max(0, each - 2) ** 0.5) for each in range(256)]
+    change = gradient(image, 1, 0).point(roots)
+    strip = change.convert("F").resize((change.width, 1), Resampling.BOX)
     scale = 50 / (ImageStat.Stat(change).mean[0] or 1)
     return strip.point(lambda value: value * scale).convert("L").resize((image.width, 1))
 
@@ -133,9 +130,7 @@ def _align(first: Image.Image, second: Image.Image) -> Span:
 
         def cost(span: Span) -> float:
             box = (span[0] / coarseness, 0, span[1] / coarseness, 1)
-            moved = loose.transform(
-                fixed.size, Image.Transform.EXTENT, box, Image.Resampling.BILINEAR
-            )
+            moved = loose.transform(fixed.size, Transform.EXTENT, box, Resampling.BILINEAR)
             start, end = (each // coarseness for each in _overlap(span, length))
             gaps = ImageChops.difference(fixed, moved).tobytes()[start + 1 : end - 1]
             return sum(gaps) / len(gaps)

@@ -97,9 +97,8 @@ class TakeScreenshots(Question[ScreenshotAction]):
 async def desktop(run: Run) -> Desktop:
     if not has_desktop():
         await ensure_installed(run, XVFB)
-    return await run.services.get(
-        "display", lambda: Desktop(run.workspace.private_dir, run.processes)
-    )
+    home = run.workspace.private_dir
+    return await run.services.get("display", lambda: Desktop(home, run.processes))
 
 
 def grab_command(run: Run) -> str:
@@ -254,9 +253,8 @@ class ScreenshotTaker:
         screenshot = Screenshot(spec, data, inspection, tries=tries)
         self._screenshots[spec.name], self._latest = screenshot, spec.name
         if inspection.faults:
-            self._run.say(
-                f"{spec.name} is not good yet: {'; '.join(inspection.faults)}.", "warning"
-            )
+            faults = "; ".join(inspection.faults)
+            self._run.say(f"{spec.name} is not good yet: {faults}.", "warning")
         else:
             self._save(screenshot)
         self._run.show(self._question())
@@ -269,12 +267,8 @@ class ScreenshotTaker:
     def _save_imperfect(self) -> None:
         """With nobody to retake them, save imperfect screenshots too. A blank one is an error."""
         for name, screenshot in list(self._screenshots.items()):
-            if (
-                screenshot.saved
-                or not screenshot.inspection
-                or (self._run.workspace.results / name).exists()
-            ):
-                continue
-            if screenshot.inspection.blank:
-                raise Problem(f"{name} came out blank.", "Unlock the screen, and retry.")
-            self._save(screenshot)
+            exists = (self._run.workspace.results / name).exists()
+            if screenshot.inspection and not (screenshot.saved or exists):
+                if screenshot.inspection.blank:
+                    raise Problem(f"{name} came out blank.", "Unlock the screen, and retry.")
+                self._save(screenshot)

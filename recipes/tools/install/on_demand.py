@@ -23,11 +23,6 @@ async def ensure_installed(run: Run, *dependencies: Dependency) -> None:
 
 async def versions(*dependencies: Dependency) -> dict[str, str]:
     """The version of each, by name, for the journal."""
-    found = await asyncio.gather(
-        *(asyncio.to_thread(dependency.version) for dependency in dependencies)
-    )
-    return {
-        dependency.name: version
-        for dependency, version in zip(dependencies, found, strict=True)
-        if version
-    }
+    found = await asyncio.gather(*(asyncio.to_thread(each.version) for each in dependencies))
+    pairs = zip(dependencies, found, strict=True)
+    return {dependency.name: version for dependency, version in pairs if version}

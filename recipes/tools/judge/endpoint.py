@@ -117,7 +117,8 @@ class Endpoint:
                     if tries > 1:
                         raise
                     continue
-            wait = _wait_s(reply, tries)
+            asked = reply.headers.get("Retry-After", "")
+            wait = float(asked) if asked.isdecimal() else FIRST_WAIT_S * tries
             if not (status == 429 or status >= 500) or tries == TRIES or wait > LONGEST_WAIT_S:
                 raise Problem(_http_error(status, wait, error_in(body)))
             time.sleep(wait)
@@ -152,11 +153,6 @@ class Endpoint:
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise Problem(f"can't reach {self.host}: {error}") from None
         return reply, decode(bytes(body))
-
-
-def _wait_s(reply: "httpx.Response", tries: int) -> float:
-    asked = reply.headers.get("Retry-After", "")
-    return float(asked) if asked.isdecimal() else FIRST_WAIT_S * tries
 
 
 def _http_error(status: int, wait_s: float, message: str) -> str:
@@ -199,7 +195,5 @@ def _answer_format(request: JudgeRequest) -> dict[str, Any]:
         "required": list(request.questions),
         "additionalProperties": False,
     }
-    return {
-        "type": "json_schema",
-        "json_schema": {"name": "verdicts", "strict": True, "schema": schema},
-    }
+    named = {"name": "verdicts", "strict": True, "schema": schema}
+    return {"type": "json_schema", "json_schema": named}

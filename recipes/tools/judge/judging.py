@@ -32,8 +32,7 @@ def judge_requests(job: Job) -> list[JudgeRequest]:
     def placeholder(request: JudgeRequest) -> Verdicts:
         # A grader may ask more after a yes.
         given = verdicts.saved_for(job.workspace, request)
-        return (
-            given if given and not given.failed else Verdicts(dict.fromkeys(request.questions, 1))
-        )
+        all_yes = Verdicts(dict.fromkeys(request.questions, 1))
+        return given if given and not given.failed else all_yes
 
     return [request for request, _ in ask_judge(job, placeholder)]

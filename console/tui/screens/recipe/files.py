@@ -57,10 +57,7 @@ class FilesScreen(Screen[None], WorkerOwner):
 
     def _origins(self) -> dict[str, str]:
         try:
-            return {
-                **dict.fromkeys(self._artifacts.removed(), "removed"),
-                **self._artifacts.origins(),
-            }
+            return dict.fromkeys(self._artifacts.removed(), "removed") | self._artifacts.origins()
         except Problem:  # a journal that can't be read must not hide the files
             return dict.fromkeys(self._artifacts.names(), "")
 
@@ -70,9 +67,8 @@ class FilesScreen(Screen[None], WorkerOwner):
         wanted = self._step.outputs(self._job.workspace)
         first, self._names = not self._names, sorted(notes)
         rows = self.query_one(Rows)
-        rows.show_rows(
-            [(Content(printable(n)), notes[n].replace("recorded", "")) for n in self._names]
-        )
+        labels = [(Content(printable(n)), notes[n].replace("recorded", "")) for n in self._names]
+        rows.show_rows(labels)
         if first and self._names:
             rows.highlighted = next((i for i, n in enumerate(self._names) if n in wanted), 0)
         self.on_option_list_option_highlighted()
@@ -99,12 +95,11 @@ class FilesScreen(Screen[None], WorkerOwner):
 
     def action_edit(self) -> None:
         if self._path.suffix == ".png":
-            self.notify(
-                f"That is a screenshot: {key_name('files.open')} opens it; its step retakes it."
-            )
-            return
-        external_apps.edit(self.app, self._path)
-        self._load()
+            key = key_name("files.open")
+            self.notify(f"That is a screenshot: {key} opens it; its step retakes it.")
+        else:
+            external_apps.edit(self.app, self._path)
+            self._load()
 
     def action_open(self) -> None:
         external_apps.view(self.app, self._path)

@@ -129,15 +129,10 @@ class JudgeScreen(Screen[None], WorkerOwner):
         if len(self._own_answers) < self._question_count:
             self._draw()
             return
-        judge_results = [
-            (
-                each,
-                Verdicts(
-                    {key: self._own_answers[at, key] for key in each.questions}, "vlm", "operator"
-                ),
-            )
-            for at, each in enumerate(self._requests)
-        ]
+        judge_results = []
+        for at, request in enumerate(self._requests):
+            answers = {key: self._own_answers[at, key] for key in request.questions}
+            judge_results.append((request, Verdicts(answers, "vlm", "operator")))
         self._change(lambda: verdicts.save_results(self._job.workspace, judge_results))
         if not self._job.recipe.rubric:
             self._load()  # a task file's grader may ask something else after a no
@@ -219,9 +214,8 @@ class JudgeScreen(Screen[None], WorkerOwner):
         if len(given) < len(self._requests):
             lapsed = " The verdict lapsed when what the judge is shown changed."
             return mark("unjudged") + (lapsed if self._any_saved else " Not judged yet.")
-        source = (
-            SOURCE_NAMES.get(given[0].source) or f"The verdict of {given[0].note or 'the judge'}"
-        )
+        first = given[0]
+        source = SOURCE_NAMES.get(first.source) or f"The verdict of {first.note or 'the judge'}"
         yes = sum(answer >= 1 for answer in self._answers().values())
         status = mark("pass" if yes == self._question_count else "partial" if yes else "fail")
         return status + printable(f" {source}: yes to {yes} of {self._question_count}.")

@@ -34,6 +34,5 @@ def show_service_links(app: App[Any], services: Sequence[ServiceState]) -> None:
             app.copy_to_clipboard(chosen)
             app.notify("Copied.", timeout=2)
 
-    app.push_screen(
-        Dialog("Service links", text, [*options, Option(tunnel, "Copy the tunnel")]), copy
-    )
+    options.append(Option(tunnel, "Copy the tunnel"))
+    app.push_screen(Dialog("Service links", text, options), copy)
