@@ -1,5 +1,6 @@
 """The before-and-after chart and the plan trees of the exported page."""
 
+import contextlib
 from itertools import islice
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -54,7 +55,9 @@ class Pair(NamedTuple):
 
 def facts(evidence: Evidence) -> dict[str, Any]:
     before, after = (plan_files(evidence, round) for round in (task.BASELINE, task.OPTIMIZED))
-    titles = _titles(evidence)
+    titles = {}
+    with contextlib.suppress(BadInput):
+        titles = {query.id: query.title for query in parse_queries(evidence.input(task.QUERY_FILE))}
     pairs = []
     for id in list(before | after)[:MAX_QUERIES]:
         old, new = (_read(evidence, files.get(id)) for files in (before, after))
@@ -77,13 +80,6 @@ def change(before: float, after: float) -> str:
     if ratio < 1.05:
         return "no change"
     return f"{ratio:,.{1 if ratio < 10 else 0}f}× {'faster' if after < before else 'slower'}"
-
-
-def _titles(evidence: Evidence) -> dict[str, str]:
-    try:
-        return {query.id: query.title for query in parse_queries(evidence.input(task.QUERY_FILE))}
-    except BadInput:
-        return {}
 
 
 def _read(evidence: Evidence, name: str | None) -> Plan | str:

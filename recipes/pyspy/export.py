@@ -11,7 +11,7 @@ from recipes.pyspy.profiles.layout import Flame, Span
 from recipes.pyspy.profiles.model import Function, Profile
 from recipes.pyspy.profiles.ranking import rank
 from recipes.pyspy.profiles.reader import read_profile
-from recipes.pyspy.verify.report import claims, plain
+from recipes.pyspy.verify.checks import claims, plain
 from recipes.review.export.template import ExportTemplate
 from recipes.review.verify.evidence import Evidence
 

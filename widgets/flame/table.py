@@ -16,6 +16,7 @@ from recipes.core.system.keys import key_name
 from recipes.pyspy.profiles.model import Function
 from widgets.common.keys import bindings
 from widgets.flame.cells import bar, fit, fit_end
+from widgets.flame.graph import FlameGraph
 
 RANK_WIDTH = 4
 SHARE_WIDTH = 7
@@ -42,10 +43,6 @@ class FunctionTable(ScrollView, can_focus=True):
 
     @dataclass
     class Moved(Message):
-        function: Function
-
-    @dataclass
-    class PickRequested(Message):
         function: Function
 
     class ZoomRequested(Message):
@@ -113,7 +110,7 @@ class FunctionTable(ScrollView, can_focus=True):
         elif row < len(self.functions):
             self._move(row)
             if column < 0 or event.ctrl or event.button == 2:
-                self.post_message(self.PickRequested(self.functions[row]))
+                self.post_message(FlameGraph.PickRequested(self.functions[row]))
             elif event.chain > 1:
                 self.post_message(self.ZoomRequested())
 

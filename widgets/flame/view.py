@@ -184,9 +184,7 @@ class ProfileView(Widget):
         event.stop()
         self.select(event.function)
 
-    @on(FlameGraph.PickRequested)
-    @on(FunctionTable.PickRequested)
-    def _pick(self, event: FlameGraph.PickRequested | FunctionTable.PickRequested) -> None:
+    def on_flame_graph_pick_requested(self, event: FlameGraph.PickRequested) -> None:
         event.stop()
         if self._pickable:
             self.post_message(self.Picked(event.function))

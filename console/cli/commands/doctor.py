@@ -71,9 +71,13 @@ def command(fix: bool, yes: bool, as_json: bool) -> int:
     programs, broken = registry.programs()
     reports = _examine(programs)
     missing = [report.program for report in reports if report.missing and not report.path]
-    if fix and missing and _agreed(missing, yes):
-        _install(missing)
-        reports = _examine(programs)
+    if fix and missing:
+        for program in missing:
+            if not yes and (ways := program.installs()):
+                click.echo(f"{program.name}: {as_shell(ways[0])}", err=True)
+        if consent(f"Install {', '.join(program.name for program in missing)}?", yes):
+            _install(missing)
+            reports = _examine(programs)
     ready = not any(report.missing for report in reports)
     if as_json:
         parts = [report.as_json() for report in reports]
@@ -94,13 +98,6 @@ def _examine(programs: list[Dependency]) -> list[Report]:
 
     with ThreadPoolExecutor() as pool:
         return list(pool.map(examine, programs))
-
-
-def _agreed(missing: list[Dependency], yes: bool) -> bool:
-    for program in missing:
-        if not yes and (ways := program.installs()):
-            click.echo(f"{program.name}: {as_shell(ways[0])}", err=True)
-    return consent(f"Install {', '.join(program.name for program in missing)}?", yes)
 
 
 def _install(missing: list[Dependency]) -> None:

@@ -96,7 +96,7 @@ class Recipe:
 
     @property
     def address(self) -> str:
-        """What to give a command to get this recipe again, from any folder."""
+        """The command-line argument that names this recipe, from any folder."""
         return self.name
 
     def manual_work_note(self, workspace: Workspace) -> str:

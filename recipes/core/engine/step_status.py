@@ -1,6 +1,7 @@
 """How far each step has come, derived from the files, so that work done elsewhere counts."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 from recipes.core.engine.recipe import Job, Step
 from recipes.core.workspace.artifacts import digest
@@ -36,12 +37,8 @@ def _progress(step: Step, workspace: Workspace, entries: list[Entry]) -> tuple[i
         return step.tally(workspace)
     if outputs := step.outputs(workspace):
         return sum((workspace.results / name).is_file() for name in outputs), len(outputs)
-    for entry in reversed(entries):
-        if entry.step == "reset":
-            break
-        if (entry.step, entry.action) == (step.id, "finished"):
-            return 1, 1
-    return 0, 1
+    since_reset = takewhile(lambda entry: entry.step != "reset", reversed(entries))
+    return int(any(each.step == step.id and each.action == "finished" for each in since_reset)), 1
 
 
 def _redone_since(step: Step, workspace: Workspace, entries: list[Entry]) -> str | None:

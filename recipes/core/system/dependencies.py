@@ -41,8 +41,7 @@ class Dependency:
 
     def version(self) -> str | None:
         """The first line of `--version`; None when it is missing or does not run."""
-        program = self.find()
-        if program is None:
+        if not (program := self.find()):
             return None
         try:
             if self.read_version:

@@ -56,12 +56,10 @@ class ProcessGroup:
         for pid in psutil.pids():
             with contextlib.suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if self._is_leader(process) or process.environ().get(MARK) == self.mark:
+                is_leader = pid == self.pid and abs(process.create_time() - self.born) < 0.005
+                if is_leader or process.environ().get(MARK) == self.mark:
                     found |= {process, *process.children(recursive=True)}
         return sorted(filter(_is_alive, found), key=lambda each: (each.create_time(), each.pid))
-
-    def _is_leader(self, process: psutil.Process) -> bool:
-        return process.pid == self.pid and abs(process.create_time() - self.born) < 0.005
 
     def stop(self) -> None:
         """Ask the members to end, and kill those that have not after a few seconds."""
@@ -77,10 +75,9 @@ class ProcessGroup:
 
 
 def _is_alive(process: psutil.Process) -> bool:
-    try:
+    with contextlib.suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
+    return False
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The files under results/: written whole, journalled, and with every earlier version kept."""
 
+import contextlib
 import hashlib
 import re
 import shutil
@@ -29,13 +30,11 @@ class Version:
 
 def digest(path: Path) -> str | None:
     """The SHA-256 of a regular file."""
-    try:
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
 
 
 class Artifacts:
@@ -45,12 +44,8 @@ class Artifacts:
         self._journal = Journal(workspace)
 
     def names(self) -> list[str]:
-        found = (path.relative_to(self._results) for path in self._results.rglob("*"))
-        return sorted(
-            name.as_posix()
-            for name in found
-            if not name.name.startswith(".") and not (self._results / name).is_dir()
-        )
+        files = (path for path in self._results.rglob("[!.]*") if not path.is_dir())
+        return sorted(path.relative_to(self._results).as_posix() for path in files)
 
     def save(
         self, files: Mapping[str, str | bytes], step: str, by: Decider, action: Action = "wrote"
@@ -104,18 +99,13 @@ class Artifacts:
 
     def origins(self) -> dict[str, Origin]:
         """For each file: the console wrote this content, wrote other content, or never wrote it."""
-        written: dict[str, set[str]] = {}
-        for entry in self._journal.entries():
-            if entry.action == "wrote":
-                for name, content in entry.files.items():
-                    written.setdefault(name, set()).add(content)
-
-        def origin(name: str) -> Origin:
-            if name not in written:
-                return "outside"
-            return "recorded" if digest(self._results / name) in written[name] else "edited"
-
-        return {name: origin(name) for name in self.names()}
+        writes = (entry for entry in self._journal.entries() if entry.action == "wrote")
+        written = {name_and_digest for entry in writes for name_and_digest in entry.files.items()}
+        origins: dict[str, Origin] = dict.fromkeys(self.names(), "outside")
+        for name in origins.keys() & {name for name, _ in written}:
+            unchanged = (name, digest(self._results / name)) in written
+            origins[name] = "recorded" if unchanged else "edited"
+        return origins
 
     def made_here(self) -> list[str]:
         return [name for name, origin in self.origins().items() if origin == "recorded"]

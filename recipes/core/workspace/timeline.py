@@ -1,4 +1,4 @@
-"""The journal as a reviewer reads it: one line for each time that a step was run."""
+"""The journal's entries, grouped by each run of a step."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import assets
 from recipes.core.system.problems import Problem
-from recipes.postgres.pgadmin import catalog
 from recipes.postgres.pgadmin.query_tool import QueryFailed, QueryTool
 from recipes.postgres.pgadmin.server import PgAdmin
 from recipes.tools.capture.browser import Browser
@@ -32,6 +31,7 @@ TALLER_TABLES = """() => {
 }"""
 LOCK_ATTEMPTS = 5
 DISCONNECT_S = 2
+NODE_TYPES = {"m": "mview", "v": "view", "f": "foreign_table"}
 
 
 class PgAdminViews:
@@ -52,7 +52,7 @@ class PgAdminViews:
         await self._arrange("open pgAdmin", lambda: asyncio.sleep(0), settle=False)
 
     async def show_indexes(self, schema: str, table: str, prefer: Sequence[str] = ()) -> None:
-        path = await catalog.tree_path(self._pgadmin.dsn, schema, table)
+        path = await _tree_path(self._pgadmin.dsn, schema, table)
 
         async def arrange() -> None:
             page = self._browser.page
@@ -178,7 +178,7 @@ class PgAdminViews:
         self._opened = self._tool = None
         with contextlib.suppress(Exception):  # or the old page's sessions linger in the dashboard
             await asyncio.wait_for(self._explore("disconnect"), DISCONNECT_S)
-        self._database = await catalog.database_id(self._pgadmin.dsn)
+        self._database = await _database_id(self._pgadmin.dsn)
         # In a session that was connected before, pgAdmin may clear the tree at any moment.
         await page.goto("about:blank")
         await page.context.clear_cookies()
@@ -219,6 +219,37 @@ class PgAdminViews:
         await self._explore("selectDatabase", self._database)
         tab = self._browser.page.locator("#id-dashboard [role=tab]", has_text=name).first
         await tab.dispatch_event("click")
+
+
+async def _database_id(dsn: str) -> int:
+    rows = await _query(dsn, "SELECT oid FROM pg_database WHERE datname = current_database()")
+    return int(rows[0][0])
+
+
+async def _tree_path(dsn: str, schema: str, table: str) -> list[list[str | int]]:
+    """The type and oid of each tree node down to the table, or 0 for a folder."""
+    # The tree is walked by oid, since names can be ambiguous.
+    rows = await _query(dsn, assets.text("sql/pgadmin_tree_path.sql"), schema=schema, table=table)
+    if not rows:
+        raise Problem(f"The database has no table {schema}.{table}.", "Load the schema first.")
+    (namespace, oid, kind), *partitions = rows
+    top = NODE_TYPES.get(kind, "table")
+    path: list[list[str | int]] = [["coll-schema", 0], ["schema", namespace]]
+    path += [[f"coll-{top}", 0], [top, oid]]
+    for _, oid, _ in partitions:
+        path += [["coll-partition", 0], ["partition", oid]]
+    return path
+
+
+async def _query(dsn: str, query: str, **values: str) -> list[tuple[Any, ...]]:
+    import psycopg
+
+    try:
+        async with await psycopg.AsyncConnection.connect(dsn, connect_timeout=10) as connection:
+            return await (await connection.execute(query.encode(), values)).fetchall()
+    except psycopg.Error as error:
+        cause = f"The database did not answer: {' '.join(str(error).split())}"
+        raise Problem(cause, "Start Postgres, and retry.") from error
 
 
 def _require_one_statement(sql: str) -> None:

@@ -4,8 +4,9 @@ import contextlib
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from recipes.core.system.files import MB, read_text
 from recipes.core.system.problems import BadInput
@@ -24,9 +25,9 @@ _BOUNDARY = re.compile(
     rf"^(?=[ \t]{{0,8}}(?:--|/\*)[^\w\n]{{0,80}}{_NAME})|;[ \t]*+$", re.IGNORECASE | re.MULTILINE
 )
 _WRAPPER = re.compile(
-    r"""explain\b\s*+(?:\((?!\s*+(?:select|with|values|table|\())[^()]*+\)
+    r"""\Aexplain\b\s*+(?:\((?!\s*+(?:select|with|values|table|\())[^()]*+\)
                      |(?:(?:analy[sz]e|verbose)\b\s*+)*+)
-      | prepare\s++\w++\s*+(?:\((?:[^()]|\([^()]*+\))*+\)\s*+)?as\b""",
+      | \Aprepare\s++\w++\s*+(?:\((?:[^()]|\([^()]*+\))*+\)\s*+)?as\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _WRITING = ("insert_stmt", "update_stmt", "delete_stmt", "merge_stmt")
@@ -45,11 +46,10 @@ class Query:
     search_path: tuple[str, ...] = ()  # from a SET above it in the file
 
 
-@dataclass
-class _RawQuery:
+class _RawQuery(NamedTuple):
     sql: str
     search_path: tuple[str, ...]
-    comments: list[str] = field(default_factory=list)
+    comments: list[str]
 
 
 def read_queries(path: Path) -> list[Query]:
@@ -117,7 +117,7 @@ def _find(text: str) -> list[_RawQuery]:
             continue
         if next(count) > MAX_STATEMENTS:
             raise BadInput(f"There are more than {MAX_STATEMENTS} statements.", "Split the file.")
-        sql = _unwrapped(text[start:end])
+        sql = _WRAPPER.sub("", text[start:end]).strip() or text[start:end]
         last_end = None
         with contextlib.suppress(syntax.Unreadable, IndexError):
             statement = syntax.parse(sql).stmts[0].stmt
@@ -130,11 +130,6 @@ def _find(text: str) -> list[_RawQuery]:
     return found
 
 
-def _unwrapped(sql: str) -> str:
-    wrapper = _WRAPPER.match(sql)
-    return (sql[wrapper.end() :].strip() if wrapper else sql.strip()) or sql
-
-
 def _fragments(text: str) -> Iterator[tuple[bool, int, int]]:
     """Split the text, also ending a statement that lacks its closing quote or semicolon."""
     at: int | None = 0
@@ -144,7 +139,7 @@ def _fragments(text: str) -> Iterator[tuple[bool, int, int]]:
             matches = _BOUNDARY.finditer(text, fragment.start + 1, fragment.end)
             boundaries = [] if fragment.is_comment else [match.end() for match in matches]
             if not boundaries or _is_sql(text[fragment.start : fragment.end]):
-                yield fragment.is_comment, fragment.start, fragment.end
+                yield fragment
                 continue
             for start, end in itertools.pairwise([fragment.start, *boundaries]):
                 for part in split_script(text[start:end].rstrip().removesuffix(";")):

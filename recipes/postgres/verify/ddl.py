@@ -23,13 +23,11 @@ class Index(NamedTuple):
         if not node.index_name or (node.relation != self.table and self.table in tables):
             return False
         if node.index_name == self.name:
-            return node.relation == self.table and self._can_answer(node.index_condition)
+            named = set(re.findall(r"\w+", node.index_condition))
+            has_key = any(set(re.findall(r"\w+", key)) <= named for key in self.keys)
+            return node.relation == self.table and (has_key or not named)
         named_by_postgres = node.relation != self.table or not self.name
         return named_by_postgres and self._could_be_called(node.index_name, node.relation)
-
-    def _can_answer(self, condition: str) -> bool:
-        named = set(re.findall(r"\w+", condition))
-        return not named or any(set(re.findall(r"\w+", key)) <= named for key in self.keys)
 
     def _could_be_called(self, name: str, table: str) -> bool:
         """Postgres names an index `table_column_column_idx`, cut to length and numbered."""

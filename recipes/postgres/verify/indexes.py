@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from recipes.postgres import deliverables as task
-from recipes.postgres.verify.ddl import Index, Script, scripts
+from recipes.postgres.verify.ddl import Index, scripts
 from recipes.postgres.verify.entries import proposed, queries_without_index
 from recipes.postgres.verify.plan_summary import PlanSummary
-from recipes.postgres.verify.plans import plan_summaries
+from recipes.postgres.verify.plans import all_plans, plan_summaries
 from recipes.review.verify.evidence import Evidence
 from recipes.review.verify.findings import Flaw
 from recipes.review.verify.runner import listed
@@ -16,21 +16,16 @@ from recipes.review.verify.runner import listed
 GRADED_COUNT = 3
 
 
-def _script(evidence: Evidence) -> Script | None:
-    text = evidence.text(task.INDEX_DDL)
-    return None if text is None else scripts(evidence, [text])[0]
-
-
 def _tables(evidence: Evidence) -> set[str]:
-    rounds = (plan_summaries(evidence, round).values() for round in (task.BASELINE, task.OPTIMIZED))
-    return {table for plans in rounds for plan in plans for table in plan.tables}
+    return {table for plan in all_plans(evidence) for table in plan.tables}
 
 
 def valid(evidence: Evidence) -> Iterator[Flaw]:
-    if (script := _script(evidence)) is None:
+    if (text := evidence.text(task.INDEX_DDL)) is None:
         return
+    [script] = scripts(evidence, [text])
     yield from (Flaw(task.INDEX_DDL, error) for error in script.errors)
-    counted = len(re.findall(r"(?i)create\s+index", evidence.text(task.INDEX_DDL) or ""))
+    counted = len(re.findall(r"(?i)create\s+index", text))
     if not script.errors and len(script.indexes) < min(counted, GRADED_COUNT):
         yield Flaw(
             task.INDEX_DDL,
@@ -50,8 +45,8 @@ def valid(evidence: Evidence) -> Iterator[Flaw]:
 
 
 def used(evidence: Evidence) -> Iterator[Flaw]:
-    script = _script(evidence)
-    if script is None or script.errors:
+    text = evidence.text(task.INDEX_DDL)
+    if text is None or (script := scripts(evidence, [text])[0]).errors:
         return
     before = plan_summaries(evidence, task.BASELINE)
     after = plan_summaries(evidence, task.OPTIMIZED)

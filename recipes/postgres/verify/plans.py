@@ -46,6 +46,10 @@ def plan_summaries(evidence: Evidence, round: Round) -> dict[str, PlanSummary]:
     return found
 
 
+def all_plans(evidence: Evidence) -> list[PlanSummary]:
+    return [p for round in (BASELINE, OPTIMIZED) for p in plan_summaries(evidence, round).values()]
+
+
 def pairs(evidence: Evidence) -> dict[str, tuple[PlanSummary, PlanSummary]]:
     before, after = plan_summaries(evidence, BASELINE), plan_summaries(evidence, OPTIMIZED)
     return {id: (before[id], after[id]) for id in before if id in after}
@@ -60,10 +64,9 @@ def real(evidence: Evidence) -> Iterator[Flaw]:
 
 def distinct(evidence: Evidence) -> Iterator[Flaw]:
     first: dict[str, str] = {}
-    for round in (BASELINE, OPTIMIZED):
-        for each in plan_summaries(evidence, round).values():
-            if (other := first.setdefault(each.fingerprint, each.file)) != each.file:
-                yield Flaw(each.file, f"It is a copy of {other}: every node took the same time.")
+    for each in all_plans(evidence):
+        if (other := first.setdefault(each.fingerprint, each.file)) != each.file:
+            yield Flaw(each.file, f"It is a copy of {other}: every node took the same time.")
 
 
 def same_queries(evidence: Evidence) -> Iterator[Flaw]:

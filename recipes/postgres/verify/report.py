@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from recipes.postgres import deliverables as task
 from recipes.postgres.verify.figures import Figure, figures
-from recipes.postgres.verify.files import screenshot_names
 from recipes.postgres.verify.measurements import Measurement, Measurements, Role
 from recipes.postgres.verify.plans import pairs
 from recipes.postgres.verify.tables import Cell, tables
@@ -105,6 +104,10 @@ def _fault(where: str, figure: Figure, role: Role, measurement: Measurement | No
     if measurement is None:
         return f"{claim}{what}, which follows from none of the plans."
     return f"{claim} for {measurement.name}{what}, but by the plans {measurement}."
+
+
+def screenshot_names(evidence: Evidence) -> list[str]:
+    return [name for name in evidence.names() if re.fullmatch(r"(?i)view_.*\.png", name)]
 
 
 def citations(evidence: Evidence) -> Iterator[Flaw]:

@@ -13,6 +13,7 @@ from recipes.postgres.verify.times import SUMMARY
 MAX_COLUMNS = 60
 BEFORE = re.compile(r"before|baseline|original|\bold\b|\bpre\b|without|unindexed|前|基线")
 AFTER = re.compile(r"after|optimi[sz]ed|\bnew\b|\bpost\b|with ind|indexed|tuned|后")
+PHASE = re.compile(f"{BEFORE.pattern}|{AFTER.pattern}")
 GAIN = re.compile(r"speed|improv|faster|reduc|gain|sav|change|delta|diff|δ|ratio\b|factor|提|加速")
 TIME = re.compile(r"time|\bms\b|exec|durat|latency|\(s\)|耗时|时间")
 OTHER = re.compile(
@@ -57,12 +58,12 @@ def _cells(grid: list[list[str]]) -> Iterator[Cell]:
         at, subject = _subject(row, titles[0])
         # The first cells of a row may name a measure, or a phase such as "before".
         side = "" if at or subject.startswith("Q") else row[0].lower().replace("_", " ")
-        phase = next((cell.lower() for cell in row[:3] if _is_phase(cell)), "")
+        phase = next((c.lower() for c in row[:3] if PHASE.fullmatch(c.strip(" *`").lower())), "")
         for column, (title, cell) in enumerate(zip(titles, row, strict=False)):
             if column <= at or OTHER.search(f"{title} {side}"):
                 continue
             written = list(figures(cell[:200]))
-            if _is_only(written, cell):
+            if _has_only_figures(written, cell):
                 role = _role(f"{title} {phase}", side)
                 for figure, its_role in zip(written, _roles(written, role), strict=True):
                     yield Cell(subject, column, its_role, _scale(title), figure)
@@ -78,13 +79,7 @@ def _subject(row: list[str], first_title: str) -> tuple[int, str]:
     return 0, (numbered and query_id(row[0])) or ""
 
 
-def _is_phase(cell: str) -> bool:
-    word = cell.strip(" *`").lower()
-    return bool(BEFORE.fullmatch(word) or AFTER.fullmatch(word))
-
-
-def _is_only(written: list[Figure], cell: str) -> bool:
-    """Whether the cell is figures, not words that have one in them."""
+def _has_only_figures(written: list[Figure], cell: str) -> bool:
     for figure in reversed(written):
         cell = f"{cell[: figure.span[0]]} {cell[figure.span[1] :]}"
     return bool(written) and not FILLER.sub("", cell)

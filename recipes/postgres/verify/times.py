@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from recipes.postgres.deliverables import BASELINE, OPTIMIZED, Round
 from recipes.postgres.verify.entries import queries_without_index
-from recipes.postgres.verify.figures import Figure, figures, format_number
+from recipes.postgres.verify.figures import figures, format_number
 from recipes.postgres.verify.plan_summary import PlanSummary
 from recipes.postgres.verify.plans import pairs, plan_files, plan_summaries, query_id
 from recipes.review.verify.evidence import Evidence
@@ -27,10 +27,6 @@ class Row(NamedTuple):
     label: str
     execution: str
     planning: str
-
-    @property
-    def time(self) -> Figure | None:
-        return next(figures(self.execution), None)
 
 
 def rows(evidence: Evidence, round: Round) -> list[Row] | None:
@@ -59,11 +55,15 @@ def from_plans(evidence: Evidence) -> Iterator[Flaw]:
         plans, files = plan_summaries(evidence, round), plan_files(evidence, round)
         if not plans or (table := rows(evidence, round)) is None:
             continue
+        times = [plan.execution_ms for plan in plans.values()]
+        summaries = (fmean(times), sum(times), median(times))
         for row in table:
             id = query_id(row.label)
             if id in plans:
                 yield from (Flaw(round.times, fault) for fault in _faults(id, row, plans[id]))
-            elif id not in files and row.time and not _is_summary_row(row, plans):
+            elif id not in files and (time := next(figures(row.execution), None)):
+                if SUMMARY.search(row.label) and time.matches_any(summaries):
+                    continue
                 problem = f"Its row {row.label[:40]!r} has a time, but no plan to show for it."
                 yield Flaw(round.times, problem)
         counts = Counter(query_id(row.label) for row in table)
@@ -87,12 +87,6 @@ def _faults(id: str, row: Row, plan: PlanSummary) -> Iterator[str]:
                 f"but {plan.file} has {format_number(value)} ms."
             )
             return
-
-
-def _is_summary_row(row: Row, plans: dict[str, PlanSummary]) -> bool:
-    times = [plan.execution_ms for plan in plans.values()]
-    sums = (fmean(times), sum(times), median(times))
-    return bool(SUMMARY.search(row.label) and row.time and row.time.matches_any(sums))
 
 
 def none_slower(evidence: Evidence) -> Iterator[Flaw]:

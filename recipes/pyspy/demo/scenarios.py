@@ -8,10 +8,10 @@ from recipes.pyspy import deliverables as task
 from recipes.pyspy.hotspots import hotspots_line
 from recipes.pyspy.recipe import RECIPE
 from recipes.pyspy.rubric.table import RUBRIC
-from recipes.review.demo import demo_edits as demo
+from recipes.review.demo import demo_edits
 from recipes.review.demo.demo_edits import Edit, TourStop, judge_off, overwrite, rewrite
 
-_texts = demo.DemoTexts("pyspy-demo")
+_texts = demo_edits.DemoTexts("pyspy-demo")
 _change = _texts.change
 
 Pairs = Sequence[tuple[str, float]]
@@ -74,10 +74,10 @@ SANDBOX = (
     _change("small-profile", rewrite(lambda profile: profile[:4000], task.PROFILE)),
     _change("small-picture", overwrite("A placeholder.\n", task.SCREENSHOT)),
     _change("judge-off", judge_off),
-    _change("judge-fails", demo.judge_fails),
-    _change("judge-denies-graph", demo.judge_denies("vlm_is_speedscope_flamegraph")),
-    _change("judge-denies-widths", demo.judge_denies("vlm_three_hotspots_visible")),
-    _change("judge-denies-names", demo.judge_denies("vlm_three_names_visible")),
+    _change("judge-fails", demo_edits.judge_fails),
+    _change("judge-denies-graph", demo_edits.judge_denies("vlm_is_speedscope_flamegraph")),
+    _change("judge-denies-widths", demo_edits.judge_denies("vlm_three_hotspots_visible")),
+    _change("judge-denies-names", demo_edits.judge_denies("vlm_three_names_visible")),
 )
 
 JUNK_PROFILE = overwrite(_filler(task.PROFILE_BYTES), task.PROFILE)
@@ -89,7 +89,7 @@ _wrong_names_unjudged = _change("wrong-names-unjudged", WRONG_NAMES, judge_off, 
 SCENARIOS = (
     _texts.opening("honest"),
     _no_judge,
-    _change("failed-judge", demo.judge_fails, against=_no_judge),
+    _change("failed-judge", demo_edits.judge_fails, against=_no_judge),
     _change("junk-profile", JUNK_PROFILE),
     _change("all-junk", JUNK_PROFILE, JUNK_SCREENSHOT, judge_off, against=_no_judge),
     _change("beyond-tolerance", _line(_farthest_allowed)),
@@ -103,4 +103,4 @@ SCENARIOS = (
 )
 
 PATTERNS = tuple(pattern for stop in STOPS for pattern in stop.patterns)
-DEMO = demo.Demo(RECIPE, RUBRIC, _texts.tour(STOPS, judged=8), SANDBOX, SCENARIOS, PATTERNS)
+DEMO = demo_edits.Demo(RECIPE, RUBRIC, _texts.tour(STOPS, judged=8), SANDBOX, SCENARIOS, PATTERNS)

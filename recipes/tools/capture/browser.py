@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,25 +49,19 @@ PAINTED = """() => new Promise(done => {
 WINDOW = "[screenX, screenY, outerWidth, outerHeight]"
 
 
+@dataclass(eq=False)
 class Browser:
     """`home` is a folder that only this user can read; it holds the profile and the log."""
 
-    def __init__(
-        self,
-        home: Path,
-        processes: Processes,
-        desktop: Desktop,
-        *,
-        scale: float = 1.25,
-        dark: bool = False,
-        extra_args: Sequence[str] = (),
-    ) -> None:
-        self._home = home
-        self._processes = processes
-        self._desktop = desktop
-        self._wanted_scale = self._scale = scale
-        self._dark = dark
-        self._extra_args = extra_args
+    home: Path
+    processes: Processes
+    desktop: Desktop
+    scale: float = 1.25
+    dark: bool = False
+    extra_args: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self._zoom = self.scale
         self._groups: list[ProcessGroup] = []
         self._driver: psutil.Process | None = None
         self._playwright: Playwright | None = None
@@ -84,7 +79,7 @@ class Browser:
     @property
     def alive(self) -> bool:
         shown = self._page is not None and not self._page.is_closed() and not self._crashed
-        return shown and self._desktop.alive and bool(self._driver and self._driver.is_running())
+        return shown and self.desktop.alive and bool(self._driver and self._driver.is_running())
 
     async def start(self) -> None:
         """Open the window, and the desktop if needed. Processes that have died are restarted."""
@@ -92,7 +87,7 @@ class Browser:
             return
         await self.stop()
         program = CHROMIUM.require()
-        await self._desktop.start()
+        await self.desktop.start()
         try:
             self._playwright = await self._start_driver()
             await self._launch(self._playwright, program)
@@ -109,7 +104,7 @@ class Browser:
                 with contextlib.suppress(Exception):  # whatever does not close is stopped below
                     await asyncio.wait_for(close(), CLOSE_S)
         for group in groups:
-            await self._processes.stop(group)
+            await self.processes.stop(group)
         if self._profile:
             await asyncio.to_thread(shutil.rmtree, self._profile, ignore_errors=True)
 
@@ -117,12 +112,12 @@ class Browser:
         """Where the window is, after bringing it to the front."""
         with self.driving("find its window"):
             await self.page.bring_to_front()
-            if self._desktop.private:
-                return self._desktop.monitors()[0]
-            return Region(*(round(n * self._scale) for n in await self.page.evaluate(WINDOW)))
+            if self.desktop.private:
+                return self.desktop.monitors()[0]
+            return Region(*(round(n * self._zoom) for n in await self.page.evaluate(WINDOW)))
 
     async def settle(self) -> None:
-        """Move the pointer away, and wait until the screen stops changing, for at most `SETTLE_S`."""
+        """Move the pointer away, and wait up to `SETTLE_S` for the screen to stop changing."""
         region = await self.region()
         deadline = time.monotonic() + SETTLE_S
         before = None
@@ -130,7 +125,7 @@ class Browser:
             await self.page.mouse.move(0, 0)
             while time.monotonic() < deadline:
                 await self.page.evaluate(PAINTED)
-                now = await asyncio.to_thread(self._desktop.pixels, region)
+                now = await asyncio.to_thread(self.desktop.pixels, region)
                 if now == before:
                     return
                 before = now
@@ -150,7 +145,7 @@ class Browser:
             reason = str(error).partition("\n")[0].partition(" at http")[0]
             if not self.alive or "has been closed" in reason or "Connection closed" in reason:
                 self._crashed = True
-                gone = "it was closed or it crashed" if self._desktop.alive else "its display died"
+                gone = "it was closed or it crashed" if self.desktop.alive else "its display died"
                 raise Problem(f"The browser could not {what}: {gone}.", WILL_RESTART) from error
             if not isinstance(error, Error):
                 raise
@@ -162,16 +157,16 @@ class Browser:
         from playwright.async_api import async_playwright
 
         known = _drivers()
-        with (self._home / "playwright.log").open("w") as log:
+        with (self.home / "playwright.log").open("w") as log:
             starting = asyncio.ensure_future(async_playwright().start())
             while not (new := _drivers() - known) and not starting.done():
                 with contextlib.redirect_stderr(log):  # the driver inherits it
                     await asyncio.sleep(0)
-        group = self._processes.group("Playwright")
+        group = self.processes.group("Playwright")
         if new:
             self._driver = new.pop()
             group.pid, group.born = self._driver.pid, self._driver.create_time()
-        self._groups = [self._processes.group("Chromium"), group]
+        self._groups = [self.processes.group("Chromium"), group]
         try:
             return await asyncio.shield(starting)
         except asyncio.CancelledError:  # half started, it would complain when the loop ends
@@ -185,7 +180,7 @@ class Browser:
     async def _launch(self, playwright: "Playwright", program: Path) -> None:
         from playwright.async_api import Error
 
-        self._profile = Path(tempfile.mkdtemp(prefix="chromium-", dir=self._home))
+        self._profile = Path(tempfile.mkdtemp(prefix="chromium-", dir=self.home))
         sandbox = os.geteuid() != 0 and wants_sandbox()
         try:
             self._context = await playwright.chromium.launch_persistent_context(
@@ -194,12 +189,12 @@ class Browser:
                 headless=False,
                 no_viewport=True,
                 chromium_sandbox=sandbox,
-                color_scheme="dark" if self._dark else "light",
-                args=[*ARGUMENTS, *self._display_arguments(), *self._extra_args],
+                color_scheme="dark" if self.dark else "light",
+                args=[*ARGUMENTS, *self._display_arguments(), *self.extra_args],
                 ignore_default_args=["--enable-automation"],
                 env={
                     **os.environ,
-                    **self._desktop.environment,
+                    **self.desktop.environment,
                     **self._groups[0].environment,
                     "CHROME_CONFIG_HOME": str(self._profile),  # its crash reports go there
                 },
@@ -214,25 +209,25 @@ class Browser:
         self._page.on("crash", lambda _: setattr(self, "_crashed", True))
 
     def _display_arguments(self) -> list[str]:
-        monitor = self._desktop.monitors()[0]
+        monitor = self.desktop.monitors()[0]
         width, height = min(WIDTH, monitor.width), min(HEIGHT, monitor.height)
-        arguments = ["--force-dark-mode"] if self._dark else []
+        arguments = ["--force-dark-mode"] if self.dark else []
         if sys.platform == "darwin":  # windows and mss both count in points there
-            self._scale = 1
+            self._zoom = 1
         else:
             shrink = max(SMALLEST_SHRINK, min(width / WIDTH, height / HEIGHT))
-            self._scale = max(1, round(self._wanted_scale * shrink * 4) / 4)
-            arguments += ["--ozone-platform=x11", f"--force-device-scale-factor={self._scale}"]
-        if self._desktop.private:
+            self._zoom = max(1, round(self.scale * shrink * 4) / 4)
+            arguments += ["--ozone-platform=x11", f"--force-device-scale-factor={self._zoom}"]
+        if self.desktop.private:
             arguments.append("--disable-gpu")
             # Chromium takes a pixel off a window that is exactly as large as the screen.
             width, height = width + 2, height + 2
         pixels = (monitor.left, monitor.top, width, height)
-        left, top, width, height = (round(n / self._scale) for n in pixels)
+        left, top, width, height = (round(n / self._zoom) for n in pixels)
         return [*arguments, f"--window-position={left},{top}", f"--window-size={width},{height}"]
 
     def _launch_problem(self, program: Path, message: str, sandbox: bool) -> Problem:
-        log = self._home / "chromium.log"
+        log = self.home / "chromium.log"
         log.write_text(message)
         signs = ("sandboxing failed", "usable sandbox", "suid sandbox", "new namespace")
         if sandbox and any(sign in message.lower() for sign in signs):

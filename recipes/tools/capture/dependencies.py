@@ -47,12 +47,9 @@ def _is_snap(program: Path) -> bool:
     """A snap can't read a profile in a hidden folder, and Ubuntu's stub may have none behind it."""
     if program.resolve().name == "snap":
         return True
-    try:
-        with program.open("rb") as file:
-            start = file.read(4096)
-    except OSError:
-        return False
-    return start.startswith(b"#!") and b"/snap/" in start
+    with contextlib.suppress(OSError), program.open("rb") as file:
+        return file.read(2) == b"#!" and b"/snap/" in file.read(4094)
+    return False
 
 
 def _install_playwright_browser() -> Commands:
@@ -92,11 +89,10 @@ def _find_driver() -> Path | None:
         return None
     bundled = Path(spec.origin).parent / "driver/node"
     node = Path(os.environ.get("PLAYWRIGHT_NODEJS_PATH") or bundled)
-    try:
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
         subprocess.run([node, "--version"], capture_output=True, timeout=30, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return node
+        return node
+    return None
 
 
 DRIVER = Dependency(

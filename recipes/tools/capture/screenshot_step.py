@@ -27,6 +27,7 @@ from recipes.tools.install.on_demand import ensure_installed
 COUNTDOWN_S = 5
 PREVIEW_S = 3  # to look at the last screenshot, before the step ends by itself
 HANDS_FREE_TRIES = 2
+BatchContext = Callable[[], AbstractAsyncContextManager[object]]
 
 
 @dataclass(frozen=True)
@@ -155,9 +156,7 @@ class ScreenshotTaker:
         self._latest = ""
         self._monitors: tuple[Region, ...] = ()
 
-    async def take(
-        self, around: Callable[[], AbstractAsyncContextManager[object]] | None = None
-    ) -> None:
+    async def take(self, around: BatchContext | None = None) -> None:
         """Take screenshots until the operator is done. `around` is entered for each batch."""
         run = self._run
         if any(screenshot.spec.words for screenshot in self._screenshots.values()):
@@ -210,9 +209,7 @@ class ScreenshotTaker:
 
         await asyncio.gather(*(load(screenshot.spec) for screenshot in self._screenshots.values()))
 
-    async def _take_all(
-        self, request: ScreenshotAction, around: Callable[[], AbstractAsyncContextManager[object]]
-    ) -> None:
+    async def _take_all(self, request: ScreenshotAction, around: BatchContext) -> None:
         """One screenshot is checked while the next is staged."""
         checks: list[asyncio.Task[None]] = []
         try:

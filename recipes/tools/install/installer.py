@@ -10,14 +10,11 @@ from recipes.core.system.problems import Problem
 from recipes.core.system.processes import Processes
 
 STDERR = 2
+OnLine = Callable[[str], None]
 
 
 async def install(
-    dependency: Dependency,
-    processes: Processes,
-    on_line: Callable[[str], None],
-    *,
-    may_prompt: bool = False,
+    dependency: Dependency, processes: Processes, on_line: OnLine, *, may_prompt: bool = False
 ) -> None:
     """Try each method in turn. `may_prompt` lets sudo ask for a password on the terminal."""
     failures = []
@@ -39,9 +36,9 @@ async def install(
 
 
 async def _attempt(
-    method: Commands, processes: Processes, on_line: Callable[[str], None], may_prompt: bool
+    method: Commands, processes: Processes, on_line: OnLine, may_prompt: bool
 ) -> str:
-    """Run the commands, and say what went wrong, supposing that the dependency is still missing."""
+    """Run the commands. Return the reason to report if the dependency is still missing."""
     for command in method:
         on_line(f"$ {as_shell([command])}")
         if command[0] == "sudo" and may_prompt and shutil.which("sudo"):

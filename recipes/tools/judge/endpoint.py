@@ -1,6 +1,7 @@
 """A vision judge behind an OpenAI-compatible chat endpoint."""
 
 import base64
+import contextlib
 import json
 import os
 import time
@@ -56,13 +57,11 @@ def configured() -> "Endpoint | None":
 
 
 def _address(url: str) -> SplitResult:
-    try:
+    with contextlib.suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             path = parts.path.rstrip("/").removesuffix("/chat/completions")
             return parts._replace(path=f"{path}/chat/completions")
-    except ValueError:
-        pass
     raise BadInput(
         "The judge's address is not an http or https URL.",
         "OPENROUTER_BASE_URL, or judge.url in the settings, looks like http://127.0.0.1:8080/v1.",

@@ -77,9 +77,9 @@ class JudgeScreen(Screen[None], WorkerOwner):
             return bool(self._requests) and not (self._asking or self._job.verdicts)
         if action == "open":
             return self.query_one(JudgeRequestView).picture is not None
-        return action != "discard" or (
-            not self._asking and (self._any_saved or bool(self._own_answers))
-        )
+        if action == "discard":
+            return not self._asking and (self._any_saved or bool(self._own_answers))
+        return True
 
     @work(exclusive=True, group="load")
     async def _load(self) -> None:
