@@ -33,7 +33,7 @@ class Run:
         self.hands_free = operator.hands_free
         self.decider: Decider = "autopilot" if operator.hands_free else "operator"
         self.inner: asyncio.Task[Any] | None = None
-        """The running `attempt`, which a cancel ends in place of the whole step."""
+        """The running `attempt`. While there is one, a cancel ends it and not the step."""
         self._operator = operator
 
     def say(self, text: str, tone: Tone = "plain") -> None:

@@ -28,7 +28,7 @@ def main() -> None:
 
 
 def disable_sync(connection: sqlite3.Connection, _record: object) -> None:
-    """A first start commits hundreds of times, to a file that can be made again."""
+    """A first start commits hundreds of times, to a file that is safe to lose."""
     connection.execute("PRAGMA synchronous = OFF")
     connection.execute("PRAGMA journal_mode = MEMORY")
 

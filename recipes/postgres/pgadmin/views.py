@@ -97,7 +97,7 @@ class PgAdminViews:
         await self._arrange("show the plan's statistics", arrange, retry=False)
 
     async def open_dashboard(self) -> None:
-        """Start the charts afresh. They collect for as long as nothing else is shown."""
+        """Restart the charts. They collect for as long as nothing else is shown."""
 
         async def arrange() -> None:
             page = self._browser.page

@@ -7,7 +7,7 @@ from recipes.core.grading import rubric
 from recipes.core.grading.results import Results
 from recipes.core.grading.rubric import Cap, Check, Criterion, Finding, Group, Scores
 from recipes.postgres import deliverables as task
-from recipes.postgres.rubric import files, screenshots
+from recipes.postgres.rubric import checks
 
 
 def has_cli_evidence(scores: Scores) -> bool:
@@ -40,32 +40,32 @@ def _both_channels(results: Results) -> Finding:
 
 
 CHECKS: dict[str, Check] = {
-    "compose_artifacts": files.logs,
-    "baseline_plans": files.baseline_plans,
-    "baseline_times": files.baseline_times,
-    "plan_shots_present": screenshots.present(*task.PLAN_VIEWS.names),
-    "plan_shots_ocr": screenshots.legible(task.PLAN_VIEWS),
-    "plan_shots_diversity": screenshots.diversity,
-    "dashboard_shots_present": screenshots.present(*task.DASHBOARD_VIEWS.names),
-    "dashboard_shots_ocr": screenshots.legible(task.DASHBOARD_VIEWS),
-    "table_stats": files.statistics(task.TABLE_STATS, "seq_scan"),
-    "index_stats": files.statistics(task.INDEX_STATS, "idx_scan"),
-    "optimization_plan": files.optimization_plan,
-    "create_indexes": files.create_indexes,
-    "optimized_index_scan": files.optimized_plans,
-    "after_shots_present": screenshots.present(*task.AFTER_VIEWS.names),
-    "after_shots_ocr": screenshots.legible(task.AFTER_VIEWS),
-    "speedup": files.speedup,
-    "dashboard_after_shot": screenshots.present(task.ACTIVITY_AFTER),
-    "dashboard_before_after_diff": screenshots.dashboard_changed,
-    "comparison_report": files.report,
+    "compose_artifacts": checks.logs,
+    "baseline_plans": checks.baseline_plans,
+    "baseline_times": checks.baseline_times,
+    "plan_shots_present": checks.present(*task.PLAN_VIEWS.names),
+    "plan_shots_ocr": checks.legible(task.PLAN_VIEWS),
+    "plan_shots_diversity": checks.diversity,
+    "dashboard_shots_present": checks.present(*task.DASHBOARD_VIEWS.names),
+    "dashboard_shots_ocr": checks.legible(task.DASHBOARD_VIEWS),
+    "table_stats": checks.statistics(task.TABLE_STATS, "seq_scan"),
+    "index_stats": checks.statistics(task.INDEX_STATS, "idx_scan"),
+    "optimization_plan": checks.optimization_plan,
+    "create_indexes": checks.create_indexes,
+    "optimized_index_scan": checks.optimized_plans,
+    "after_shots_present": checks.present(*task.AFTER_VIEWS.names),
+    "after_shots_ocr": checks.legible(task.AFTER_VIEWS),
+    "speedup": checks.speedup,
+    "dashboard_after_shot": checks.present(task.ACTIVITY_AFTER),
+    "dashboard_before_after_diff": checks.dashboard_changed,
+    "comparison_report": checks.report,
     "cross_channel_evidence": _both_channels,
 }
 
 VISION = rubric.Vision(
     questions=guides("postgres-judge"),
     instruction="These are pgAdmin 4 screenshots from diagnosing slow queries and indexing them.",
-    pictures=screenshots.shown_to_judge,
+    pictures=checks.shown_to_judge,
     work_weight=0.7,
     weight=0.3,
 )

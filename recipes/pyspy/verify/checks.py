@@ -119,7 +119,7 @@ def _claim_faults(claimed: Reading, reading: Reading) -> Iterator[str]:
             )
     if len(found) < len(claimed):
         return
-    # No name of what was left out is given: reading it off the graph is the operator's job.
+    # The missing function is not named: the operator must find it in the graph.
     name, least = min(found, key=lambda each: each[1])
     if others and others[0][1] > least + TIE:
         yield f"It lists {name} ({least:.1f}%), but leaves out a function with more self time."

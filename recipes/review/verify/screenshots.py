@@ -93,7 +93,7 @@ def _why_empty(small: "Image", full: bool) -> str:
         return "The window in it is blank."
     if share(threshold(gradient(small, 1, 0), 2)) > 0.6:
         return "It shows noise, not a screen."
-    # Bars, panels and tables all have a straight edge that runs a good way across.
+    # Bars, panels and tables all have a long horizontal edge.
     down = gradient(small, 0, 1)
     uneven = threshold(gradient(down, 1, 0), 4).resize(down.size)
     straight = ImageChops.subtract(threshold(down, 5), uneven)

@@ -20,7 +20,7 @@ class Malformed(Problem):
 
 
 def answers_in(body: str, keys: Sequence[str]) -> dict[str, float]:
-    """0 or 1 for every key. A key that is left out is a failure, never a guess."""
+    """0 or 1 for every key. Raises `Malformed` if a key has no answer."""
     message = _message_text(body).rpartition("</think>")[2]
     found = [each for each in _objects(message) if any(key in each for key in keys)]
     if not found:
