@@ -13,7 +13,7 @@ import click
 from console.cli.terminal import consent, json_option, print_json, yes_option
 from recipes import registry
 from recipes.core.system import dependencies
-from recipes.core.system.dependencies import Dependency, as_shell
+from recipes.core.system.dependencies import Dependency, as_shell, package_manager
 from recipes.core.system.problems import Problem
 from recipes.core.system.processes import Processes
 from recipes.tools.install.installer import install
@@ -34,7 +34,7 @@ class Report:
     @property
     def commands(self) -> dict[str, str]:
         """How to install it, this machine's ways first."""
-        here = dependencies.package_manager()
+        here = package_manager()
         packages = self.program.packages
         managers = [manager for manager in dependencies.MANAGERS if manager in packages]
         ways = {m: as_shell(dependencies.system_install(m, packages[m])) for m in managers}
