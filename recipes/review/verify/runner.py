@@ -53,8 +53,10 @@ def has_any_file(job: Job) -> bool:
 
 def verify(job: Job, reader: OcrReader | None = None) -> Verification:
     if not job.workspace.results.is_dir():
-        fix = "Give -w the folder that holds results/."
-        raise BadInput(f"There is no results folder in {job.workspace.root}.", fix)
+        raise BadInput(
+            f"There is no results folder in {job.workspace.root}.",
+            "Give -w the folder that holds results/.",
+        )
     evidence = Evidence(Results(job.workspace, reader or Ocr()))
     found = flaws(job.recipe, evidence)
     found += [Flaw(printable(name), cause) for name, cause in evidence.results.unreadable.items()]
