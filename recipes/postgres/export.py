@@ -1,5 +1,7 @@
 """The before-and-after chart and the plan trees of the exported page."""
 
+import contextlib
+from itertools import islice
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -53,7 +55,9 @@ class Pair(NamedTuple):
 
 def facts(evidence: Evidence) -> dict[str, Any]:
     before, after = (plan_files(evidence, round) for round in (task.BASELINE, task.OPTIMIZED))
-    titles = _titles(evidence)
+    titles = {}
+    with contextlib.suppress(BadInput):
+        titles = {query.id: query.title for query in parse_queries(evidence.input(task.QUERY_FILE))}
     pairs = []
     for id in list(before | after)[:MAX_QUERIES]:
         old, new = (_read(evidence, files.get(id)) for files in (before, after))
@@ -78,13 +82,6 @@ def change(before: float, after: float) -> str:
     return f"{ratio:,.{1 if ratio < 10 else 0}f}× {'faster' if after < before else 'slower'}"
 
 
-def _titles(evidence: Evidence) -> dict[str, str]:
-    try:
-        return {query.id: query.title for query in parse_queries(evidence.input(task.QUERY_FILE))}
-    except BadInput:
-        return {}
-
-
 def _read(evidence: Evidence, name: str | None) -> Plan | str:
     """The plan, or why there is none."""
     try:
@@ -100,24 +97,14 @@ def _tree(file: str | None, plan: Plan | str, old_indexes: set[str | None] | Non
         return Tree(file, plan, [])
     remarks = node_warnings(plan)
     lines = []
-    for _, (node, guides, *_) in zip(range(MAX_LINES), rows.tree_rows(plan, {}), strict=False):
+    for node, guides, *_ in islice(rows.tree_rows(plan, {}), MAX_LINES):
         share = plan.share(node) or 0
-        lines.append(
-            Line(
-                min(len(guides) // 2, MAX_DEPTH),
-                rows.title(node),
-                rows.facts(node),
-                [remark.text for remark in remarks.get(node, ())],
-                "" if node.exclusive_ms is None else duration(node.exclusive_ms),
-                share,
-                "hot" if share >= rows.HOT else "warm" if share >= rows.WARM else "cool",
-                bool(
-                    node.index_name
-                    and old_indexes is not None
-                    and node.index_name not in old_indexes
-                ),
-            )
-        )
+        notes = [remark.text for remark in remarks.get(node, ())]
+        time = "" if node.exclusive_ms is None else duration(node.exclusive_ms)
+        heat = "hot" if share >= rows.HOT else "warm" if share >= rows.WARM else "cool"
+        index, depth = node.index_name, min(len(guides) // 2, MAX_DEPTH)
+        new = bool(index) and old_indexes is not None and index not in old_indexes
+        lines.append(Line(depth, rows.title(node), rows.facts(node), notes, time, share, heat, new))
     left_out = len(plan.nodes) - len(lines)
     return Tree(file, rows.headline(plan), lines, left_out, plan.execution_time_ms)
 

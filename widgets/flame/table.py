@@ -16,6 +16,7 @@ from recipes.core.system.keys import key_name
 from recipes.pyspy.profiles.model import Function
 from widgets.common.keys import bindings
 from widgets.flame.cells import bar, fit, fit_end
+from widgets.flame.graph import FlameGraph
 
 RANK_WIDTH = 4
 SHARE_WIDTH = 7
@@ -42,10 +43,6 @@ class FunctionTable(ScrollView, can_focus=True):
 
     @dataclass
     class Moved(Message):
-        function: Function
-
-    @dataclass
-    class PickRequested(Message):
         function: Function
 
     class ZoomRequested(Message):
@@ -113,7 +110,7 @@ class FunctionTable(ScrollView, can_focus=True):
         elif row < len(self.functions):
             self._move(row)
             if column < 0 or event.ctrl or event.button == 2:
-                self.post_message(self.PickRequested(self.functions[row]))
+                self.post_message(FlameGraph.PickRequested(self.functions[row]))
             elif event.chain > 1:
                 self.post_message(self.ZoomRequested())
 
@@ -161,11 +158,10 @@ class FunctionTable(ScrollView, can_focus=True):
             points = round(self.changes.get(function, 0), 1)
             colour = self._colour("bar" if points > 0 else "good")
             segments.append(Segment(f"{points:+7.1f}" if points else " " * SHARE_WIDTH, colour))
+        share = function.self_percent / (self._largest or 1)
         return [
             *segments,
-            Segment(
-                f" {bar(function.self_percent / (self._largest or 1), bars)} ", self._colour("bar")
-            ),
+            Segment(f" {bar(share, bars)} ", self._colour("bar")),
             Segment(fit(function.label, name) + "  "),
             Segment(fit_end(function.place, file), self._colour("quiet")),
         ]

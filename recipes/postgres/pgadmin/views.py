@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import assets
 from recipes.core.system.problems import Problem
-from recipes.postgres.pgadmin import catalog
 from recipes.postgres.pgadmin.query_tool import QueryFailed, QueryTool
 from recipes.postgres.pgadmin.server import PgAdmin
 from recipes.tools.capture.browser import Browser
+from recipes.tools.capture.desktop import WILL_RESTART
 
 if TYPE_CHECKING:
     from playwright.async_api import JSHandle, Page
@@ -31,6 +31,7 @@ TALLER_TABLES = """() => {
 }"""
 LOCK_ATTEMPTS = 5
 DISCONNECT_S = 2
+NODE_TYPES = {"m": "mview", "v": "view", "f": "foreign_table"}
 
 
 class PgAdminViews:
@@ -51,7 +52,7 @@ class PgAdminViews:
         await self._arrange("open pgAdmin", lambda: asyncio.sleep(0), settle=False)
 
     async def show_indexes(self, schema: str, table: str, prefer: Sequence[str] = ()) -> None:
-        path = await catalog.tree_path(self._pgadmin.dsn, schema, table)
+        path = await _tree_path(self._pgadmin.dsn, schema, table)
 
         async def arrange() -> None:
             page = self._browser.page
@@ -96,7 +97,7 @@ class PgAdminViews:
         await self._arrange("show the plan's statistics", arrange, retry=False)
 
     async def open_dashboard(self) -> None:
-        """Start the charts afresh. They collect for as long as nothing else is shown."""
+        """Restart the charts. They collect for as long as nothing else is shown."""
 
         async def arrange() -> None:
             page = self._browser.page
@@ -114,9 +115,8 @@ class PgAdminViews:
         async def arrange() -> None:
             if self._chart_explorer not in (None, self._explorer):
                 self._chart_explorer = None
-                raise Problem(
-                    "pgAdmin was opened again, and its charts lost their curves.", "Retry."
-                )
+                cause = "pgAdmin was opened again, and its charts lost their curves."
+                raise Problem(cause, "Retry.")
             await self._dashboard_tab("Activity")
             await self._browser.page.locator("#id-dashboard canvas").first.wait_for()
 
@@ -150,7 +150,10 @@ class PgAdminViews:
         """The operator may have left the page in any state, so retry once on a fresh page."""
         async with self._lock:
             for last in (not retry or self._opened is None, True):
-                await self._start()
+                starts = self._browser.start(), self._pgadmin.start()
+                for result in await asyncio.gather(*starts, return_exceptions=True):
+                    if isinstance(result, BaseException):
+                        raise result
                 try:
                     with self._browser.driving(what):
                         await self._load()
@@ -167,23 +170,16 @@ class PgAdminViews:
             if settle:
                 await self._browser.settle()
 
-    async def _start(self) -> None:
-        starts = self._browser.start(), self._pgadmin.start()
-        for result in await asyncio.gather(*starts, return_exceptions=True):
-            if isinstance(result, BaseException):
-                raise result
-
     async def _load(self) -> None:
         page = self._browser.page
-        if self._opened == (page, self._pgadmin.url) and await page.evaluate(
-            "'prepared' in window"
-        ):
+        same_page = self._opened == (page, self._pgadmin.url)
+        if same_page and await page.evaluate("'prepared' in window"):
             return
         self._opened = self._tool = None
         with contextlib.suppress(Exception):  # or the old page's sessions linger in the dashboard
             await asyncio.wait_for(self._explore("disconnect"), DISCONNECT_S)
-        self._database = await catalog.database_id(self._pgadmin.dsn)
-        # In a session that was connected before, the tree empties itself at a moment of its own.
+        self._database = await _database_id(self._pgadmin.dsn)
+        # In a session that was connected before, pgAdmin may clear the tree at any moment.
         await page.goto("about:blank")
         await page.context.clear_cookies()
         await page.goto(self._pgadmin.url)
@@ -197,14 +193,9 @@ class PgAdminViews:
 
     def _check_alive(self) -> None:
         if not self._browser.alive:
-            raise Problem(
-                "The browser was closed or it crashed.", "Retry: it will be started again."
-            )
+            raise Problem("The browser was closed or it crashed.", WILL_RESTART)
         if not self._pgadmin.alive:
-            raise Problem(
-                f"pgAdmin has stopped. Its log is {self._pgadmin.log}.",
-                "Retry: it will be started again.",
-            )
+            raise Problem(f"pgAdmin has stopped. Its log is {self._pgadmin.log}.", WILL_RESTART)
 
     async def _explore(self, name: str, *arguments: object) -> Any:
         assert self._explorer
@@ -218,9 +209,8 @@ class PgAdminViews:
 
     async def _shown_plan(self) -> QueryTool:
         if self._tool is None or self._tool.closed:
-            raise Problem(
-                "pgAdmin is not showing a plan.", "Take the screenshot of the plan first."
-            )
+            fix = "Take the screenshot of the plan first."
+            raise Problem("pgAdmin is not showing a plan.", fix)
         await self._focus(self._tool.panel)
         return self._tool
 
@@ -229,6 +219,37 @@ class PgAdminViews:
         await self._explore("selectDatabase", self._database)
         tab = self._browser.page.locator("#id-dashboard [role=tab]", has_text=name).first
         await tab.dispatch_event("click")
+
+
+async def _database_id(dsn: str) -> int:
+    rows = await _query(dsn, "SELECT oid FROM pg_database WHERE datname = current_database()")
+    return int(rows[0][0])
+
+
+async def _tree_path(dsn: str, schema: str, table: str) -> list[list[str | int]]:
+    """The type and oid of each tree node down to the table, or 0 for a folder."""
+    # The tree is walked by oid, since names can be ambiguous.
+    rows = await _query(dsn, assets.text("sql/pgadmin_tree_path.sql"), schema=schema, table=table)
+    if not rows:
+        raise Problem(f"The database has no table {schema}.{table}.", "Load the schema first.")
+    (namespace, oid, kind), *partitions = rows
+    top = NODE_TYPES.get(kind, "table")
+    path: list[list[str | int]] = [["coll-schema", 0], ["schema", namespace]]
+    path += [[f"coll-{top}", 0], [top, oid]]
+    for _, oid, _ in partitions:
+        path += [["coll-partition", 0], ["partition", oid]]
+    return path
+
+
+async def _query(dsn: str, query: str, **values: str) -> list[tuple[Any, ...]]:
+    import psycopg
+
+    try:
+        async with await psycopg.AsyncConnection.connect(dsn, connect_timeout=10) as connection:
+            return await (await connection.execute(query.encode(), values)).fetchall()
+    except psycopg.Error as error:
+        cause = f"The database did not answer: {' '.join(str(error).split())}"
+        raise Problem(cause, "Start Postgres, and retry.") from error
 
 
 def _require_one_statement(sql: str) -> None:

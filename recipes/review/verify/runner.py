@@ -41,9 +41,8 @@ def flaws(recipe: Recipe, evidence: Evidence) -> list[Flaw]:
         except NotReady:
             evidence.pending = True
         except OcrFailed as failure:
-            evidence.failures.append(
-                f"A screenshot was not verified: {failure.cause} {failure.fix}"
-            )
+            reason = f"{failure.cause} {failure.fix}"
+            evidence.failures.append(f"A screenshot was not verified: {reason}")
     return list(found)
 
 
@@ -68,9 +67,8 @@ def verify(job: Job, reader: OcrReader | None = None) -> Verification:
     else:
         evidence.unchecked.append("There are no checks for this task's files, only their origins.")
     unchecked = (*evidence.failures, *evidence.results.ocr_failures.values(), *evidence.unchecked)
-    return Verification(
-        job.recipe.name, tuple(found), Artifacts(job.workspace).origins(), unchecked
-    )
+    origins = Artifacts(job.workspace).origins()
+    return Verification(job.recipe.name, tuple(found), origins, unchecked)
 
 
 def listed(names: Iterable[str], most: int = 4) -> str:

@@ -27,6 +27,7 @@ from recipes.tools.install.on_demand import ensure_installed
 COUNTDOWN_S = 5
 PREVIEW_S = 3  # to look at the last screenshot, before the step ends by itself
 HANDS_FREE_TRIES = 2
+BatchContext = Callable[[], AbstractAsyncContextManager[object]]
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,8 @@ class TakeScreenshots(Question[ScreenshotAction]):
 async def desktop(run: Run) -> Desktop:
     if not has_desktop():
         await ensure_installed(run, XVFB)
-    return await run.services.get(
-        "display", lambda: Desktop(run.workspace.private_dir, run.processes)
-    )
+    home = run.workspace.private_dir
+    return await run.services.get("display", lambda: Desktop(home, run.processes))
 
 
 def grab_command(run: Run) -> str:
@@ -156,9 +156,7 @@ class ScreenshotTaker:
         self._latest = ""
         self._monitors: tuple[Region, ...] = ()
 
-    async def take(
-        self, around: Callable[[], AbstractAsyncContextManager[object]] | None = None
-    ) -> None:
+    async def take(self, around: BatchContext | None = None) -> None:
         """Take screenshots until the operator is done. `around` is entered for each batch."""
         run = self._run
         if any(screenshot.spec.words for screenshot in self._screenshots.values()):
@@ -211,9 +209,7 @@ class ScreenshotTaker:
 
         await asyncio.gather(*(load(screenshot.spec) for screenshot in self._screenshots.values()))
 
-    async def _take_all(
-        self, request: ScreenshotAction, around: Callable[[], AbstractAsyncContextManager[object]]
-    ) -> None:
+    async def _take_all(self, request: ScreenshotAction, around: BatchContext) -> None:
         """One screenshot is checked while the next is staged."""
         checks: list[asyncio.Task[None]] = []
         try:
@@ -254,9 +250,8 @@ class ScreenshotTaker:
         screenshot = Screenshot(spec, data, inspection, tries=tries)
         self._screenshots[spec.name], self._latest = screenshot, spec.name
         if inspection.faults:
-            self._run.say(
-                f"{spec.name} is not good yet: {'; '.join(inspection.faults)}.", "warning"
-            )
+            faults = "; ".join(inspection.faults)
+            self._run.say(f"{spec.name} is not good yet: {faults}.", "warning")
         else:
             self._save(screenshot)
         self._run.show(self._question())
@@ -269,12 +264,8 @@ class ScreenshotTaker:
     def _save_imperfect(self) -> None:
         """With nobody to retake them, save imperfect screenshots too. A blank one is an error."""
         for name, screenshot in list(self._screenshots.items()):
-            if (
-                screenshot.saved
-                or not screenshot.inspection
-                or (self._run.workspace.results / name).exists()
-            ):
-                continue
-            if screenshot.inspection.blank:
-                raise Problem(f"{name} came out blank.", "Unlock the screen, and retry.")
-            self._save(screenshot)
+            exists = (self._run.workspace.results / name).exists()
+            if screenshot.inspection and not (screenshot.saved or exists):
+                if screenshot.inspection.blank:
+                    raise Problem(f"{name} came out blank.", "Unlock the screen, and retry.")
+                self._save(screenshot)

@@ -1,6 +1,7 @@
 """A vision judge behind an OpenAI-compatible chat endpoint."""
 
 import base64
+import contextlib
 import json
 import os
 import time
@@ -59,13 +60,11 @@ def configured() -> "Endpoint | None":
 
 
 def _address(url: str) -> SplitResult:
-    try:
+    with contextlib.suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             path = parts.path.rstrip("/").removesuffix("/chat/completions")
             return parts._replace(path=f"{path}/chat/completions")
-    except ValueError:
-        pass
     raise BadInput(
         "The judge's address is not an http or https URL.",
         "OPENROUTER_BASE_URL, or judge.url in the settings, looks like http://127.0.0.1:8080/v1.",
@@ -141,7 +140,8 @@ class Endpoint:
                     if tries > 1:
                         raise
                     continue
-            wait = _wait_s(reply, tries)
+            asked = reply.headers.get("Retry-After", "")
+            wait = float(asked) if asked.isdecimal() else FIRST_WAIT_S * tries
             if not (status == 429 or status >= 500) or tries == TRIES or wait > LONGEST_WAIT_S:
                 raise Problem(_http_error(status, wait, error_in(body)))
             time.sleep(wait)
@@ -176,11 +176,6 @@ class Endpoint:
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise Problem(f"can't reach {self.host}: {error}") from None
         return reply, decode(bytes(body))
-
-
-def _wait_s(reply: "httpx.Response", tries: int) -> float:
-    asked = reply.headers.get("Retry-After", "")
-    return float(asked) if asked.isdecimal() else FIRST_WAIT_S * tries
 
 
 def _http_error(status: int, wait_s: float, message: str) -> str:
@@ -223,7 +218,5 @@ def _answer_format(request: JudgeRequest) -> dict[str, Any]:
         "required": list(request.questions),
         "additionalProperties": False,
     }
-    return {
-        "type": "json_schema",
-        "json_schema": {"name": "verdicts", "strict": True, "schema": schema},
-    }
+    named = {"name": "verdicts", "strict": True, "schema": schema}
+    return {"type": "json_schema", "json_schema": named}
