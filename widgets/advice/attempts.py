@@ -7,8 +7,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import OptionList
 
-from recipes.core.grading.scorecard import Status
-from recipes.postgres.diagnosis.model import Trial, Verdict
+from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.units import duration, printable, size
 from widgets.common.marks import COLOURS, mark
 
@@ -66,15 +65,18 @@ class AttemptTable(OptionList):
             self.post_message(self.Chosen(trial))
 
 
-def status_of(trial: Trial) -> Status:
-    """A tick is only for an index that helps and has nothing wrong with it."""
-    if trial.diagnosis.verdict is not Verdict.HELPS:
-        return "fail"
-    return "partial" if trial.diagnosis.cause else "pass"
+def explanation(trial: Trial) -> Content:
+    """The diagnosis in words, and under it what to think about next."""
+    diagnosis = trial.diagnosis
+    return Content.assemble(
+        (f"{printable(trial.query)} {diagnosis.label}. ", f"bold {COLOURS[diagnosis.status]}"),
+        printable(diagnosis.text),
+        (f"\n{printable(diagnosis.next_step)}" if diagnosis.next_step else "", "$text-primary"),
+    )
 
 
 def _row(trial: Trial, show_query: bool) -> Content:
-    diagnosis, status = trial.diagnosis, status_of(trial)
+    diagnosis, status = trial.diagnosis, trial.diagnosis.status
     times = "not timed"
     if trial.before_ms is not None and trial.after_ms is not None:
         times = f"{duration(trial.before_ms)} → {duration(trial.after_ms)}"

@@ -1,11 +1,12 @@
 """The advisor's two lists: queries by their time, and indexes by what they did."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from textual.content import Content
 
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Candidate, Effect, QueryAdvice
+from recipes.postgres.diagnosis.model import Trial, Verdict
 from recipes.postgres.plans.units import printable
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
@@ -59,12 +60,16 @@ class CandidateList(Rows):
         picked: Collection[Candidate],
         tags: dict[Candidate, str],
         query: str | None,
+        trials: Mapping[Candidate, Trial],
     ) -> None:
-        """With each one's effect on `query`, or else its largest."""
+        """With each one's effect on `query`, or else its largest. A trial's verdict comes first."""
         kept = self.selected.summary if self.selected and self.highlighted else None
         self.listed = candidates
         self.show_rows(
-            [(_candidate_row(c, c in picked, query), tags.get(c, "")) for c in candidates]
+            [
+                (_candidate_row(c, c in picked, query, trials.get(c)), tags.get(c, ""))
+                for c in candidates
+            ]
         )
         found = (at for at, each in enumerate(candidates) if each.summary == kept)
         self.highlighted = next(found, 0) if candidates else None
@@ -74,9 +79,13 @@ def effect_on(candidate: Candidate, query: str | None) -> Effect | None:
     return next((each for each in candidate.effects if query in (None, each.query)), None)
 
 
-def _candidate_row(candidate: Candidate, picked: bool, query: str | None) -> Content:
+def _candidate_row(
+    candidate: Candidate, picked: bool, query: str | None, trial: Trial | None
+) -> Content:
     words, style = "", ""
-    if effect := effect_on(candidate, query):
+    if trial and trial.diagnosis.verdict in (Verdict.IGNORED, Verdict.NO_GAIN):
+        words, style = trial.diagnosis.verdict.label, "dim"
+    elif effect := effect_on(candidate, query):
         sign = "" if effect.measured else "~"
         words, style = sign + report.factor(effect.speedup), "$text-success"
         if effect.speedup < 0.95:

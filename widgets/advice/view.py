@@ -1,6 +1,6 @@
 """Advice in three panes: the queries, the plan of one, and the indexes that were tried on it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
@@ -11,7 +11,9 @@ from textual.widgets import OptionList
 
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Advice, Candidate, QueryAdvice
+from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.units import printable
+from widgets.advice.attempts import explanation
 from widgets.advice.lists import CandidateList, QueryList, effect_on
 from widgets.common.keys import bindings
 from widgets.common.text_block import TextBlock
@@ -32,10 +34,12 @@ class AdviceView(Container):
             border-title-color: $text-primary; border-title-style: bold;
         }
         & > VerticalScroll { padding: 0 1; scrollbar-size-vertical: 1; }
+        &.-diagnosis { grid-rows: 4fr 4fr 5fr 7; }
     }
     .-wide AdviceView {
         grid-size: 2 3; grid-columns: 4fr 5fr; grid-rows: 3fr 2fr 5;
         & > CandidateList, & > VerticalScroll { column-span: 2; }
+        &.-diagnosis { grid-rows: 3fr 2fr 5; }
     }
     """
 
@@ -46,7 +50,7 @@ class AdviceView(Container):
     def __init__(self) -> None:
         super().__init__()
         self._advice = Advice((), ())
-        self._own: Sequence[Candidate] = ()
+        self._own: Mapping[Candidate, Sequence[Trial]] = {}
         self._picked: Collection[Candidate] = ()
         self._created: Collection[Candidate] = ()
         self._after = self._all_queries = False
@@ -69,7 +73,7 @@ class AdviceView(Container):
     def show(
         self,
         advice: Advice,
-        own: Sequence[Candidate] = (),
+        own: Mapping[Candidate, Sequence[Trial]],
         picked: Collection[Candidate] = (),
         created: Collection[Candidate] = (),
     ) -> None:
@@ -124,14 +128,28 @@ class AdviceView(Container):
         tags = dict.fromkeys(advised, "advised") | dict.fromkeys(self._own, "yours")
         tags |= dict.fromkeys(self._created, "created")
         shown = [*self._own, *advised, *others]
-        self._candidates.show(shown, [*self._picked, *self._created], tags, id)
+        trials = {each: self._trial_of(each) for each in self._own}
+        self._candidates.show(shown, [*self._picked, *self._created], tags, id, trials)
         title = f"Indexes that change {id}" if id else "All indexes, each with its best effect"
         self._candidates.border_title = title if shown else f"{title}: none"
         self._describe()
 
+    def _trial_of(self, own: Candidate) -> Trial:
+        """On the selected query if it was tried on that, or else on the one that gains most."""
+        selected = self.selected_query.id if self.selected_query and not self._all_queries else ""
+        by_query = {trial.query: trial for trial in self._own[own]}
+        wanted = [selected, *(effect.query for effect in own.effects), *by_query]
+        return next(by_query[id] for id in wanted if id in by_query)
+
     def _describe(self) -> None:
         lines: list[tuple[str, str]] = []
-        if candidate := self.selected_candidate:
+        candidate = self.selected_candidate
+        self.set_class(candidate in self._own, "-diagnosis")
+        if candidate and candidate in self._own:
+            overall = f"\n{candidate.verdict}" if len(self._own[candidate]) > 1 else ""
+            self._details.update(explanation(self._trial_of(candidate)) + Content(overall))
+            return
+        if candidate:
             effects = "; ".join(map(report.change, candidate.effects))
             parts = filter(None, (candidate.verdict, effects))
             lines = [(" ".join(parts), ""), (candidate.ddl, "$text-muted")]

@@ -2,17 +2,29 @@
 
 import csv
 import math
+import shutil
+import textwrap
+import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import click
 
-from console.cli.terminal import consent, is_interactive, json_option, print_json, yes_option
+from console.cli.terminal import (
+    consent,
+    is_interactive,
+    json_option,
+    print_json,
+    status_mark,
+    yes_option,
+)
 from recipes.core.system.files import decode, read_input
 from recipes.core.system.problems import BadInput
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Advice, Options, Progress
+from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.units import counted, printable
 from recipes.postgres.sql.workload import LIMIT, Query, queries_in
 
@@ -23,6 +35,7 @@ Examples:
   opsconsole advise --dsn service=shop --top 10 --estimate
   opsconsole advise --dsn shop --queries slow.sql --values Q2=42,open --yes > indexes.sql
   opsconsole advise --dsn shop --queries slow.sql --budget-mb 200 --yes --json
+  opsconsole advise --dsn shop --queries slow.sql --try 'CREATE INDEX ON orders (state)'
 """
 
 
@@ -63,6 +76,13 @@ def seconds_option(flag: str, field: str, help: str) -> Callable[[Callable[..., 
     help="Values for a query's $1, $2…, as a CSV row. Repeat it for each query.",
 )
 @click.option(
+    "--try",
+    "own",
+    multiple=True,
+    metavar="DDL",
+    help="Search for nothing: try this CREATE INDEX, and say why it works or not. Repeatable.",
+)
+@click.option(
     "--budget-mb",
     type=Amount(min=0),
     help="The most that the indexes may take together. By default, the size of the tables.",
@@ -81,6 +101,7 @@ def command(
     file: str | None,
     top: int | None,
     values: tuple[str, ...],
+    own: tuple[str, ...],
     yes: bool,
     as_json: bool,
     **limits: Any,
@@ -95,6 +116,8 @@ def command(
 
     queries = _queries(dsn, file, top)
     options = Options(values=_values(values, queries), **limits)
+    if own:
+        return _try_own(dsn, queries, own, options, yes, as_json)
     database = asyncio.run(_name_of(dsn))
     advice: Advice | None
     ticked = None
@@ -128,6 +151,54 @@ def command(
     for warning in (*failed, *advice.warnings):
         click.echo(f"! {printable(warning)}", err=True)
     return 0 if advice.complete else 1
+
+
+def _try_own(
+    dsn: str, queries: list[Query], own: tuple[str, ...], options: Options, yes: bool, as_json: bool
+) -> int:
+    import asyncio
+
+    from recipes.postgres.advisor.user_indexes import index_statements, try_on_workload
+
+    statements = {ddl.strip(): index_statements(ddl) for ddl in own}
+    question = report.trial_consent_question(asyncio.run(_name_of(dsn)))
+    if not (options.estimate or consent(question, yes)):
+        click.echo("Nothing was tried, and the database is as it was.", err=True)
+        return 1
+
+    def progress(message: str) -> None:
+        click.echo(printable(message), err=True)
+
+    started = time.monotonic()
+    trials: list[Trial] = []
+    failures: list[str] = []
+    for ddl, indexes in statements.items():
+        attempt = asyncio.run(try_on_workload(dsn, queries, indexes, options, progress))
+        trials += [replace(trial, ddl=ddl) for trial in attempt.trials]
+        failures += [each for each in attempt.failures if each not in failures]
+        if not as_json:
+            _print_trials(attempt.trials, queries)
+    if as_json:
+        seconds = time.monotonic() - started
+        nothing = Advice((), (), estimated=options.estimate, warnings=(*failures,), seconds=seconds)
+        print_json(report.as_json(nothing) | {"trials": list(map(report.trial_as_json, trials))})
+    for failure in failures:
+        click.echo(f"! {printable(failure)}", err=True)
+    return 1 if failures else 0
+
+
+def _print_trials(trials: list[Trial], queries: list[Query]) -> None:
+    titles = {query.id: query.title for query in queries}
+    width = min(shutil.get_terminal_size().columns, 100)
+    click.secho(printable(" ".join(trials[0].ddl.split())), bold=True, nl=False)
+    click.echo(f"  ({report.megabytes(trials[0].size_bytes)})")
+    for trial in trials:
+        diagnosis = trial.diagnosis
+        heading = printable(f"{trial.query} {diagnosis.label}  {titles[trial.query]}")
+        click.echo(f"  {status_mark(diagnosis.status)} {report.shortened(heading, width - 4)}")
+        for text in filter(None, (diagnosis.text, diagnosis.next_step)):
+            click.echo(textwrap.indent(textwrap.fill(printable(text), width - 4), "    "))
+    click.echo()
 
 
 def _queries(dsn: str, file: str | None, top: int | None) -> list[Query]:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from textual.app import ComposeResult
+from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Input
@@ -27,9 +28,11 @@ from recipes.postgres.advisor.advice import (
 from recipes.postgres.advisor.advise import advise
 from recipes.postgres.advisor.apply import apply
 from recipes.postgres.advisor.user_indexes import evaluate_indexes
+from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.units import printable
 from recipes.postgres.sql.index import TableName, quote
 from recipes.postgres.sql.workload import Query
+from widgets.advice.attempts import AttemptTable, explanation
 from widgets.advice.view import AdviceView
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
@@ -48,6 +51,42 @@ class OwnIndexInput(Input):
     def action_close(self) -> None:
         self.display = False
         self.screen.query_one("QueryList").focus()
+
+
+class AttemptsScreen(Screen[None]):
+    """Every index of the user's own, on every query that it was tried on."""
+
+    BINDINGS = bindings("AttemptsScreen")
+    DEFAULT_CSS = """
+    AttemptsScreen {
+        & > #title { padding: 0 1; background: $panel; text-style: bold; }
+        & > AttemptTable { height: auto; max-height: 55%; border: round $primary !important; }
+        & > VerticalScroll { height: 1fr; padding: 0 1; scrollbar-size-vertical: 1; }
+    }
+    """
+
+    def __init__(self, trials: Sequence[Trial]) -> None:
+        super().__init__()
+        self._trials = trials
+        self._table, self._details = AttemptTable(show_query=True), TextBlock()
+
+    def compose(self) -> ComposeResult:
+        yield TextBlock("Your attempts", id="title")
+        yield from (self._table, VerticalScroll(self._details, can_focus=False), KeyLine())
+
+    def on_mount(self) -> None:
+        self._table.show(self._trials)
+
+    def on_attempt_table_highlighted(self, event: AttemptTable.Highlighted) -> None:
+        self._details.update(explanation(event.trial))
+
+    def on_attempt_table_chosen(self, event: AttemptTable.Chosen) -> None:
+        trial = event.trial
+        title = f"{trial.query} before"
+        self.app.push_screen(PlanScreen(trial.plan_before, title, trial.plan, "with your index"))
+
+    def action_plans(self) -> None:
+        self._table.action_select()
 
 
 class AdviseScreen(Screen[None]):
@@ -75,7 +114,8 @@ class AdviseScreen(Screen[None]):
         """The name that each created index was given."""
         waiting = (QueryAdvice(each.id, each.title, each.sql, "measured") for each in queries)
         self._so_far = Advice((), tuple(waiting))
-        self._own: list[Candidate] = []
+        self._own: dict[Candidate, Sequence[Trial]] = {}
+        self._trials: list[Trial] = []
         self._picked: list[Candidate] = []
         self._work: asyncio.Task[None] | None = None
         self._view, self._progress = AdviceView(), ProgressLine()
@@ -100,6 +140,8 @@ class AdviseScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("search", "own", "apply"):
             return not self._work
+        if action == "attempts":
+            return bool(self._trials)
         return action != "stop" or bool(self._work)
 
     @property
@@ -214,15 +256,20 @@ class AdviseScreen(Screen[None]):
         tried = await evaluate_indexes(
             self._dsn, self._queries, ddl, self._options, self._show_progress
         )
-        self._own = [*tried, *(old for old in self._own if old.summary != tried[0].summary)]
+        again = {candidate.summary for candidate in tried}
+        older = {old: trials for old, trials in self._own.items() if old.summary not in again}
+        self._own = {candidate: attempt.trials for candidate, attempt in tried.items()} | older
+        self._trials += [trial for attempt in tried.values() for trial in attempt.trials]
         self._picked = [each for each in self._picked if each in self._offered()]
         field = self.query_one(OwnIndexInput)
         field.value, field.display = "", False
         self._draw()
         self._view.select_own()
-        return (
-            f"Your index was tried by itself, and rolled back. {key_name('advise.pick')} ticks it."
-        )
+        ticks, lists = key_name("advise.pick"), key_name("advise.attempts")
+        return f"Your index was tried, and rolled back. {ticks} ticks it; {lists} lists attempts."
+
+    def action_attempts(self) -> None:
+        self.app.push_screen(AttemptsScreen(self._trials))
 
     def _offered(self) -> list[Candidate]:
         return [*self._own, *(self.advice.indexes + self.advice.rejected if self.advice else ())]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from recipes.postgres.advisor.advice import Advice, Candidate, Effect, Options, QueryAdvice
+from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.model import Node
 from recipes.postgres.plans.units import count, counted, duration, printable, size
 
@@ -15,6 +16,13 @@ def consent_question(database: str, options: Options) -> str:
     return (
         f"Trial indexes will be built in {database}, and rolled back. Until then, for up to about "
         f"{options.time_limit_s:g} s, they block writes to the queries' tables.{writes} Go on?"
+    )
+
+
+def trial_consent_question(database: str) -> str:
+    return (
+        f"Your indexes will be built in {database}, and rolled back. While each is built and the "
+        "queries are timed, it will block writes to its table. Go on?"
     )
 
 
@@ -155,6 +163,20 @@ def as_json(advice: Advice) -> dict[str, Any]:
         "budget_bytes": advice.budget_bytes,
         "warnings": advice.warnings,
         "seconds": round(advice.seconds, 1),
+    }
+
+
+def trial_as_json(trial: Trial) -> dict[str, Any]:
+    return {
+        "ddl": trial.ddl,
+        "query": trial.query,
+        "verdict": trial.diagnosis.verdict,
+        "cause": trial.diagnosis.cause,
+        "text": trial.diagnosis.full_text,
+        "used": trial.used,
+        "before_ms": _rounded(trial.before_ms),
+        "after_ms": _rounded(trial.after_ms),
+        "size_bytes": trial.size_bytes,
     }
 
 

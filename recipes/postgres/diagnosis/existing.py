@@ -1,11 +1,20 @@
 """Diagnosing indexes that exist already."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
-from psycopg.sql import SQL, Identifier
+import psycopg
 
-from recipes.postgres.diagnosis.model import Cause, Diagnosis, Trial, Verdict
-from recipes.postgres.server.connection import Connection, explain
+import assets
+from recipes.core.system.problems import BadInput
+from recipes.postgres.diagnosis.diagnose import TriedIndex, diagnose
+from recipes.postgres.diagnosis.evidence.transactions import SERIAL, plan_of, rolled_back
+from recipes.postgres.diagnosis.model import Trial
+from recipes.postgres.plans.model import Plan
+from recipes.postgres.server.connection import Connection, failure, milliseconds
+from recipes.postgres.sql.create_index import parse_indexes
+from recipes.postgres.sql.index import quote
 from recipes.postgres.sql.workload import Query
 
 
@@ -17,27 +26,49 @@ async def diagnose_existing(
     The names are unquoted, as plans show them. The indexes are dropped in transactions (or
     savepoints) that roll back, which locks their tables: this is for a private database.
     """
-    found = await connection.execute(
-        "SELECT string_agg(pg_get_indexdef(oid), '; '), sum(pg_relation_size(oid))::bigint"
-        " FROM pg_class WHERE relname = ANY(%s)",
-        [list(names)],
-    )
-    ((ddl, size),) = await found.fetchall()
-    after = await explain(connection, query.sql, timeout_s=timeout_s)
-    async with connection.transaction(force_rollback=True):
-        for name in names:
-            await connection.execute(SQL("DROP INDEX {}").format(Identifier(name)))
-        before = await explain(connection, query.sql, timeout_s=timeout_s)
-    used = any(node.index_name in names for node in after.nodes)
-    times = before.execution_time_ms or 0, after.execution_time_ms or 0
-    return Trial(ddl, query.id, by_time(used, *times), used, *times, size, before, after)
+    settings = {"statement_timeout": str(milliseconds(timeout_s))}
+    if query.search_path:
+        settings["search_path"] = ", ".join(map(quote, query.search_path))
+    try:
+        async with rolled_back(connection, settings):
+            found = dict([await _look_up(connection, name) for name in names])
+            without = _Runner(connection, query.sql, timeout_s, tuple(found))
+            with_index = _Runner(connection, query.sql, timeout_s)
+            return await diagnose(connection, query, list(found.values()), without, with_index)
+    except psycopg.Error as error:
+        raise failure(error, timeout_s) from error
 
 
-def by_time(used: bool, before_ms: float, after_ms: float) -> Diagnosis:
-    if not used:
-        return Diagnosis(Verdict.IGNORED, Cause.UNKNOWN, "The planner ignores the index.")
-    text = f"The query went from {before_ms:,.1f} ms to {after_ms:,.1f} ms."
-    if after_ms < 0.8 * before_ms:
-        return Diagnosis(Verdict.HELPS, None, text)
-    verdict = Verdict.SLOWER if after_ms > 1.2 * before_ms else Verdict.NO_GAIN
-    return Diagnosis(verdict, Cause.UNKNOWN, text)
+async def _look_up(connection: Connection, name: str) -> tuple[str, TriedIndex]:
+    found = await connection.execute(assets.text("sql/diagnosis/existing.sql"), [name])
+    if not (row := await found.fetchone()):
+        raise BadInput(f"There is no index named {quote(name)}.")
+    qualified, ddl, parts, size_bytes = row
+    return qualified, TriedIndex(parse_indexes(ddl)[0], parts, size_bytes)
+
+
+@dataclass
+class _Runner:
+    connection: Connection
+    sql: str
+    timeout_s: float
+    dropped: tuple[str, ...] = ()
+
+    @asynccontextmanager
+    async def _database(self) -> AsyncIterator[None]:
+        async with rolled_back(self.connection, {}):
+            if self.dropped:
+                await self.connection.execute(f"DROP INDEX {', '.join(self.dropped)}")
+            yield
+
+    async def plan(self, settings: Mapping[str, str]) -> Plan:
+        async with self._database():
+            return await plan_of(self.connection, self.sql, {**SERIAL, **settings}, "VERBOSE")
+
+    async def run(self, *, detailed: bool = False, serial: bool = False) -> Plan | None:
+        options = "ANALYZE, BUFFERS" if detailed else "ANALYZE, TIMING OFF"
+        try:
+            async with self._database():
+                return await plan_of(self.connection, self.sql, SERIAL if serial else {}, options)
+        except psycopg.errors.QueryCanceled:
+            return None

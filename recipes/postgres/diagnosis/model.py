@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from recipes.core.grading.scorecard import Status
 from recipes.postgres.plans.model import Plan
 
 
@@ -43,6 +44,17 @@ class Diagnosis:
     next_step: str = ""  # what to think about next; never the DDL
 
     @property
+    def status(self) -> Status:
+        """A tick is only for an index that helps and has nothing wrong with it."""
+        if self.verdict is not Verdict.HELPS:
+            return "fail"
+        return "partial" if self.cause else "pass"
+
+    @property
+    def label(self) -> str:
+        return f"{self.verdict.label} ({self.cause.label})" if self.cause else self.verdict.label
+
+    @property
     def full_text(self) -> str:
         return f"{self.text} {self.next_step}".strip()
 
@@ -60,3 +72,12 @@ class Trial:
     size_bytes: int
     plan_before: Plan
     plan: Plan  # with the index
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the evidence says of one index, before the verdict is put in front of it."""
+
+    cause: Cause | None
+    text: str = ""
+    next_step: str = ""

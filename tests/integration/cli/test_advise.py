@@ -87,3 +87,47 @@ def test_the_top_of_pg_stat_statements(advise, tmp_path, processes):
     assert (status, query["parameters"]) == (0, "generic")
     assert query["title"].startswith("20 calls")
     assert query["indexes"] == ["orders_customer_idx"]
+
+
+def test_try_diagnoses_each_index_on_the_queries_that_read_its_table(advise, dsn):
+    load(dsn, f"{ORDERS}; CREATE TABLE notes (n int); CREATE TABLE idle (n int)")
+    right, wrong = "CREATE INDEX ON orders (customer)", "create index on orders (code, customer);"
+    tries = [f"--try={ddl}" for ddl in (right, wrong, "CREATE INDEX ON idle (n)")]
+    status, out, _ = advise("--dsn", dsn, "-y", "--json", *tries, sql=f"{BY_CUSTOMER} TABLE notes")
+    answer = json.loads(out)
+    assert (status, answer["indexes"], answer["trials"][0]["verdict"]) == (0, [], "helps")
+    assert [(each["ddl"], each["query"], each["cause"]) for each in answer["trials"]] == [
+        (right, "Q1", None),
+        (wrong, "Q1", "not_leading"),
+        ("CREATE INDEX ON idle (n)", "Q1", "unrelated"),
+        ("CREATE INDEX ON idle (n)", "Q2", "unrelated"),
+    ]
+    assert list(indexes_in(dsn)) == ["orders_pkey"]
+
+
+def test_try_only_plans_what_it_cannot_run_and_names_a_failed_query(advise, dsn):
+    load(dsn, ORDERS)
+    sql = "DELETE FROM orders WHERE code = 5; SELECT * FROM orders WHERE code + 1 = $1; TABLE nope"
+    status, out, err = advise("--dsn", dsn, "-y", "--try", "CREATE INDEX ON orders (code)", sql=sql)
+    assert status == 1
+    assert "Q1 helps" in out
+    assert "Planned, not run" in out
+    assert "Q2 ignored (expression)" in out
+    assert "! Q3: It failed" in err
+
+
+@pytest.mark.parametrize(
+    ("ddl", "flags", "words"),
+    [
+        ("CREATE INDEX ON orders (code)", [], "block writes"),
+        ("CREATE INDEX ON orders (code); DROP TABLE orders", ["-y"], "not a CREATE INDEX"),
+        ("CREATE INDEX orders", ["-y"], "Can't read"),
+        ("CREATE INDEX ON orders (nope)", ["-y"], '"nope" does not exist'),
+    ],
+)
+def test_try_refuses(advise, dsn, ddl, flags, words):
+    load(dsn, "CREATE TABLE orders (customer int, code int)")
+    status, out, err = advise("--dsn", dsn, "--try", ddl, *flags)
+    assert (status > 0, out) == (True, "")
+    assert words in err
+    assert run(dsn, "SELECT count(*) FROM orders") == [(0,)]

@@ -15,10 +15,13 @@ from postgast import pg_query_pb2 as pb
 from recipes.postgres.advisor.analysis.access import JOINS, Access, Order, ancestors, set_costs
 from recipes.postgres.advisor.analysis.catalog import Catalog, Table
 from recipes.postgres.advisor.analysis.conditions import Condition, ConditionReader
+from recipes.postgres.diagnosis.evidence.usage import (
+    compared_with_subqueries,
+    conditions_of,
+    texts_of,
+)
 from recipes.postgres.plans.model import Node, Plan
-from recipes.postgres.sql import syntax
 from recipes.postgres.sql.expressions import (
-    and_terms,
     last_name,
     parse_sort_key,
     references,
@@ -66,7 +69,9 @@ class PlanReader:
             return alias
         first = next((node.alias for node in append.walk() if node.alias), alias)
         stem = re.sub(r"_\d+$", "", first)
-        for text in _texts(append, "Output") or _texts(self._parents.get(append), "Output"):
+        for text in texts_of(append, "Output") or texts_of(
+            self._parents.get(append, append), "Output"
+        ):
             for parent, _ in _references(text):
                 if parent not in scanned and parent.startswith(stem):
                     return parent
@@ -80,11 +85,11 @@ class PlanReader:
 
     def accesses(self, sql: str, measured: Plan | None) -> list[Access]:
         outputs = self._outputs()
-        hidden = _compared_with_subqueries(sql)
+        hidden = compared_with_subqueries(sql)
         joins = self._joins()
         found = []
         for alias, reader in self._readers.items():
-            terms = _terms(self._scans[alias][0], SCAN_TERMS)
+            terms = conditions_of(self._scans[alias][0], *SCAN_TERMS)
             access = Access(reader.table, alias, [reader.condition(term) for term in terms])
             access.joins = list(joins[alias].values())
             access.orders = list(dict.fromkeys(self._orders(reader)))
@@ -104,8 +109,8 @@ class PlanReader:
                 own and parent and parent.node_type in PROJECTING and not node.subplan_name
             )
             fields = [*JOIN_TERMS, "Sort Key", "Group Key", "Function Call"]
-            needed = _texts(node, *fields, "Output") if listed else _texts(node, *fields)
-            for text in needed + _texts(node, *SCAN_TERMS):
+            needed = texts_of(node, *fields, "Output") if listed else texts_of(node, *fields)
+            for text in needed + texts_of(node, *SCAN_TERMS):
                 for alias, column in _references(text):
                     if text in needed or self._resolve(alias) != own:
                         outputs[self._resolve(alias)].add(column)
@@ -122,7 +127,7 @@ class PlanReader:
                 known.append(condition)
 
         for node in self._plan.nodes:
-            for term in _terms(node, JOIN_TERMS + SCAN_TERMS):
+            for term in conditions_of(node, *JOIN_TERMS, *SCAN_TERMS):
                 aliases = {self._resolve(alias) for alias, _ in references(term)}
                 equal = set()
                 for alias in sorted(aliases & self._readers.keys()) if len(aliases) > 1 else ():
@@ -149,10 +154,10 @@ class PlanReader:
                 yield Order(each.index.keys, limit)  # the order is there, without a Sort to show it
         for node in ancestors(scan, self._parents):
             for name in ("Sort Key", "Group Key"):
-                if keys := _leading_keys(reader, _texts(node, name)):
+                if keys := _leading_keys(reader, texts_of(node, name)):
                     yield Order(keys, self._limit(node) if name == "Sort Key" else None)
             if node.node_type == "Aggregate":
-                groups = _leading_keys(reader, _texts(node, "Group Key"))
+                groups = _leading_keys(reader, texts_of(node, "Group Key"))
                 for key in _min_max_keys(reader, node):
                     yield Order((*groups, key), None if "Group Key" in node.details else 1)
 
@@ -165,18 +170,9 @@ class PlanReader:
         return None
 
 
-def _texts(node: Node | None, *names: str) -> list[str]:
-    values = [node.details.get(name, []) for name in names] if node else []
-    return [text for value in values for text in ([value] if isinstance(value, str) else value)]
-
-
 def _references(text: str) -> list[tuple[str, str]]:
     key = parse_sort_key(text)
     return references(key.node) if key else []
-
-
-def _terms(node: Node, names: tuple[str, ...]) -> list[pb.Node]:
-    return [term for text in _texts(node, *names) for term in and_terms(text)]
 
 
 def _leading_keys(reader: ConditionReader, texts: list[str]) -> tuple[Key, ...]:
@@ -190,20 +186,10 @@ def _leading_keys(reader: ConditionReader, texts: list[str]) -> tuple[Key, ...]:
 
 
 def _min_max_keys(reader: ConditionReader, aggregate: Node) -> Iterator[Key]:
-    for expression in _terms(aggregate, ("Output",)):
+    for expression in conditions_of(aggregate, "Output"):
         for call in postgast.find_nodes(expression, pb.FuncCall):
             if last_name(call.funcname) in ("min", "max") and (key := reader.key(call.args[0])):
                 yield key
-
-
-def _compared_with_subqueries(sql: str) -> set[str]:
-    """The x of `x NOT IN (SELECT …)`, which plans leave out before Postgres 17."""
-    try:
-        links = postgast.find_nodes(syntax.parse(sql), pb.SubLink)
-    except syntax.Unreadable:
-        return set()
-    tests = (link.testexpr for link in links if link.HasField("testexpr"))
-    return {column for test in tests for _, column in references(test)}
 
 
 def _arms(access: Access) -> Iterator[Access]:
