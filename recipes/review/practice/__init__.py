@@ -1,0 +1,1 @@
+"""Endless exercises for any recipe: topics, seeds, progress, and what to practise next."""

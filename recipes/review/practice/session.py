@@ -1,0 +1,56 @@
+"""A learner's work on one exercise: attempts, hints, the solution and the debrief."""
+
+from collections.abc import Callable
+
+from recipes.core.system.problems import as_problem
+from recipes.review.practice.model import Checker, Outcome
+from recipes.review.practice.progress import Progress, Status
+
+
+class Session:
+    """Everything up to the first passing answer is saved as progress."""
+
+    def __init__(self, checker: Checker, progress: Progress, warn: Callable[[str], None]) -> None:
+        self.checker = checker
+        self.exercise = checker.exercise
+        self.record = progress.record(self.exercise.topic.id, self.exercise.seed)
+        self.hints_shown = 0
+        self._progress = progress
+        self._warn = warn
+
+    async def check(self, answer: str) -> Outcome:
+        outcome = await self.checker.check(answer)
+        if outcome.judged and not self.record.solved:
+            self.record.attempts += 1
+            self.record.solved = outcome.passed
+            self._save()
+        return outcome
+
+    def hint(self) -> str | None:
+        """The next hint, or None after the last."""
+        if self.hints_shown == len(self.exercise.hints):
+            return None
+        self.hints_shown += 1
+        if not self.record.solved:
+            self.record.hints = max(self.record.hints, self.hints_shown)
+            self._save()
+        return self.exercise.hints[self.hints_shown - 1]
+
+    def solution(self) -> str:
+        if not self.record.solved:
+            self.record.solution_seen = True
+            self._save()
+        return self.exercise.solution
+
+    def debrief(self) -> list[str]:
+        record = self.record
+        effort = f"Attempts: {record.attempts}. Hints: {record.hints}."
+        if record.status is Status.MISSED:
+            effort += " You saw the solution, so this topic will come back soon."
+        return [f"{self.exercise.topic.title}. {self.exercise.lesson}", effort]
+
+    def _save(self) -> None:
+        try:
+            self._progress.save(self.record)
+        except OSError as error:
+            self._warn(f"Your progress is not saved. {as_problem(error)}")
