@@ -12,7 +12,8 @@ from recipes.core.system.problems import as_problem
 
 # Each is `command` in the module of that name under console/commands, imported only when used.
 COMMANDS = (
-    "open", "run", "check", "demo", "plan", "flame", "advise", "verify", "export", "doctor",
+    "open", "run", "check", "demo", "practice", "plan", "flame", "advise", "verify", "export",
+    "doctor",
 )  # fmt: skip
 INTERRUPTED = 130
 STARTING_OBJECTS = 500_000
@@ -38,6 +39,7 @@ Examples:
   opsconsole open postgres          the console, on the bundled sample
   opsconsole run pyspy --yes        the same steps, hands-free
   opsconsole demo                   how a task is graded, in five minutes
+  opsconsole practice postgres      a fresh slow query to fix, with hints
   opsconsole plan explain.txt       read a plan of your own
 
 \b

@@ -33,6 +33,7 @@ RECIPE = Recipe(
     verifier="recipes.postgres.verify.checks:VERIFIER",
     export="recipes.postgres.export:TEMPLATE",
     demo="recipes.postgres.demo.scenarios:DEMO",
+    practice="recipes.postgres.practice.topics:PRACTICE",
     steps=(
         _step("start", "Start Postgres", outputs=lambda _: (task.START_LOG, task.READY_TIME)),
         _step("schema", "Load the schema", outputs=lambda _: (task.SCHEMA_LOG,)),

@@ -78,6 +78,10 @@ class HomeScreen(Screen[None], WorkerOwner):
             place = _short(recipe.workspace(None).root)
             start = partial(self._open, recipe.name, None)
             self._add(recipe.title, f"in {place}", recipe.summary, start)
+        for recipe in recipes:
+            if recipe.practice:
+                title, summary = f"Practice: {recipe.title}", "Endless short exercises, with hints."
+                self._add(title, "", summary, partial(self._practise, recipe.name))
         self._add("How grading works", "", "A tour and a sandbox, with no set-up.", self._demo)
         self._add("A task file of your own…", "", "", self._ask_for_task)
         if visits := recent()[:MAX_RECENT]:
@@ -126,6 +130,12 @@ class HomeScreen(Screen[None], WorkerOwner):
         from console.tui.screens.demo import demo_screen
 
         self._switch(lambda cleanup: demo_screen(demos.names()[0], None, cleanup))
+
+    def _practise(self, name: str) -> None:
+        from console.tui.screens.practice.screen import PracticeScreen
+        from recipes.review.practice.course import Course
+
+        self._switch(lambda cleanup: PracticeScreen(Course(catalog.find(name)), cleanup))
 
     def _open(self, name: str, folder: str | Path | None) -> None:
         def screen(cleanup: ExitStack) -> Screen[None]:

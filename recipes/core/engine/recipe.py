@@ -91,6 +91,8 @@ class Recipe:
     """`module:NAME` of a `Demo`."""
     external_state: bool = False
     """Keep the console's state out of the workspace, in the user's state folder."""
+    practice: str = ""
+    """`module:NAME` of a `Practice`, for the `practice` command."""
 
     def __post_init__(self) -> None:
         if self.grade is _no_grader and self.rubric:

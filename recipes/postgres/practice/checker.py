@@ -35,6 +35,8 @@ async def open_exercise(dsn: str, topic: Topic, seed: int) -> AsyncIterator["Que
     async with connect(dsn) as connection:
         await database.load(connection, case)
         tables = await database.describe_tables(connection)
+        explained = await connection.execute(f"EXPLAIN (ANALYZE, BUFFERS) {case.query}")
+        plan_text = "\n".join(line for (line,) in await explained.fetchall())
     has_fix = not says_no_index_helps(case.solution)
     async with _trial(dsn, case, read_fix(case.solution) if has_fix else Fix()) as trial:
         reference = await trial.measure(None)
@@ -58,6 +60,7 @@ async def open_exercise(dsn: str, topic: Topic, seed: int) -> AsyncIterator["Que
             "target_index_bytes": target.index_bytes,
         },
         evidence=before,
+        evidence_text=plan_text,
     )
     yield QueryChecker(exercise, dsn, case, target, reference if has_fix else None)
 
@@ -129,6 +132,7 @@ class _Trial:
 async def _trial(dsn: str, case: Case, fix: Fix) -> AsyncIterator[_Trial]:
     """New connections each time, so that nothing carries over from one attempt to the next."""
     async with connect(dsn) as original, connect(dsn) as fixed:
+        await database.vacuum(original)
         try:
             async with fixed.transaction(force_rollback=True):
                 existing = await database.index_sizes(fixed)

@@ -37,7 +37,7 @@ async def language_collation(connection: Connection) -> str:
 
 async def load(connection: Connection, case: Case) -> None:
     """Replace whatever the database holds with the exercise's tables."""
-    if "COLLATE \"default\"" in case.tables:
+    if 'COLLATE "default"' in case.tables:
         raise Problem(
             f"The topic {case.topic.id} needs an English collation, and this Postgres has none.",
             "Choose another topic, or install a Postgres that was built with ICU.",
@@ -57,8 +57,12 @@ async def load(connection: Connection, case: Case) -> None:
                 f"SET LOCAL default_statistics_target = {QUICK_STATISTICS_TARGET}"
             )
             await connection.execute(SQL("ANALYZE {}").format(SQL(", ").join(tables)))
-    # Index-only scans need the visibility map.
-    await connection.execute(SQL("VACUUM {}").format(SQL(", ").join(tables)))
+    await vacuum(connection)
+
+
+async def vacuum(connection: Connection) -> None:
+    """Index-only scans need the visibility map, which even a write that rolls back clears."""
+    await connection.execute(SQL("VACUUM {}").format(SQL(", ").join(await _tables(connection))))
 
 
 async def load_other_data(connection: Connection, case: Case) -> None:

@@ -39,7 +39,9 @@ def too_slow(target: Target, measured: Comparison, diagnosis: Diagnosis | None) 
 
 
 def too_large(target: Target, measured: Comparison) -> Outcome:
-    taken, allowed = (size((each or 0) / 1024) for each in (measured.index_bytes, target.index_bytes))
+    taken, allowed = (
+        size((each or 0) / 1024) for each in (measured.index_bytes, target.index_bytes)
+    )
     headline = f"Fast enough, but with {taken} of index, and {allowed} is allowed."
     details = ["How many of the rows in your index can this query ever return?"]
     return _measured("too_large", headline, details, target, measured)

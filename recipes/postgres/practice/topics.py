@@ -14,12 +14,12 @@ def _private_server(cleanup: ExitStack) -> Environment:
 
 PRACTICE = Practice(
     title="Postgres practice",
-    summary="Fix a fresh slow query, with hints. It is ready in seconds.",
     topics=topics(),
     environment=_private_server,
     language="sql",
-    instructions="A fix is SQL: CREATE INDEX ON table (column); or ANALYZE, CREATE STATISTICS, "
-    "or a faster SELECT with the same rows. You can combine them.",
+    instructions="Type SQL, such as: CREATE INDEX ON table (column); ANALYZE, CREATE STATISTICS "
+    "and a rewritten SELECT count too, alone or together.",
+    evidence="plan",
     background_title="Tables",
     no_fix=NO_INDEX_HELPS,
 )

@@ -5,11 +5,12 @@ from contextlib import AbstractAsyncContextManager, ExitStack
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from recipes.core.system.files import MB
 from recipes.core.system.problems import BadInput
 
 Level = Literal["easy", "medium", "hard"]
 LEVELS: tuple[Level, ...] = ("easy", "medium", "hard")
-ANSWER_LIMIT = 100_000
+ANSWER_LIMIT = MB
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Exercise:
     figures: Mapping[str, float | None] = field(default_factory=dict)
     evidence: object = None
     """The measurement of the slow code, such as its plan, for the screen to draw."""
+    evidence_text: str = ""
+    """The same, to print."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,6 @@ class Environment(Protocol):
 @dataclass(frozen=True)
 class Practice:
     title: str
-    summary: str
     topics: tuple[Topic, ...]
     """From easy to hard."""
     environment: Callable[[ExitStack], Environment]
@@ -90,6 +92,8 @@ class Practice:
     """Of the code and the answer, as Pygments names it."""
     instructions: str
     """What an answer may consist of."""
+    evidence: str = ""
+    """The kind of `Exercise.evidence`, such as "plan", by which the screen picks its view."""
     background_title: str = "Background"
     no_fix: str = ""
     """The answer which says that nothing helps, if that can be right."""

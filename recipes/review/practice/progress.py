@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import msgspec
 
+from recipes.core.grading import scorecard
 from recipes.core.system import paths
 from recipes.core.system.files import load_state, save_state
 
@@ -21,6 +22,15 @@ class Status(StrEnum):
     @property
     def label(self) -> str:
         return {Status.NEW: "not tried", Status.HELPED: "solved with help"}.get(self, self.value)
+
+    @property
+    def mark(self) -> scorecard.Status | None:
+        marks: dict[Status, scorecard.Status] = {
+            Status.MISSED: "fail",
+            Status.HELPED: "partial",
+            Status.SOLVED: "pass",
+        }
+        return marks.get(self)
 
 
 @dataclass

@@ -14,7 +14,8 @@ class Session:
         self.checker = checker
         self.exercise = checker.exercise
         self.record = progress.record(self.exercise.topic.id, self.exercise.seed)
-        self.hints_shown = 0
+        self.hints: list[str] = []
+        """Those shown so far."""
         self._progress = progress
         self._warn = warn
 
@@ -26,15 +27,12 @@ class Session:
             self._save()
         return outcome
 
-    def hint(self) -> str | None:
-        """The next hint, or None after the last."""
-        if self.hints_shown == len(self.exercise.hints):
-            return None
-        self.hints_shown += 1
-        if not self.record.solved:
-            self.record.hints = max(self.record.hints, self.hints_shown)
+    def show_hints(self, count: int) -> None:
+        """Make `hints` the first `count` of them, or all if there are fewer."""
+        self.hints = list(self.exercise.hints[:count])
+        if len(self.hints) > self.record.hints and not self.record.solved:
+            self.record.hints = len(self.hints)
             self._save()
-        return self.exercise.hints[self.hints_shown - 1]
 
     def solution(self) -> str:
         if not self.record.solved:

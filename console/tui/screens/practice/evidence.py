@@ -1,0 +1,26 @@
+"""The pane that draws an exercise's measurement, which differs from recipe to recipe."""
+
+from pkgutil import resolve_name
+
+from textual.containers import Vertical
+
+from recipes.review.practice.model import Checker
+
+# By `Practice.evidence`. Each is imported only when used.
+VIEWS = {"plan": "console.tui.screens.practice.plan_evidence:PlanEvidence"}
+
+
+class EvidenceView(Vertical):
+    TITLE = "Measurement"
+    CAN_EXPLORE = False
+
+    def show(self, evidence: object) -> None:
+        """Draw an `Exercise.evidence` or an `Outcome.evidence`."""
+
+    def explore(self, checker: Checker) -> None:
+        """Open a place to experiment on the exercise."""
+
+
+def evidence_view(kind: str) -> EvidenceView:
+    view: type[EvidenceView] = resolve_name(VIEWS[kind]) if kind in VIEWS else EvidenceView
+    return view(id="evidence")
