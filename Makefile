@@ -4,7 +4,7 @@ PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -q
 
-.PHONY: run test quick lint install hypopg matrix faults bench demo-runs pictures constraints
+.PHONY: run test quick lint install hypopg matrix practice faults bench demo-runs pictures constraints
 
 # With no terminal to draw on, the same steps run hands-free.
 run: install
@@ -47,6 +47,9 @@ $(VENV)/installed: pyproject.toml constraints.txt
 # Repeated runs and full matrices.
 matrix: install
 	$(BIN)/pytest -m matrix
+
+practice: install
+	$(BIN)/pytest -m matrix tests/integration/postgres/practice
 
 faults: install
 	$(BIN)/pytest -m matrix tests/e2e/test_faults.py

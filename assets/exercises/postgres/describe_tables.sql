@@ -4,7 +4,9 @@ SELECT c.relname,
        c.relpages,
        ARRAY(
            SELECT a.attname || ' '
-                  || replace(format_type(a.atttypid, a.atttypmod), ' with time zone', 'tz')
+                  || replace(
+                      replace(format_type(a.atttypid, a.atttypmod), ' without time zone', ''),
+                      ' with time zone', 'tz')
                   || coalesce(' COLLATE "' || nullif(l.collname, 'default') || '"', '')
            FROM pg_attribute a
            LEFT JOIN pg_collation l ON l.oid = a.attcollation

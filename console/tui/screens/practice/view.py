@@ -19,6 +19,7 @@ EVIDENCE, BACKGROUND, FEEDBACK = range(3)
 
 
 class ExerciseView(Vertical):
+    SCOPED_CSS = False  # the rules depend on the screen's classes
     DEFAULT_CSS = """
     ExerciseView {
         & #task, & #answer { border: round $foreground 30%; border-title-color: $text; }
