@@ -24,7 +24,7 @@ class Course:
             )
         self.name = recipe.name
         self.practice: Practice = resolve_name(recipe.practice)
-        self.topics = self.practice.topics
+        self.topics: tuple[Topic, ...] = self.practice.topics
         self.progress = Progress(recipe.name)
 
     def summary(self) -> str:
