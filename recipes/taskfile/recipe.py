@@ -197,7 +197,7 @@ def _steps(task: Task, deliverables: tuple[Deliverable, ...]) -> tuple[Step, ...
         return Step(id, title, texts[id], module, tally=made if files else None)
 
     steps = [step("warmup", "See the warm-up", [])] if task.warmup else []
-    steps.append(step("commands", "Run commands", others))
+    steps.append(step("commands", "Do the task", others))
     any_picture = any(each.path.endswith((".png", "/")) for each in deliverables)
     if wants_screenshots and (any_picture or not deliverables):
         names = [each.name for each in pictures if each.path.startswith("results/")]

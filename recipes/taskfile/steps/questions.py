@@ -19,12 +19,10 @@ class Script(Question[bool]):
 
 
 @dataclass(frozen=True)
-class Command(Question[str]):
-    """The next shell command. An empty one ends the step."""
+class TerminalEnvironment(Question[None]):
+    """The variables that the terminal's shell needs. The screen answers it, with no pane."""
 
-    pane = "console.tui.panes.taskfile.command:CommandPane"
+    variables: dict[str, str]
 
-    earlier: tuple[str, ...]
-
-    def autopilot(self) -> str:
-        return ""
+    def autopilot(self) -> None:
+        return None

@@ -1,4 +1,4 @@
-"""Running the operator's shell commands in the workspace."""
+"""Running a task's warm-up commands in the workspace."""
 
 import asyncio
 import codecs
@@ -25,7 +25,6 @@ class Shell:
         self._workspace = run.workspace
         self._open = contextlib.ExitStack()
         self.alive = True
-        self.earlier: list[str] = []
         self._place = ""
 
     @classmethod
@@ -38,7 +37,7 @@ class Shell:
     async def stop(self) -> None:
         self._open.close()
 
-    async def do(self, run: Run, script: str, environment: dict[str, str] | None = None) -> int:
+    async def do(self, run: Run, script: str) -> int:
         """Its exit status. Cancelling stops it, with all that it started."""
         run.ran(PASSWORDS.sub(lambda found: f"{found[1] or found[2]}***", script))
         child = run.processes.start(
@@ -48,7 +47,6 @@ class Shell:
             env={
                 "OPSCONSOLE_DO": relocated(script, self._place),
                 "PYTHONUNBUFFERED": "1",
-                **(environment or {}),
             },
             cwd=run.workspace.root,
             stdout=asyncio.subprocess.PIPE,

@@ -1,5 +1,7 @@
 """Parts of a task file on the whole screen."""
 
+from typing import Literal
+
 from textual.app import ComposeResult
 from textual.screen import Screen
 
@@ -9,6 +11,9 @@ from widgets.common.code_review import CodeReview
 from widgets.common.document import CodeView, Document
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
+from widgets.task.consent import GraderReview
+
+Consent = Literal["code", "file"]
 
 
 class ReadingScreen(Screen[None]):
@@ -25,16 +30,19 @@ class ReadingScreen(Screen[None]):
         yield KeyLine()
 
 
-class GraderScreen(Screen[bool]):
-    """Gives whether the operator allows the grader to run."""
+class GraderScreen(Screen[Consent | None]):
+    """Gives what the operator allows to run: this code, or any code in this file."""
 
-    DEFAULT_CSS = "GraderScreen CodeReview { border: round $primary; padding: 0 1; }"
+    DEFAULT_CSS = """
+    GraderScreen { align: center middle; }
+    GraderScreen GraderReview { width: 80; max-width: 100%; border: round $primary; padding: 1 2; }
+    GraderScreen GraderReview.-reading { width: 100%; padding: 0 1; }
+    """
     BINDINGS = bindings("GraderScreen")
 
     def __init__(self, task: Task, grader: Code) -> None:
         super().__init__()
-        agree = "Run it, and remember this code"
-        self._review = CodeReview(consent.risk(task), grader.text, agree, grader.line)
+        self._review = GraderReview(consent.risk(task), grader.text, "Run it", grader.line)
         self._review.border_title = "Run the task's grader?"
 
     def compose(self) -> ComposeResult:
@@ -42,4 +50,7 @@ class GraderScreen(Screen[bool]):
         yield KeyLine()
 
     def on_code_review_decided(self, event: CodeReview.Decided) -> None:
-        self.dismiss(event.agreed)
+        self.dismiss("code" if event.agreed else None)
+
+    def on_grader_review_trusted(self) -> None:
+        self.dismiss("file")

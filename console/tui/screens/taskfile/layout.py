@@ -1,0 +1,146 @@
+"""The panes of the console on any task: side by side, or as tabs where there is no room."""
+
+from contextlib import ExitStack
+
+from textual import events
+from textual.content import Content
+
+import assets
+from console.tui.app import WIDE_FROM
+from console.tui.screens.taskfile.screen import TaskFileScreen
+from recipes.core.engine.recipe import Job
+from recipes.core.system.keys import key_name
+from widgets.common.keys import bindings
+from widgets.common.tab_line import TabLine
+from widgets.terminal.terminal import Terminal
+
+# The title of each tab, and the id of its key.
+TABS = {
+    "prompt": ("Prompt", "task.prompt"),
+    "files": ("Files", "console.steps"),
+    "terminal": ("Terminal", "console.current_step"),
+    "checklist": ("Checklist", "console.checklist"),
+    "reply": ("Reply", "task.reply"),
+}
+# What each tab shows, when it is shown alone. "work" is a step that is running.
+PARTS = {
+    "prompt": {"left", "prompt"},
+    "files": {"right", "top", "side"},
+    "terminal": {"right", "top", "terminal", "summary"},
+    "checklist": {"right", "grades"},
+    "reply": {"left", "prompt", "reply", "summary"},
+    "work": {"right", "top", "work"},
+}
+ALL_PARTS = set().union(*PARTS.values())
+HOLDERS = {"side": "files", "grades": "checklist"}
+FOCUS = {"checklist": "#checklist FittedRows", "work": "StepCard"}
+
+
+class TaskPanes(TaskFileScreen):
+    DEFAULT_CSS = assets.text("styles/task.tcss")
+    AUTO_FOCUS = "#prompt"
+    BINDINGS = bindings("TaskPanes")
+
+    def __init__(self, job: Job, cleanup: ExitStack) -> None:
+        super().__init__(job, cleanup)
+        self._tab = "prompt"
+        self._zoomed = False
+
+    @property
+    def _is_wide(self) -> bool:
+        return self.app.size.width >= WIDE_FROM
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "zoom":
+            return self._is_wide
+        return super().check_action(action, parameters)
+
+    def action_tab(self, name: str) -> None:
+        """The names "steps" and "work" are those of a recipe's screen, whose keys these are."""
+        if name == "steps":
+            name = "files"
+        elif name == "work" and not self.running:
+            name = "terminal"
+        self._show_tab(name)
+        if name == "work" and self.pane:
+            self.pane.take_focus()
+        else:
+            self.set_focus(self.query_one(FOCUS.get(name, f"#{name}")), scroll_visible=False)
+
+    def action_prompt(self) -> None:
+        self.action_tab("prompt")
+
+    def action_files(self) -> None:
+        self.action_tab("files")
+
+    def action_score(self) -> None:
+        self.action_tab("checklist")
+
+    def action_zoom(self) -> None:
+        self._zoomed = not self._zoomed
+        self._show_tab(self._tab)
+
+    def action_next_pane(self) -> None:
+        """Tab reaches the panes that are behind tabs too."""
+        steps = self.query_one("#steps")
+        if self._tab == "work" and self.pane:
+            self.focus_next()
+        elif self.query_one("#files").has_focus and steps.display:
+            self.set_focus(steps)
+        elif self.query_one("#checklist").has_focus_within:
+            self.set_focus(self.query_one("#explanation"))
+        else:
+            names = [*TABS, "prompt", "work", "terminal"]
+            self.action_tab(names[names.index(self._tab) + 1])
+
+    def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
+        event.prevent_default()
+        self.action_tab(list(TABS)[event.index])
+
+    def on_descendant_focus(self, event: events.DescendantFocus | None = None) -> None:
+        if event:
+            event.prevent_default()
+        for node in self.focused.ancestors_with_self if self.focused else ():
+            if (name := HOLDERS.get(node.id or "", node.id)) in PARTS:
+                self._show_tab(name)
+                return
+
+    def on_resize(self) -> None:
+        self._show_tab(self._tab)
+
+    def on_terminal_program_changed(self) -> None:
+        self._show_tab(self._tab)
+
+    def _show_tab(self, name: str) -> None:
+        self._tab = name
+        tabbed = self._zoomed or not self._is_wide
+        covered = {"terminal", "side", "grades"} if name == "work" else {"work"}
+        shown = PARTS[name] if tabbed else ALL_PARTS - {"summary", *covered}
+        # Not by a class on the screen, which would have every widget styled again.
+        for part in ALL_PARTS:
+            self.query_one(f"#{part}").display = part in shown
+        tabs = self.query_one("#tabs", TabLine)
+        tabs.display = tabbed
+        program = self.query_one(Terminal).program
+        labels = []
+        for each, (title, key) in TABS.items():
+            keys = Content.styled(self._key_for(key, program), "bold $text-accent")
+            labels.append(keys + title)
+            label = (Content() if tabbed else keys) + self._pane_title(each, title, program)
+            pane = self.query_one(f"#{each}")
+            if getattr(pane, "label", None) != label.plain:
+                pane.border_title = label
+                pane.label = label.plain  # type: ignore[attr-defined]
+        tabs.show(labels, list(TABS).index(name) if name in TABS else -1)
+
+    def _key_for(self, id: str, program: str) -> str:
+        """The key that works now: where text is typed, only a function key does."""
+        if self._tab not in ("terminal", "reply"):
+            return f"{key_name(id)} "
+        if self._tab == "terminal" and program:
+            return ""
+        keys = (key for key, each in self.active_bindings.items() if each.binding.id == id)
+        return next((f"{key} " for key in keys if len(key) > 1), "")
+
+    def _pane_title(self, name: str, title: str, program: str) -> str:
+        return f"{title} · {program}" if name == "terminal" and program else title

@@ -1,0 +1,1 @@
+"""A terminal emulator in a pane."""
