@@ -19,6 +19,7 @@ from recipes.core.system import keys, paths, settings
 from recipes.core.system.problems import BadInput, as_problem
 from recipes.core.system.text import printable
 from widgets.common.keys import bindings
+from widgets.terminal.escapes import prepare_parser
 
 DARK, LIGHT = "textual-dark", "textual-light"
 SIGNAL_STATUS_BASE = 128
@@ -36,6 +37,7 @@ class ConsoleApp(App[None]):
 
     def __init__(self, first: Screen[None], cleanup: ExitStack | None = None) -> None:
         super().__init__()
+        prepare_parser()
         self.first = first
         self._after_frame: list[Callable[[], object]] = []
         self._keys = keys.rebindings(paths.settings_file())

@@ -18,6 +18,7 @@ from widgets.task.entries import Entry, entries
 from widgets.task.lines import FittedRows, wrapped
 
 WIDEST_VALUE = 14
+ONE_LINE_TITLES_FROM = 40
 STALE = "◌ grading your last change…"
 
 
@@ -111,10 +112,10 @@ def _figures(card: TaskScorecard) -> Content:
     return Content.assemble(
         "automated_score ",
         (first, style),
-        (f" {basis}", "$text-muted"),
+        (f" {basis}", "dim"),
         "\nblended_score   ",
         (second, style),
-        (f" {printable(note)}", "$text-muted"),
+        (f" {printable(note)}", "dim"),
     )
 
 
@@ -131,14 +132,15 @@ def _row(entry: Entry, width: int) -> Content:
         return _with_value(symbol(entry) + printable(entry.title), entry.value, width)
     lines = []
     if entry.title and not entry.continues:
-        lines = wrapped(entry.title.replace("`", ""), width, symbol(entry), most=2)
+        most = 1 if entry.kind == "key" and width >= ONE_LINE_TITLES_FROM else 2
+        lines = wrapped(entry.title.replace("`", ""), width, symbol(entry), most=most)
     if entry.kind == "key":
         name = " ".join(printable(entry.key).split())
         if not entry.title:
             label = symbol(entry) + name
         else:
             lead = Content("  ") + symbol(entry) if entry.continues else Content("    ")
-            label = lead + Content.styled(name, "$text-muted")
+            label = lead + Content.styled(name, "dim")
         lines.append(_with_value(label, entry.value, width))
     return Content("\n").join(lines)
 

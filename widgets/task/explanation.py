@@ -48,7 +48,9 @@ class ExplanationView(VerticalScroll):
             if explanation := card.explanations.get(entry.key):
                 parts = _explained(card, entry, explanation, width, spoilers)
                 action = "hides" if spoilers else "shows"
-                self.border_subtitle = f"{key_name('task.answer')} {action} the answer"
+                hides = any(MASK in line or HIDDEN in line for p in parts for line in map(str, p))
+                if (spoilers or hides) and getattr(self.parent, "has_focus_within", False):
+                    self.border_subtitle = f"{key_name('task.answer')} {action} the answer"
             else:
                 parts = [wrapped(text, width) for text in _plain(card, entry) if text]
         blocks = (Content("\n").join(part) for part in parts if part)
@@ -95,7 +97,7 @@ def _explained(
         notes.append(Content.styled(f"Fixing this gains {gain:.2f}", "$text-success"))
     if explanation.files:
         notes += wrapped(", ".join(explanation.files), width, Content("Files: "), "$text-primary")
-    return [sentence, source, notes, wrapped(entry.title, width, style="$text-muted")]
+    return [sentence, source, notes, wrapped(entry.title, width, style="dim")]
 
 
 def _source(lines: list[SourceLine], deciding: int, width: int) -> list[Content]:

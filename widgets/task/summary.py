@@ -29,6 +29,4 @@ class Summary(TextBlock):
         names = [ticked(each, each.path) for each in files if each.kind != "other"]
         first = Content("  ").join(part for part in [marks, state, *names] if part)
         cause = card.failure or card.explain_key(card.next_fix or "", spoilers=False)
-        self.update(
-            first + "\n" + Content.styled(" ".join(printable(cause).split()), "$text-muted")
-        )
+        self.update(first + "\n" + Content.styled(" ".join(printable(cause).split()), "dim"))

@@ -15,6 +15,7 @@ from rich.style import Style
 from textual.keys import key_to_character
 from textual.strip import Strip
 
+from widgets.terminal.escapes import ESCAPE, LITERAL_ESCAPE
 from widgets.terminal.shell import Shell
 
 SCROLLBACK_CELLS = 500_000
@@ -70,7 +71,13 @@ class Emulator:
     def press(self, key: str, character: str | None = None) -> None:
         """`key` is Textual's name for it."""
         self._view.scroll_to_bottom()
+        if key == LITERAL_ESCAPE:
+            self._board.host.write(ESCAPE)
+            return
         *held, name = key.split("+")
+        if "alt" in held and character:  # it may as well have been escape, and then the key
+            held.remove("alt")
+            self._board.host.write(ESCAPE)
         modifiers = KeyModifiers(sum(MODIFIERS.get(each, 0) for each in held))
         text = character if character and valid_text(character) else None
         if name not in ("enter", "tab", "escape", "backspace"):
@@ -81,7 +88,7 @@ class Emulator:
     def paste(self, text: str) -> None:
         self._view.scroll_to_bottom()
         # Without escapes, the text can't end its own bracketed paste.
-        self._board.input_paste(text.replace("\r\n", "\r").replace("\n", "\r").replace("\x1b", ""))
+        self._board.input_paste(text.replace("\r\n", "\r").replace("\n", "\r").replace(ESCAPE, ""))
 
     def mouse(self, x: int, y: int, button: int, action: str) -> None:
         self._board.input_mouse(x + 1, y + 1, button, action, set())

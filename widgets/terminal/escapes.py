@@ -1,7 +1,7 @@
-"""Keeping the escape key that Textual drops when another key follows it closely.
+"""Keeping the escape key that Textual loses when another key follows it closely.
 
-Textual reads escape and a letter as alt and that letter, but escape and `:` as only `:`, and escape
-and `b` as ctrl+left. An editor needs both keys.
+Textual reads escape and a letter as alt and that letter, but escape and `:` as only `:`, escape and
+`b` as ctrl+left, and escape before a longer run of keys as `^`. An editor needs them as typed.
 """
 
 from collections.abc import Iterable
@@ -9,16 +9,30 @@ from collections.abc import Iterable
 from textual._xterm_parser import XTermParser
 from textual.events import Key
 
+ESCAPE = "\x1b"
+LITERAL_ESCAPE = "literal_escape"
+"""The name of an escape key that Textual would have replaced."""
+
 _usual = XTermParser._sequence_to_key_events
+_keeping = False
+
+
+def prepare_parser() -> None:
+    """Call this before the app runs: a parser looks its method up only once."""
+    XTermParser._sequence_to_key_events = _key_events  # type: ignore[method-assign]
 
 
 def keep_escapes(keep: bool) -> None:
-    XTermParser._sequence_to_key_events = _with_escapes if keep else _usual  # type: ignore[method-assign]
+    global _keeping
+    _keeping = keep
 
 
-def _with_escapes(self: XTermParser, sequence: str, alt: bool = False) -> Iterable[Key]:
-    if len(sequence) == 2 and sequence[0] == "\x1b" and sequence[1] in "bf\x7f":
+def _key_events(self: XTermParser, sequence: str, alt: bool = False) -> Iterable[Key]:
+    if not _keeping:
+        return _usual(self, sequence, alt)
+    if sequence == ESCAPE:
+        return [Key(LITERAL_ESCAPE, ESCAPE)]
+    if len(sequence) == 2 and sequence[0] == ESCAPE and sequence[1] in "bf\x7f":
         sequence, alt = sequence[1], True
-    for event in _usual(self, sequence, alt):
-        lost = alt and not event.key.startswith("alt+")
-        yield Key(f"alt+{event.key}", event.character) if lost else event
+    events = _usual(self, sequence)
+    return [Key(f"alt+{each.key}", each.character) for each in events] if alt else events

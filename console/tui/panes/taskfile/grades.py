@@ -60,6 +60,8 @@ class Grades(Horizontal):
             if self.has_focus_within:
                 self.refresh_bindings()
 
+    on_descendant_focus = on_descendant_blur = on_task_checklist_moved
+
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         event.stop()
         entry = self._checklist.entry

@@ -38,7 +38,7 @@ class TaskFileScreen(RecipeScreen):
         session, notes = sessions[min(turn, len(sessions) - 1)], self._prompt_notes()
         if turn and session.is_new:
             notes.append("A new session: an agent would not remember the earlier prompts.")
-        prompt = session.prompt or "The prompt is empty."
+        prompt = session.prompt.removesuffix("\n\n---") or "The prompt is empty."
         return f"> {' '.join(notes)}\n\n{prompt}" if notes else prompt
 
     def _prompt_notes(self) -> list[str]:
