@@ -81,7 +81,7 @@ class TaskChecklist(Vertical):
 def verdict(card: TaskScorecard) -> Content:
     """What to do next, on one line."""
     if card.failure:
-        return Content.styled("No score: the grader failed.", "bold $text-error")
+        return Content.styled("✗ No score.", "bold $text-error")
     if key := card.next_fix:
         gain = card.gain(key)
         worth = f" +{gain:.2f}" if gain else ""

@@ -15,7 +15,7 @@ from recipes.taskfile.grading.excerpt import MASK, SourceLine, excerpt
 from recipes.taskfile.grading.task_card import SHORT, TaskScorecard
 from widgets.common.text_block import TextBlock
 from widgets.task.entries import Entry
-from widgets.task.lines import wrapped
+from widgets.task.lines import NARROWEST, wrapped
 
 LONGEST_SOURCE_LINE = 400
 TITLES = {"failure": "No score", "warning": "Warning", "rubric": "Judge's rubric"}
@@ -43,7 +43,7 @@ class ExplanationView(VerticalScroll):
         self.border_title, self.border_subtitle, parts = "Explanation", "", []
         if self._shown:
             card, entry, spoilers = self._shown
-            width = self.scrollable_content_region.width or 60
+            width = self.scrollable_content_region.width or NARROWEST
             self.border_title = Content(printable(_title(card, entry)))
             if explanation := card.explanations.get(entry.key):
                 parts = _explained(card, entry, explanation, width, spoilers)
@@ -97,7 +97,8 @@ def _explained(
         notes.append(Content.styled(f"Fixing this gains {gain:.2f}", "$text-success"))
     if explanation.files:
         notes += wrapped(", ".join(explanation.files), width, Content("Files: "), "$text-primary")
-    return [sentence, source, notes, wrapped(entry.title, width, style="dim")]
+    criterion = wrapped(f"Criterion: {entry.title}", width, style="dim") if entry.title else []
+    return [sentence + criterion, source, notes]
 
 
 def _source(lines: list[SourceLine], deciding: int, width: int) -> list[Content]:

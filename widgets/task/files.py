@@ -6,7 +6,7 @@ from itertools import groupby
 from textual.content import Content
 
 from recipes.core.system.text import printable
-from recipes.taskfile.workspace.listing import ListedFile
+from recipes.taskfile.grading.file_listing import ListedFile
 from widgets.common.keys import bindings
 from widgets.common.marks import mark, row
 from widgets.task.lines import FittedRows

@@ -11,6 +11,8 @@ from widgets.common.rows import Rows
 from widgets.common.wrapping import wrap_cells
 
 LONGEST_TEXT = 4000
+NARROWEST = 30
+"""The width to assume for a pane that has not been shown yet."""
 
 
 def wrapped(
@@ -48,7 +50,7 @@ class FittedRows(OptionList):
         self.on_resize()
 
     def on_resize(self) -> None:
-        rows = self._make(self.scrollable_content_region.width or 40)
+        rows = self._make(self.scrollable_content_region.width or NARROWEST)
         made = [(text.plain, text.spans, heading) for text, heading in rows]
         if made != self._made:
             self._made, cursor, top = list(made), self.highlighted or 0, self.scroll_y

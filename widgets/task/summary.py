@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from recipes.core.system.text import printable
+from recipes.taskfile.grading.file_listing import ListedFile
 from recipes.taskfile.grading.task_card import TaskScorecard
-from recipes.taskfile.workspace.listing import ListedFile
 from widgets.common.marks import mark
 from widgets.common.text_block import TextBlock
 from widgets.task.checklist import STALE, verdict

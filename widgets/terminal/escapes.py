@@ -6,6 +6,7 @@ Textual reads escape and a letter as alt and that letter, but escape and `:` as 
 
 from collections.abc import Iterable
 
+from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual._xterm_parser import XTermParser
 from textual.events import Key
 
@@ -32,7 +33,7 @@ def _key_events(self: XTermParser, sequence: str, alt: bool = False) -> Iterable
         return _usual(self, sequence, alt)
     if sequence == ESCAPE:
         return [Key(LITERAL_ESCAPE, ESCAPE)]
-    if len(sequence) == 2 and sequence[0] == ESCAPE and sequence[1] in "bf\x7f":
+    if len(sequence) == 2 and sequence[0] == ESCAPE and sequence in ANSI_SEQUENCES_KEYS:
         sequence, alt = sequence[1], True
     events = _usual(self, sequence)
     return [Key(f"alt+{each.key}", each.character) for each in events] if alt else events

@@ -55,6 +55,8 @@ def excerpt(
         row = number - grader.line
         if not 0 <= row < len(lines) or not lines[row].strip():
             continue
+        if not spoilers and number not in numbers and lines[row].lstrip().startswith("#"):
+            continue
         text = lines[row]
         shown = [(column, value) for line, column, value in values if line == number]
         for each in reversed([each for each in literals if each.row == row]):

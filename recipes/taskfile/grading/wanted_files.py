@@ -1,5 +1,6 @@
 """The deliverables, corrected by what the grader was seen to look for."""
 
+import re
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -11,6 +12,7 @@ from recipes.taskfile.reading.reader import Task
 from recipes.taskfile.workspace.sources import find_sources
 
 UNSTATED = "The grader looks for this file, which the prompt does not name."
+ANY_NAME = "The grader looks for any file whose name fits this pattern."
 
 
 def asked_for(task: Task) -> tuple[Deliverable, ...]:
@@ -29,6 +31,10 @@ def deliverables(card: TaskScorecard) -> tuple[Deliverable, ...]:
         listed = any(fnmatchcase(each.path, known.pattern) for known in found)
         if not listed and not each.alternative_to and (named or _decides_a_key(each, card)):
             found.append(Deliverable(each.path, _mention(task, name) if named else UNSTATED))
+    if not found:  # the prompt leaves the name open, as in "write an ICS file"
+        globs = (each.path for each in card.analysis.looked_for if each.is_glob)
+        typed = [path for path in globs if re.fullmatch(r"(?!gt/)[\w/-]*\*\.\w+", path)]
+        found = [Deliverable(path, ANY_NAME) for path in typed[:1]]
     if card.was_graded and card.passed:  # the grader is content, so there are enough
         found = [replace(each, count=each.count or 1) for each in found]
     return tuple({each.path: each for each in found}.values())[:MOST]

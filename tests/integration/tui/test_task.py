@@ -149,8 +149,7 @@ async def test_a_missing_source_is_named_and_reset_brings_inputs_back(sums):
         await until(pilot, "The input absent.csv is missing")
         numbers.write_text("edited")
         await press(pilot, "x", "Bring back numbers.txt")
-        await press(pilot, "down enter", "Brought back")
-    assert numbers.read_text() == "4000 321"
+        await press(pilot, "down enter", lambda: numbers.read_text() == "4000 321")
     assert [each.read_text() for each in paths.state().rglob("before-reset/*/*")] == ["edited"]
 
 

@@ -31,7 +31,7 @@ os.write(1, b"\\x1b[>4;0m\\x1b[?1049l")
 @pytest.fixture
 def task(tmp_path):
     code = "def grade(workspace_path): return {'done': 0.0}"
-    return task_file(tmp_path, code, prompt="Write `out/a b.txt`."), tmp_path / "work"
+    return task_file(tmp_path, code, prompt="Write `out/new.txt`."), tmp_path / "work"
 
 
 async def test_a_program_gets_the_keys_and_the_size_and_stops_with_the_console(task):
@@ -58,7 +58,7 @@ async def test_a_shell_that_has_ended_is_started_again_and_edits_a_new_file(task
         await press(pilot, "2", "ready$")
         await run(pilot, "exit", "The shell has ended")
         await press(pilot, "enter", lambda: text(pilot).count("ready$") == 2)
-        await press(pilot, "escape 1 e", "✓ out/a b.txt")
+        await press(pilot, "escape 1 e", "✓ out/new.txt")
 
 
 def test_escape_reaches_a_program_however_soon_the_next_key_follows(task):

@@ -28,10 +28,10 @@ from recipes.core.engine.recipe import Job, Step
 from recipes.core.system.keys import key_name
 from recipes.core.system.processes import Processes
 from recipes.taskfile.grading.background import SURVEY_EVERY_S, survey
+from recipes.taskfile.grading.file_listing import ListedFile, list_files
 from recipes.taskfile.grading.task_card import TaskScorecard
 from recipes.taskfile.runner import consent
 from recipes.taskfile.steps.questions import TerminalEnvironment
-from recipes.taskfile.workspace.listing import ListedFile, list_files
 from widgets.common.document import CodeView, Document
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings

@@ -1,6 +1,7 @@
 """The panes of the console on any task: side by side, or as tabs where there is no room."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 
 from textual import events
 from textual.content import Content
@@ -9,10 +10,11 @@ import assets
 from console.tui.app import WIDE_FROM
 from console.tui.screens.taskfile.screen import TaskFileScreen
 from recipes.core.engine.recipe import Job
-from recipes.core.system.keys import key_name
+from recipes.core.system import paths
+from recipes.core.system.keys import defaults, key_name, rebindings
 from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
-from widgets.terminal.terminal import Terminal
+from widgets.terminal.terminal import FUNCTION_KEY, Terminal
 
 # The title of each tab, and the id of its key.
 TABS = {
@@ -44,7 +46,13 @@ class TaskPanes(TaskFileScreen):
     def __init__(self, job: Job, cleanup: ExitStack) -> None:
         super().__init__(job, cleanup)
         self._tab = "prompt"
+        self._titles: dict[str, str] = {}
         self._zoomed = False
+        # A key with priority moves the focus before the next key is routed. But Textual would let
+        # a rebound one take a letter from the terminal or the reply box.
+        rebound = rebindings(paths.settings_file())
+        for bound in self._bindings.key_to_bindings.values():
+            bound[:] = [replace(b, priority=False) if b.id in rebound else b for b in bound]
 
     @property
     def _is_wide(self) -> bool:
@@ -56,10 +64,8 @@ class TaskPanes(TaskFileScreen):
         return super().check_action(action, parameters)
 
     def action_tab(self, name: str) -> None:
-        """The names "steps" and "work" are those of a recipe's screen, whose keys these are."""
-        if name == "steps":
-            name = "files"
-        elif name == "work" and not self.running:
+        """With no step running, the work is in the terminal."""
+        if name == "work" and not self.running:
             name = "terminal"
         self._show_tab(name)
         if name == "work" and self.pane:
@@ -127,10 +133,9 @@ class TaskPanes(TaskFileScreen):
             keys = Content.styled(self._key_for(key, program), "bold $text-accent")
             labels.append(keys + title)
             label = (Content() if tabbed else keys) + self._pane_title(each, title, program)
-            pane = self.query_one(f"#{each}")
-            if getattr(pane, "label", None) != label.plain:
-                pane.border_title = label
-                pane.label = label.plain  # type: ignore[attr-defined]
+            if self._titles.get(each) != label.plain:  # setting one draws the whole pane again
+                self._titles[each] = label.plain
+                self.query_one(f"#{each}").border_title = label
         tabs.show(labels, list(TABS).index(name) if name in TABS else -1)
 
     def _key_for(self, id: str, program: str) -> str:
@@ -139,8 +144,8 @@ class TaskPanes(TaskFileScreen):
             return f"{key_name(id)} "
         if self._tab == "terminal" and program:
             return ""
-        keys = (key for key, each in self.active_bindings.items() if each.binding.id == id)
-        return next((f"{key} " for key in keys if len(key) > 1), "")
+        keys = rebindings(paths.settings_file()).get(id, defaults()[id]).split(",")
+        return next((f"{key} " for key in keys if FUNCTION_KEY.fullmatch(key)), "")
 
     def _pane_title(self, name: str, title: str, program: str) -> str:
         return f"{title} · {program}" if name == "terminal" and program else title

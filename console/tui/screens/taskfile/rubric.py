@@ -38,7 +38,7 @@ PLAIN_LEVELS = (Level(1, "Met"), Level(0.5, "Partly met"), Level(0, "Not met"))
 class RubricScreen(Screen[None], WorkerOwner):
     DEFAULT_CSS = """
     RubricScreen TextBlock { padding: 0 1; max-height: 7; }
-    RubricScreen FittedRows {
+    RubricScreen FittedRows#levels {
         height: 1fr; max-height: 100%; border: round $primary !important; padding: 0 1 !important;
     }
     RubricScreen FittedRows > .option-list--option-disabled { color: $text-primary; }
@@ -60,7 +60,7 @@ class RubricScreen(Screen[None], WorkerOwner):
 
     def compose(self) -> ComposeResult:
         yield TextBlock()
-        yield FittedRows()
+        yield FittedRows(id="levels")
         yield KeyLine()
 
     def on_mount(self) -> None:
@@ -78,7 +78,7 @@ class RubricScreen(Screen[None], WorkerOwner):
         else:
             by = f"judged by {given.judge}" if given.judge else OPERATOR_BASIS
             head = f"Rubric score {shown(float(total))} ({by})"
-        advice = f"Pick a level for each criterion, or {key_name('rubric.ask')} asks the judge."
+        advice = f"Pick a level for each, or press {key_name('rubric.ask')} to ask the judge."
         more = printable(self._news or given.notes or advice)
         self.query_one(TextBlock).update(Content.assemble((printable(head), "bold"), "\n", more))
         self.query_one(FittedRows).show_rows(
