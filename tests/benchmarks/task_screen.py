@@ -38,17 +38,21 @@ def saves(terminal, total, own_ms):
     print(f"  The score to its explanation: {spread(explanations)}, {ratio:.1f}x (target 3)")
 
 
-def keys_in_a_flood(terminal):
+def keys(terminal):
     terminal.type("\x1d")
     terminal.expect("leaves the terminal")
-    terminal.type("seq 999999999\r")
-    terminal.expect("seq")
-    terminal.pass_time(1)
-    times = []
-    for words in ["to type here", "leaves the terminal"] * 15:
-        times.append(ms_until(terminal, words, partial(terminal.type, "\x1d")))
-        terminal.pass_time(0.1)
-    print(f"Leaving or entering the terminal, during a flood: {spread(times)} (target 50)")
+    for name, program in (("a quiet program", "sleep 999"), ("a flood", "seq 999999999")):
+        interrupts, moves = [], []
+        for _ in range(ROUNDS):
+            terminal.type(f"clear; sh -c 'trap \"printf %srupted Inter\" INT; {program}'\r")
+            terminal.pass_time(0.6)
+            for words in ("to type here", "leaves the terminal"):
+                moves.append(ms_until(terminal, words, partial(terminal.type, "\x1d")))
+                terminal.pass_time(0.1)
+            interrupts.append(ms_until(terminal, "Interrupted", partial(terminal.type, "\x03")))
+        print(f"Keys during {name} (target 50):")
+        print(f"  Ctrl-C to the program's answer: {spread(interrupts)}")
+        print(f"  Leaving or entering the terminal: {spread(moves)}")
 
 
 def main():
@@ -64,11 +68,14 @@ def main():
                 attempt.grade()
                 times.append((time.perf_counter() - start) * 1000)
             print(f"A grader that takes {median(times):.0f} ms in its sandbox:")
-            with started(Command(SHELL="/bin/sh"), "open", file, "-w", root) as terminal:
-                terminal.expect("Fixing this")
+            command = Command(SHELL="/bin/sh", PS1="ready$ ")
+            with started(command, "open", file, "-w", root) as terminal:
+                terminal.expect("ready$")
+                total.write_text("7000")  # so that the first measured run finds all started
+                terminal.expect("7000")
                 saves(terminal, total, median(times))
                 if sleep_s:
-                    keys_in_a_flood(terminal)
+                    keys(terminal)
     print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 

@@ -13,9 +13,8 @@ from recipes.core.system.text import printable
 from recipes.taskfile.grading.scores import shown
 from recipes.taskfile.grading.task_card import TaskScorecard
 from widgets.common.marks import mark
-from widgets.common.text_block import TextBlock
 from widgets.task.entries import Entry, entries
-from widgets.task.lines import FittedRows, wrapped
+from widgets.task.lines import FittedRows, Lines, wrapped
 
 WIDEST_VALUE = 14
 ONE_LINE_TITLES_FROM = 40
@@ -25,8 +24,9 @@ STALE = "◌ grading your last change…"
 class TaskChecklist(Vertical):
     DEFAULT_CSS = """
     TaskChecklist FittedRows { height: 1fr; max-height: 100%; }
-    TaskChecklist TextBlock { text-wrap: nowrap; text-overflow: ellipsis; }
-    TaskChecklist #figures { background: $boost; }
+    TaskChecklist Lines { text-wrap: nowrap; text-overflow: ellipsis; }
+    TaskChecklist #next { height: 1; }
+    TaskChecklist #figures { height: 2; background: $boost; }
     """
 
     @dataclass
@@ -39,9 +39,9 @@ class TaskChecklist(Vertical):
         self._entries: list[Entry] = []
 
     def compose(self) -> ComposeResult:
-        yield TextBlock("Scoring the workspace…", id="figures")
+        yield Lines("Scoring the workspace…", id="figures")
         yield FittedRows()
-        yield TextBlock(id="next")
+        yield Lines(id="next")
 
     @property
     def entry(self) -> Entry | None:
@@ -52,9 +52,10 @@ class TaskChecklist(Vertical):
         """The cursor follows the next best fix, unless the operator is reading a row."""
         before, had_scores = self.entry, bool(self.card and self.card.scores)
         self.card, self._entries = card, entries(card)
-        self.border_subtitle = STALE if card.grading else ""
-        self.query_one("#figures", TextBlock).update(_figures(card))
-        self.query_one("#next", TextBlock).update(verdict(card))
+        if (state := STALE if card.grading else "") != (self.border_subtitle or ""):
+            self.border_subtitle = state
+        self.query_one("#figures", Lines).show_text(_figures(card))
+        self.query_one("#next", Lines).show_text(verdict(card))
         rows, shown_now = self.query_one(FittedRows), self._entries
         rows.show_rows(lambda width: [(_row(e, width), e.kind == "heading") for e in shown_now])
         same = [

@@ -13,9 +13,8 @@ from recipes.core.system.text import printable
 from recipes.taskfile.explain.explainer import HIDDEN
 from recipes.taskfile.grading.excerpt import MASK, SourceLine, excerpt
 from recipes.taskfile.grading.task_card import SHORT, TaskScorecard
-from widgets.common.text_block import TextBlock
 from widgets.task.entries import Entry
-from widgets.task.lines import NARROWEST, wrapped
+from widgets.task.lines import NARROWEST, Lines, wrapped
 
 LONGEST_SOURCE_LINE = 400
 TITLES = {"failure": "No score", "warning": "Warning", "rubric": "Judge's rubric"}
@@ -25,13 +24,14 @@ NOTE = Content.styled("! ", "bold $text-warning")
 class ExplanationView(VerticalScroll):
     DEFAULT_CSS = """
     ExplanationView { scrollbar-size: 1 1; scrollbar-gutter: stable; }
-    ExplanationView TextBlock { text-wrap: nowrap; }
+    ExplanationView Lines { text-wrap: nowrap; }
     """
 
     _shown: tuple[TaskScorecard, Entry, bool] | None = None
+    _labels = ("", "")
 
     def compose(self) -> ComposeResult:
-        yield TextBlock()
+        yield Lines()
 
     def show(self, card: TaskScorecard, entry: Entry | None, *, spoilers: bool) -> None:
         if not (self._shown and entry and self._shown[1].identity == entry.identity):
@@ -40,21 +40,24 @@ class ExplanationView(VerticalScroll):
         self.on_resize()
 
     def on_resize(self) -> None:
-        self.border_title, self.border_subtitle, parts = "Explanation", "", []
+        title, hint, parts = "Explanation", "", []
         if self._shown:
             card, entry, spoilers = self._shown
             width = self.scrollable_content_region.width or NARROWEST
-            self.border_title = Content(printable(_title(card, entry)))
+            title = printable(_title(card, entry))
             if explanation := card.explanations.get(entry.key):
                 parts = _explained(card, entry, explanation, width, spoilers)
                 action = "hides" if spoilers else "shows"
                 hides = any(MASK in line or HIDDEN in line for p in parts for line in map(str, p))
                 if (spoilers or hides) and getattr(self.parent, "has_focus_within", False):
-                    self.border_subtitle = f"{key_name('task.answer')} {action} the answer"
+                    hint = f"{key_name('task.answer')} {action} the answer"
             else:
                 parts = [wrapped(text, width) for text in _plain(card, entry) if text]
+        if (title, hint) != self._labels:
+            self._labels = title, hint
+            self.border_title, self.border_subtitle = Content(title), hint
         blocks = (Content("\n").join(part) for part in parts if part)
-        self.query_one(TextBlock).update(Content("\n\n").join(blocks))
+        self.query_one(Lines).show_text(Content("\n\n").join(blocks))
 
 
 def _title(card: TaskScorecard, entry: Entry) -> str:

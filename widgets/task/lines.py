@@ -8,6 +8,7 @@ from textual.widgets.option_list import Option
 
 from recipes.core.system.text import printable
 from widgets.common.rows import Rows
+from widgets.common.text_block import TextBlock
 from widgets.common.wrapping import wrap_cells
 
 LONGEST_TEXT = 4000
@@ -31,6 +32,17 @@ def wrapped(
     return [(indent if n else lead) + Content.styled(line, style) for n, line in enumerate(lines)]
 
 
+class Lines(TextBlock):
+    """Text that is laid out again only if its height has changed, since a layout is slow."""
+
+    _text = Content()
+
+    def show_text(self, text: Content) -> None:
+        before, self._text = self._text, text
+        if (before.plain, before.spans) != (text.plain, text.spans):
+            self.update(text, layout=before.plain.count("\n") != text.plain.count("\n"))
+
+
 class FittedRows(OptionList):
     """A list whose rows may take several lines. The cursor skips its headings."""
 
@@ -42,6 +54,7 @@ class FittedRows(OptionList):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id, compact=True)
         self._make: Callable[[int], Sequence[tuple[Content, bool]]] = lambda _: ()
+        self._width = NARROWEST
         self._made: list[tuple[str, object, bool]] = []
 
     def show_rows(self, make: Callable[[int], Sequence[tuple[Content, bool]]]) -> None:
@@ -50,10 +63,17 @@ class FittedRows(OptionList):
         self.on_resize()
 
     def on_resize(self) -> None:
-        rows = self._make(self.scrollable_content_region.width or NARROWEST)
+        self._width = self.scrollable_content_region.width or self._width
+        rows = self._make(self._width)
         made = [(text.plain, text.spans, heading) for text, heading in rows]
         if made != self._made:
-            self._made, cursor, top = list(made), self.highlighted or 0, self.scroll_y
+            before, self._made = self._made, list(made)
+            if [each[2] for each in before] == [each[2] for each in made]:
+                for index, (old, new) in enumerate(zip(before, made, strict=True)):
+                    if old != new:
+                        self.replace_option_prompt_at_index(index, rows[index][0])
+                return
+            cursor, top = self.highlighted or 0, self.scroll_y
             self.set_options(Option(text, disabled=heading) for text, heading in rows)
             usable = [index for index, (_, heading) in enumerate(rows) if not heading]
             self.scroll_to(y=top, animate=False, immediate=True)

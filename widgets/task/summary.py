@@ -8,14 +8,14 @@ from recipes.core.system.text import printable
 from recipes.taskfile.grading.file_listing import ListedFile
 from recipes.taskfile.grading.task_card import TaskScorecard
 from widgets.common.marks import mark
-from widgets.common.text_block import TextBlock
 from widgets.task.checklist import STALE, verdict
 from widgets.task.files import ticked
+from widgets.task.lines import Lines
 
 MAX_MARKS = 16
 
 
-class Summary(TextBlock):
+class Summary(Lines):
     DEFAULT_CSS = """
     Summary { height: 2; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }
     """
@@ -29,4 +29,4 @@ class Summary(TextBlock):
         names = [ticked(each, each.path) for each in files if each.kind != "other"]
         first = Content("  ").join(part for part in [marks, state, *names] if part)
         cause = card.failure or card.explain_key(card.next_fix or "", spoilers=False)
-        self.update(first + "\n" + Content.styled(" ".join(printable(cause).split()), "dim"))
+        self.show_text(first + "\n" + Content.styled(" ".join(printable(cause).split()), "dim"))

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 # A flood of output is read in short turns with rests between, and drawn less often, so that
 # keys are handled in the meantime. The program waits, as it would for any slow terminal.
-READ_BYTES, TURN_S, REST_S, FLOOD_FRAME_S = 512, 0.003, 0.008, 0.1
+READ_BYTES, TURN_S, REST_S, FLOOD_FRAME_S = 512, 0.002, 0.008, 0.15
 IDLE_CHECK_S = 0.5
 WHEEL_ROWS = 3
 WHEEL_UP, WHEEL_DOWN = 64, 65

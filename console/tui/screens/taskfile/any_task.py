@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from widgets.terminal.shell import Shell
 
 POLL_CPU_SHARE = 0.01
+STALE_AFTER_S = 0.25
 TERMINAL_STEP = "commands"
 NO_DESKTOP = (
     "With no desktop, a private display is captured. Programs started in the terminal open their "
@@ -71,6 +72,7 @@ class AnyTaskScreen(TaskPanes):
         super().__init__(job, cleanup)
         self._steps = {step.id: step for step in job.recipe.steps}
         self._files: list[ListedFile] = []
+        self._newest: TaskScorecard | None = None
         self._grades = Grades(id="grades")
         self._reply = ReplyBox(self.recipe.task, job.workspace, id="reply")
         self._terminal = Terminal(self._start_shell, self.action_score, id="terminal")
@@ -159,20 +161,26 @@ class AnyTaskScreen(TaskPanes):
 
     def on_score_changed(self, message: ScoreChanged) -> None:
         message.prevent_default()
-        card, before = message.card, self._grades.card
-        if isinstance(card, TaskScorecard):
-            self.query_one(StatusBar).show_score(card)
-            self.query_one(TaskChecklist).show(card)
-            self.query_one(Summary).show(card, self._files)
-            self._list_files(card)
-            if (
-                card.failure
-                and not (before and before.failure)
-                and self._tab in ("prompt", "files")
-            ):
-                self.notify(card.failure, title="No score", severity="error", markup=False)
-            if not before or _offers(before) != _offers(card):
-                self.refresh_bindings()
+        if not isinstance(card := message.card, TaskScorecard):
+            return
+        self._newest = card
+        if card.grading and self._grades.card:  # a quick grader's score is not held up by a frame
+            self.set_timer(STALE_AFTER_S, self._show_newest)
+        else:
+            self._show_newest()
+
+    def _show_newest(self) -> None:
+        card, before = self._newest, self._grades.card
+        if card is None or card is before:
+            return
+        self.query_one(StatusBar).show_score(card)
+        self.query_one(TaskChecklist).show(card)
+        self.query_one(Summary).show(card, self._files)
+        self._list_files(card)
+        if card.failure and not (before and before.failure) and self._tab in ("prompt", "files"):
+            self.notify(card.failure, title="No score", severity="error", markup=False)
+        if not before or _offers(before) != _offers(card):
+            self.refresh_bindings()
 
     @work(exclusive=True, group="files")
     async def _list_files(self, card: TaskScorecard) -> None:

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from textual import events
 from textual.content import Content
+from textual.reactive import Reactive
+from textual.widget import Widget
 
 import assets
 from console.tui.app import WIDE_FROM
@@ -34,6 +36,7 @@ PARTS = {
     "work": {"right", "top", "work"},
 }
 ALL_PARTS = set().union(*PARTS.values())
+KEY_STYLE = "bold $text-accent"
 HOLDERS = {"side": "files", "grades": "checklist"}
 FOCUS = {"checklist": "#checklist FittedRows", "work": "StepCard"}
 
@@ -42,6 +45,9 @@ class TaskPanes(TaskFileScreen):
     DEFAULT_CSS = assets.text("styles/task.tcss")
     AUTO_FOCUS = "#prompt"
     BINDINGS = bindings("TaskPanes")
+
+    # Textual would draw the whole screen again, though only two panes change.
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)
 
     def __init__(self, job: Job, cleanup: ExitStack) -> None:
         super().__init__(job, cleanup)
@@ -130,13 +136,14 @@ class TaskPanes(TaskFileScreen):
         program = self.query_one(Terminal).program
         labels = []
         for each, (title, key) in TABS.items():
-            keys = Content.styled(self._key_for(key, program), "bold $text-accent")
-            labels.append(keys + title)
-            label = (Content() if tabbed else keys) + self._pane_title(each, title, program)
+            labels.append(Content.assemble((self._key_for(key, program), KEY_STYLE), title))
+            lead = Content.styled("" if tabbed else f"{key_name(key)} ", KEY_STYLE)
+            label = lead + self._pane_title(each, title, program)
             if self._titles.get(each) != label.plain:  # setting one draws the whole pane again
                 self._titles[each] = label.plain
                 self.query_one(f"#{each}").border_title = label
-        tabs.show(labels, list(TABS).index(name) if name in TABS else -1)
+        if tabbed:
+            tabs.show(labels, list(TABS).index(name) if name in TABS else -1)
 
     def _key_for(self, id: str, program: str) -> str:
         """The key that works now: where text is typed, only a function key does."""
