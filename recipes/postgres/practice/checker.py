@@ -8,6 +8,7 @@ import psycopg
 
 from recipes.core.system.problems import Problem
 from recipes.postgres.diagnosis.existing import diagnose_existing
+from recipes.postgres.diagnosis.model import Diagnosis
 from recipes.postgres.practice import database, outcomes
 from recipes.postgres.practice.fix import Fix, InvalidFix, read_fix, says_no_index_helps
 from recipes.postgres.practice.rows import difference, fetch_rows, is_ordered
@@ -22,7 +23,7 @@ from recipes.postgres.practice.target import (
 )
 from recipes.postgres.practice.templates import Case, make_case
 from recipes.postgres.server.connection import Connection, connect, failure, reason
-from recipes.postgres.sql.workload import queries_in
+from recipes.postgres.sql.workload import Query
 from recipes.review.practice.model import Exercise, Outcome, Topic
 
 
@@ -88,12 +89,7 @@ class QueryChecker:
                 return Outcome("rows_differ", "Your query returns other rows.", (differs,))
             measured = await trial.measure(self.target)
             if not self.target.is_fast(measured):
-                diagnosis = None
-                if trial.new_indexes:
-                    query = queries_in(trial.query, "Your query")[0]
-                    tried = await diagnose_existing(trial.fixed, query, list(trial.new_indexes))
-                    diagnosis = tried.diagnosis
-                missed = outcomes.too_slow(self.target, measured, diagnosis)
+                missed = outcomes.too_slow(self.target, measured, await trial.diagnose())
                 return replace(missed, judged=fix != Fix())
         if not self.target.is_small(measured):
             return outcomes.too_large(self.target, measured)
@@ -121,6 +117,16 @@ class _Trial:
     async def measure(self, target: Target | None) -> Comparison:
         runs = await measure((self.original, self.case.query), (self.fixed, self.query), target)
         return replace(runs, index_bytes=sum(self.new_indexes.values()))
+
+    async def diagnose(self) -> Diagnosis | None:
+        if not self.new_indexes:
+            return None
+        query = Query("Q1", "The query", self.query)
+        try:
+            tried = await diagnose_existing(self.fixed, query, list(self.new_indexes))
+        except Problem:  # the measured verdict stands without its cause
+            return None
+        return tried.diagnosis
 
     async def row_difference(self) -> str | None:
         found = await fetch_rows(self.fixed, self.query)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from recipes.postgres.diagnosis.model import Diagnosis
+from recipes.postgres.diagnosis.model import Cause, Diagnosis
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.units import counted, size
 from recipes.postgres.practice.target import Comparison, Target, time_ms, work
@@ -30,11 +30,10 @@ def too_slow(target: Target, measured: Comparison, diagnosis: Diagnosis | None) 
     else:
         read = f"{work(measured.after, target.unit):,} {target.unit}"
         headline = f"It reads {read}, and the target is at most {target.work:,}."
-    details = [diagnosis.full_text] if diagnosis else []
-    cause = diagnosis.cause if diagnosis else None
+    details = [diagnosis.full_text if diagnosis else _change(target, measured)]
+    cause = diagnosis.cause if diagnosis and diagnosis.cause is not Cause.UNKNOWN else None
     if cause is None:
         details.append(_slowest_step(measured.after))
-    details.append(_change(target, measured))
     return _measured("too_slow", headline, details, target, measured, cause)
 
 

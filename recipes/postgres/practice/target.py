@@ -18,6 +18,7 @@ Unit = Literal["pages", "rows"]
 
 ROUNDS = 3
 MOST_ROUNDS = 9
+VERY_SLOW_MS = 5000  # one such run is enough
 SPEEDUPS = (2, 3, 5, 10)
 CLEAR_GAIN = 10  # in pages; a reference fix that saves fewer is judged by rows
 SIZE_MARGIN = 4
@@ -100,7 +101,7 @@ async def measure(
         afters.append(await explain(*fixed, timeout_s=TIMEOUT_S))
         best = Comparison(min(befores, key=time_ms), min(afters, key=time_ms))
         in_doubt = target and target.reads_little(best.after) and not target.is_fast(best)
-        if rounds >= ROUNDS and not in_doubt:
+        if not in_doubt and (rounds >= ROUNDS or time_ms(best.after) > VERY_SLOW_MS):
             break
     return best
 
