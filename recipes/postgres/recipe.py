@@ -34,6 +34,7 @@ RECIPE = Recipe(
     export="recipes.postgres.export:TEMPLATE",
     demo="recipes.postgres.demo.scenarios:DEMO",
     practice="recipes.postgres.practice.topics:PRACTICE",
+    screens="console.tui.screens.postgres.body:PostgresBody",
     steps=(
         _step("start", "Start Postgres", outputs=lambda _: (task.START_LOG, task.READY_TIME)),
         _step("schema", "Load the schema", outputs=lambda _: (task.SCHEMA_LOG,)),

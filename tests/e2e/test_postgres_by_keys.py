@@ -29,15 +29,16 @@ async def test_from_an_empty_results_folder_to_full_marks(tmp_path, monkeypatch)
         await press(pilot, "enter", "Must show")
         await answer(pilot, "a", "Step 6 of 10")
 
-        await press(pilot, "enter", "Move to the node")
+        await press(pilot, "enter", "Which node takes")
+        await answer(pilot, "p", "Move to the node")
         await answer(pilot, "enter", "That node has only")
         await answer(pilot, "up b enter", 'CREATE INDEX ON fleet."Trip" ()')
-        await answer(pilot, "b i k e enter", "the planner ignores it")
+        await answer(pilot, "b i k e enter", "✗ ignored")
         await answer(pilot, "backspace " * 4 + " ".join("from_dock") + " enter", "enter accepts")
         await answer(pilot, "enter", "✓ Q1")
         for query in ("Q2", "Q3", "Q4", "Q5"):
-            for level in (1, 2, 3):
-                await answer(pilot, "h", f"Hint {level} of 3")
+            for level in (1, 2, 3, 4, 5):
+                await answer(pilot, "ctrl+g", f"Hint {level} of 5")
             await answer(pilot, "enter", "enter accepts")
             await answer(pilot, "enter", "Step 7 of 10" if query == "Q5" else f"✓ {query}")
 

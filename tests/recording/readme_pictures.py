@@ -47,11 +47,11 @@ async def record(job):
             await press(pilot, "enter", f"Step {number} of 10")
         await keep()
         await shoot("Step 6 of 10")
-        await press(pilot, "enter", "Move to the node")
+        await press(pilot, "enter", "Which node takes")
         await keep()
         for query in ("Q1", "Q2", "Q3", "Q4", "Q5"):
-            for level in (1, 2, 3):
-                await answer(pilot, "h", f"Hint {level} of 3")
+            for level in (1, 2, 3, 4, 5):
+                await answer(pilot, "ctrl+g", f"Hint {level} of 5")
             await answer(pilot, "enter", "enter accepts")
             if query == "Q2":
                 await pilot.press("home")

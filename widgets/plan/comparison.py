@@ -25,33 +25,34 @@ class PlanComparison(Vertical):
     }
     """
 
-    def __init__(self, before: Plan, after: Plan) -> None:
+    def __init__(self, before: Plan, after: Plan, helped: bool | None = None) -> None:
         super().__init__()
         self._summary = TextBlock()
         self.trees = (PlanTree(), PlanTree())
         self.trees[0].border_title, self.trees[1].border_title = "Before", "After"
-        self._first_plans = (before, after)
+        self._first = (before, after, helped)
 
     def compose(self) -> ComposeResult:
         yield self._summary
         yield Horizontal(*self.trees)
 
     def on_mount(self) -> None:
-        self.show(*self._first_plans)
+        self.show(*self._first)
 
-    def show(self, before: Plan, after: Plan) -> None:
+    def show(self, before: Plan, after: Plan, helped: bool | None = None) -> None:
+        """`helped` sets the mark, where more than the two times decides it."""
         scale_ms = max(before.total_ms or 0, after.total_ms or 0)
         for tree, plan in zip(self.trees, (before, after), strict=True):
             tree.show(plan, scale_ms=scale_ms)
-        self._summary.update(_summary(before, after))
+        self._summary.update(_summary(before, after, helped))
 
 
-def _summary(before: Plan, after: Plan) -> Content:
+def _summary(before: Plan, after: Plan, helped: bool | None) -> Content:
     ratio = speedup(before, after) or 1
     mark, colour = "=", "$text"
-    if ratio >= SAME:
+    if helped or (helped is None and ratio >= SAME):
         mark, colour = "✓", "$text-success"
-    elif ratio <= 1 / SAME:
+    elif helped is False or ratio <= 1 / SAME:
         mark, colour = "✗", "$text-error"
     changed = changes(before, after)
     first = Content.styled(f"{mark} {verdict(before, after)}", f"bold {colour}")

@@ -11,6 +11,7 @@ from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.plans.rows import facts, title
 from recipes.postgres.plans.units import duration, printable
 from recipes.postgres.plans.warnings import PlanWarning
+from recipes.postgres.teaching.plan_help import what_it_does
 from widgets.common.text_block import TextBlock
 
 # The title and the lines under it already say these.
@@ -42,6 +43,7 @@ class NodeDetails(VerticalScroll):
             if text := _format_value(value):
                 name = printable(key[:100])
                 lines.append(Content.assemble((f"{name}: ", "$foreground 65%"), printable(text)))
+        lines += [Content(), Content.styled(what_it_does(node), "$foreground 65%")]
         self.query_one(TextBlock).update(Content("\n").join(lines))
         self.scroll_home(animate=False)
 

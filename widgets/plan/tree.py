@@ -12,11 +12,19 @@ from textual.strip import Strip
 
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.plans.rows import PALETTE, Layout, Row, facts, tree_rows
+from recipes.postgres.plans.units import duration
 from recipes.postgres.plans.warnings import PlanWarning, node_warnings
 from widgets.common.keys import bindings
 
 EMPTY = "No plan yet. Capture one to see it here."
 PINNED_FROM = 5  # rows of height; below that, the nodes need every line
+LOOP_TIME_WIDTH = 10
+
+
+class _Untimed(Plan):
+    """The same nodes, laid out with no bars and with none in bold."""
+
+    bottleneck = None
 
 
 class PlanTree(ScrollView, can_focus=True):
@@ -52,6 +60,7 @@ class PlanTree(ScrollView, can_focus=True):
     def __init__(self, plan: Plan | None = None) -> None:
         super().__init__()
         self.selected: Node | None = None
+        self._hide_times = self._hide_remarks = False
         self._set_plan(plan, None, None)
 
     def show(
@@ -62,6 +71,18 @@ class PlanTree(ScrollView, can_focus=True):
         if self.is_attached:
             self.scroll_to(y=0, animate=False, immediate=True)
             self._cursor_moved()
+
+    def conceal(self, *, times: bool, remarks: bool) -> None:
+        """Hide what answers a question. Own times give way to those that EXPLAIN prints."""
+        if (times, remarks) != (self._hide_times, self._hide_remarks):
+            self._hide_times, self._hide_remarks = times, remarks
+            self._set_plan(self.plan, self.selected, self._scale_ms)
+            if self.is_attached:
+                self.call_after_refresh(self._reveal)
+                self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not {"slowest": self._hide_times, "remark": self._hide_remarks}.get(action)
 
     def select(self, node: Node) -> None:
         """Put the cursor on a node, unfolding whatever hides it."""
@@ -77,7 +98,9 @@ class PlanTree(ScrollView, can_focus=True):
 
     def _set_plan(self, plan: Plan | None, select: Node | None, scale_ms: float | None) -> None:
         self.plan = plan
-        self.remarks: dict[Node, list[PlanWarning]] = node_warnings(plan) if plan else {}
+        self.remarks: dict[Node, list[PlanWarning]] = (
+            node_warnings(plan) if plan and not self._hide_remarks else {}
+        )
         nodes = plan.nodes if plan else []
         self._parents = {child: node for node in nodes for child in node.children}
         self.selected = select if select in self._parents else plan.root if plan else None
@@ -102,7 +125,11 @@ class PlanTree(ScrollView, can_focus=True):
         # Always a cell for the cursor and one for the scrollbar, so that columns never shift.
         width = max(1, self.content_size.width - 2)
         if self.plan and width not in self._layouts:
-            self._layouts = {width: Layout(self.plan, width, self._scale_ms)}
+            if self._hide_times:
+                layout = Layout(_Untimed(self.plan.root), max(1, width - LOOP_TIME_WIDTH))
+            else:
+                layout = Layout(self.plan, width, self._scale_ms)
+            self._layouts = {width: layout}
         return self._layouts.get(width)
 
     def _pinned(self) -> tuple[int, int]:
@@ -152,11 +179,16 @@ class PlanTree(ScrollView, can_focus=True):
             line = Text(EMPTY if y == 0 else "", palette["muted"])
         elif heading and y == 0:
             line = layout.heading(palette)
+            if self._hide_times:
+                line.append("time/loop".rjust(LOOP_TIME_WIDTH))
         elif footing and y == self.content_size.height - 1 and self.selected:
             line = Text(facts(self.selected, self.content_size.width - 2), palette["muted"])
             line.truncate(self.content_size.width - 2, overflow="ellipsis")
         elif row := self._row_at(y):
             line = layout.line(row, palette)
+            if self._hide_times and not row.remark:
+                ms = row.node.figure("Actual Total Time")
+                line.append((duration(ms) if ms is not None else "").rjust(LOOP_TIME_WIDTH))
             if row.node is self.selected and not row.remark:
                 mark = "›"
                 base += Style(bgcolor=self.get_component_rich_style("plan-tree--cursor").bgcolor)
@@ -220,6 +252,12 @@ class PlanTree(ScrollView, can_focus=True):
             self.select(next(node for node in onward if node in self.remarks))
         elif self.plan:
             self.notify("No node has a remark.")
+
+    def action_explain(self) -> None:
+        from widgets.plan.help import NodeHelpScreen
+
+        if self.plan and self.selected:
+            self.app.push_screen(NodeHelpScreen(self.plan, self.selected, self._hide_times))
 
     def action_choose(self) -> None:
         if self.selected:

@@ -17,7 +17,7 @@ class Transcript(RichLog):
     DEFAULT_CSS = """
     Transcript {
         overflow: scroll scroll; background: transparent; scrollbar-size: 1 1;
-        scrollbar-background: $background;
+        scrollbar-background: $background; scrollbar-corner-color: $background;
     }
     Transcript:focus { background-tint: transparent; }
     """

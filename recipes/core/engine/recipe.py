@@ -93,6 +93,8 @@ class Recipe:
     """Keep the console's state out of the workspace, in the user's state folder."""
     practice: str = ""
     """`module:NAME` of a `Practice`, for the `practice` command."""
+    screens: str = ""
+    """`module:NAME` of a `RecipeBody`, whose keys open the recipe's own screens in the console."""
 
     def __post_init__(self) -> None:
         if self.grade is _no_grader and self.rubric:

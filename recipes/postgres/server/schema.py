@@ -72,6 +72,13 @@ async def quoted_table_names(dsn: str) -> dict[str, str]:
         return {name: spelling async for name, spelling in rows}
 
 
+async def column_names(dsn: str) -> dict[str, list[str]]:
+    """The columns of each table, by its bare name."""
+    async with database.connect(dsn) as connection:
+        rows = await connection.execute(assets.text("sql/table_columns.sql").encode())
+        return {name: columns async for name, columns in rows}
+
+
 async def _keeps_existing_tables(run: Run, own: ExternalServer) -> bool:
     options = (
         Option("load", "Load the schema file", f"Runs {task.SCHEMA_FILE} there."),

@@ -14,10 +14,11 @@ async def perform(run: Run) -> None:
     await measure.measure(run, dsn, OPTIMIZED)
     comparison = Comparison.of(run.workspace)
     for each in comparison.changes:
-        run.say(
-            f"{each.query.id}: {each.before_ms:,.1f} ms → {each.after_ms:,.1f} ms",
-            "good" if each.gain > 0 else "warning",
-        )
+        if run.hands_free:
+            times = f"{each.before_ms:,.1f} ms → {each.after_ms:,.1f} ms"
+            run.say(f"{each.query.id}: {times}", "good" if each.gain > 0 else "warning")
+        else:
+            run.say(f"{each.query.id}: {each.outcome}", "good" if each.helped else "warning")
     await run.ask(comparison)
 
 

@@ -3,6 +3,7 @@
 from recipes.core.engine.questions import Prose
 from recipes.core.engine.run import Run
 from recipes.core.system.files import MB, read_text
+from recipes.core.system.keys import key_name
 from recipes.postgres import deliverables as task
 from recipes.postgres.steps.support import report_text
 from recipes.postgres.steps.support.comparison import Comparison
@@ -36,6 +37,7 @@ async def perform(run: Run) -> None:
     run.save({task.REPORT: text}, "hint" if from_figures and not run.hands_free else None)
     if not run.hands_free:
         question.draft(run.workspace).unlink(missing_ok=True)
+        run.say(f"{key_name('postgres.debrief')} opens the debrief.")
 
 
 def shell(run: Run) -> str:

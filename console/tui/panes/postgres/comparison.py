@@ -20,7 +20,7 @@ class ComparisonPane(Pane[Comparison]):
     def compose(self) -> ComposeResult:
         first = self.question.changes[0]
         yield TabLine()
-        yield PlanComparison(first.before, first.after)
+        yield PlanComparison(first.before, first.after, first.helped)
 
     def draw(self) -> None:
         changes = self.question.changes
@@ -33,7 +33,7 @@ class ComparisonPane(Pane[Comparison]):
     def action_turn(self, by: int) -> None:
         self._index = (self._index + by) % len(self.question.changes)
         change = self.question.changes[self._index]
-        self.query_one(PlanComparison).show(change.before, change.after)
+        self.query_one(PlanComparison).show(change.before, change.after, change.helped)
         self.draw()
 
     def action_done(self) -> None:
@@ -43,6 +43,4 @@ class ComparisonPane(Pane[Comparison]):
 def _label(change: Change) -> Content:
     factor = change.before_ms / max(change.after_ms, 0.001)
     times = f"{factor:,.0f}×" if factor >= 10 else f"{factor:.1f}×"
-    return (
-        mark("pass" if change.new_scans and factor > 1 else "fail") + f" {change.query.id} {times}"
-    )
+    return mark("pass" if change.helped else "fail") + f" {change.query.id} {times}"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from textual.containers import Horizontal
 from textual.content import Content
 from textual.screen import Screen
 
@@ -10,6 +11,7 @@ from console.tui.workers import WorkerOwner
 from recipes.core.system.keys import key_name
 from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
+from widgets.common.text_block import TextBlock
 from widgets.steps.progress_line import ProgressLine
 from widgets.steps.step_card import StepCard
 
@@ -19,6 +21,31 @@ TAB_TITLES = {
     "console.current_step": "Current step",
     "console.checklist": "Checklist",
 }
+
+
+class ScoreWarning(TextBlock):
+    """A line under the score, for work that earns it without helping."""
+
+    DEFAULT_CSS = """
+    ScoreWarning {
+        display: none; height: 1; padding: 0 1; background: $panel; color: $text-warning;
+        text-align: right; text-wrap: nowrap; text-overflow: ellipsis;
+    }
+    """
+
+    def show(self, text: str) -> None:
+        self.display = bool(text)
+        self.update(f"! {text}")
+
+
+class RecipeBody(Horizontal, WorkerOwner):
+    """Holds the three panes. A recipe's subclass binds the keys that open its own screens."""
+
+    def score_changed(self) -> None:
+        """The workspace was scored again."""
+
+    def start_over(self) -> None:
+        """The workspace was reset."""
 
 
 class PanedScreen(Screen[None], WorkerOwner):

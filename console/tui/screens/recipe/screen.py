@@ -2,14 +2,15 @@
 
 import asyncio
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, cast
 
 from textual import on, work
 from textual.app import ComposeResult, SystemCommand
-from textual.containers import Horizontal, Vertical
+from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import OptionList
 
@@ -24,7 +25,7 @@ from console.tui.messages import (
 )
 from console.tui.panes.base import Pane, pane_for
 from console.tui.score_watcher import ScoreWatcher
-from console.tui.screens.recipe.layout import PanedScreen
+from console.tui.screens.recipe.layout import PanedScreen, RecipeBody, ScoreWarning
 from recipes.core.engine.events import Ended, Interim, Output, Progress, Saved
 from recipes.core.engine.recipe import Job, Step
 from recipes.core.engine.services import ServiceState
@@ -74,13 +75,15 @@ class RecipeScreen(PanedScreen):
         self._has_selected = False
         self._enabled: list[bool] = []
         self._shells: dict[str, str] = {}
+        self._when_prepared: Callable[[], object] | None = None
         cleanup.callback(self._clock.save)
         cleanup.callback(self._score_watcher.stop)
 
     def compose(self) -> ComposeResult:
         yield StatusBar(self.job.recipe.title, self.job.recipe.time_limit_s)
+        yield ScoreWarning()
         yield TabLine(id="tabs")
-        with Horizontal():
+        with resolve_name(self.job.recipe.screens)() if self.job.recipe.screens else RecipeBody():
             yield StepList(id="steps")
             with Vertical(id="work", classes="-front"):
                 with Vertical(id="step"):
@@ -180,16 +183,26 @@ class RecipeScreen(PanedScreen):
 
     def _run(self, step: Step) -> None:
         if self.running and self.running is not step:
-            self._notify_running(self.running)
+            self.notify_running(self.running)
         elif not self.running:
             self.running = step
             self.problems.pop(step.id, None)
             self.query_one(ProgressLine).show(Progress(step.title))
             self.engine_thread.perform(step)
-            self._select(self.job.recipe.steps.index(step))
+            self._select(self._index_of(step))
         self.action_tab("work")
 
-    def _notify_running(self, step: Step) -> None:
+    def prepare(self, step: Step, then: Callable[[], object]) -> None:
+        """Run a step that is not in the recipe's list, and call `then` if it finishes."""
+        if not self.running:
+            self._when_prepared = then
+        self._run(step)
+
+    def _index_of(self, step: Step) -> int:
+        steps = self.job.recipe.steps
+        return steps.index(step) if step in steps else self._index
+
+    def notify_running(self, step: Step) -> None:
         self.notify(
             f"{step.title} is running. {key_name('console.cancel')} cancels it.", markup=False
         )
@@ -216,10 +229,15 @@ class RecipeScreen(PanedScreen):
         self.running = None
         self.query_one(ProgressLine).show(None)
         await self._set_pane(None)
-        if ended.problem:
+        then, self._when_prepared = self._when_prepared, None
+        if then and ended.outcome == "finished":
+            then()
+        elif ended.problem:
+            if then:
+                self.notify(str(ended.problem), severity="error", markup=False)
             self.problems[ended.step.id] = ended.problem
             self._log(Output(ended.problem.cause, "warning"))
-            self._select(self.job.recipe.steps.index(ended.step))
+            self._select(self._index_of(ended.step))
         elif ended.outcome == "cancelled":
             self._log(Output(f"{ended.step.title}: cancelled.", "warning"))
         elif ended.step is self.step:
@@ -254,6 +272,8 @@ class RecipeScreen(PanedScreen):
     def on_score_changed(self, message: ScoreChanged) -> None:
         self.query_one(StatusBar).show_score(message.card)
         self.query_one(Checklist).show(message.card)
+        for body in self.query(RecipeBody):
+            body.score_changed()
 
     def on_status_changed(self, message: StatusChanged) -> None:
         was, self.statuses = self.statuses, message.statuses
@@ -280,7 +300,7 @@ class RecipeScreen(PanedScreen):
         steps.show(self.statuses, self.running.id if self.running else "", self.problems)
         steps.highlighted = self._index
         shown = self.running if self.running and self.pane else self.step
-        number = self.job.recipe.steps.index(shown) + 1
+        number = self._index_of(shown) + 1
         title = f"Step {number} of {len(self.statuses)} · {shown.title}"
         self.query_one("#step").border_title = Content(title)
         self.query_one(StepCard).show(
@@ -339,12 +359,14 @@ class RecipeScreen(PanedScreen):
         from console.tui.screens.recipe.reset import offer_reset
 
         if self.running:
-            self._notify_running(self.running)
+            self.notify_running(self.running)
         else:
             offer_reset(self.app, self.job.workspace, self._start_over)
 
     def _start_over(self) -> None:
         self._clock.reset()
+        for body in self.query(RecipeBody):
+            body.start_over()
         self.engine_thread.stop_services()
         self._log(
             Output(f"Reset. {key_name('console.files')} lists and restores the files.", "good")

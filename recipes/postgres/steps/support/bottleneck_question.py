@@ -1,119 +1,127 @@
-"""Finding one query's bottleneck: the question, the hints, and the entry that results."""
+"""Finding one query's bottleneck: the question, and the entry that results."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from recipes.core.engine.questions import Question
+from recipes.core.workspace.workspace import Workspace
 from recipes.postgres import deliverables as task
+from recipes.postgres.diagnosis.model import Trial, Verdict
 from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.plans.units import duration
 from recipes.postgres.saved_results import Entry
+from recipes.postgres.sql.script import split_script
 from recipes.postgres.sql.workload import Query
+from recipes.postgres.steps.support import learning
 from recipes.postgres.steps.support.comparison import new_index_scans
-
-LAST_HINT = 3
-CONDITIONS = ("Filter", "Join Filter", "Hash Cond", "Merge Cond", "Recheck Cond", "Index Cond")
-
-
-@dataclass(frozen=True)
-class IndexAttempt:
-    typed: str
-    ddl: str
-    plan: Plan
-    after_ms: float
-    size_bytes: int
-    used: bool
+from recipes.postgres.teaching.hints import Hint
+from recipes.postgres.teaching.record import Proposal
 
 
 @dataclass(frozen=True)
-class QueryDiagnosis:
+class Case:
+    """One query, and the work on it so far."""
+
     query: Query
     plan: Plan
     entry: Entry | None = None
-    hints: int = 0
-    hint: str = ""
-    proposal: str = ""
-    """The index that the last hint proposed."""
-    tried: IndexAttempt | None = None
+    hints: tuple[Hint, ...] = ()
+    trials: tuple[Trial, ...] = ()
+    proposal: Proposal | None = None
+    """It is shown only as the last hint."""
+    earlier_trials: int = 0
+    """How many date from before this run of the step. The database may have changed since."""
+
+    @property
+    def accepted_ddl(self) -> str:
+        return str((self.entry or {}).get("proposed_index_ddl") or "")
+
+    def trial_of(self, typed: str, *, fresh: bool = False) -> Trial | None:
+        """The latest trial of this text; with `fresh`, only one from this run of the step."""
+        trials, ddl = self.trials[self.earlier_trials if fresh else 0 :], bare_ddl(typed)
+        return next((each for each in reversed(trials) if each.ddl == ddl), None)
 
 
 @dataclass(frozen=True)
 class BottleneckAction:
-    action: Literal["try", "accept", "hint", "advise", "done"]
+    action: Literal["try", "accept", "skip", "hint", "advise", "done"]
+    """To skip is to accept no index, unless one would help."""
     query: str = ""
     node: Node | None = None
     ddl: str = ""
     """Accepting none records that no index helps this query."""
+    level: int = 0
+    """Of the hint."""
 
 
 @dataclass(frozen=True)
 class FindBottleneck(Question[BottleneckAction]):
     pane = "console.tui.panes.postgres.bottleneck:BottleneckPane"
 
-    cases: tuple[QueryDiagnosis, ...]
+    cases: tuple[Case, ...]
     tables: Mapping[str, str]
     """How SQL spells each table that a plan names."""
     current: str
     last: BottleneckAction | None = None
     error: str = ""
+    doubt: str = ""
+    """Why the query was not skipped."""
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By table."""
 
     def autopilot(self) -> BottleneckAction:
         return BottleneckAction("done" if self.last else "advise")
 
-    def ddl_template(self, node: Node) -> str:
-        """The start of an index on the node's table, for the operator to finish."""
-        return f"CREATE INDEX ON {self.tables.get(node.table or '', '')} ()"
+    def ddl_template(self, table: str | None) -> str:
+        """The start of an index, for the operator to finish."""
+        return f"CREATE INDEX ON {self.tables.get(table or '', '')} ()"
 
 
-def general_hint(plan: Plan) -> str:
-    """Where to look, without naming the node."""
-    node = plan.bottleneck
-    start = "Find the longest bar: that is time spent in a node itself."
-    if node and (node.loops or 0) > node.processes:
-        return f"{start} Something here runs {node.loops:,} times over."
-    if node and node.rows_discarded > (node.rows_kept or 0):
-        return f"{start} Something here throws away most of the rows that it reads."
-    return start
+def load_case(workspace: Workspace, query: Query, plan: Plan, entry: Entry | None) -> Case:
+    record = learning.record(workspace, query)
+    trials = record.trials()
+    return Case(query, plan, entry, record.hints(), trials, record.proposal(), len(trials))
 
 
-def conditions(node: Node) -> list[str]:
-    """What the node tests or sorts by, which is what an index could answer."""
-    found = [str(node.details[key]) for key in CONDITIONS if key in node.details]
-    if isinstance(keys := node.details.get("Sort Key"), list):
-        found.append("ORDER BY " + ", ".join(map(str, keys)))
-    return found
+def bare_ddl(typed: str) -> str:
+    """The statements without the comments, spaces and semicolons around them."""
+    return "; ".join(typed[e.start : e.end] for e in split_script(typed) if not e.is_comment)
 
 
-def node_hint(plan: Plan) -> str:
-    """The node, and the condition that an index could answer."""
-    node = plan.bottleneck or plan.root
-    above = (each for each in reversed(plan.nodes) if node in each.walk())
-    condition = next((found for each in (*node.walk(), *above) for found in conditions(each)), "")
-    asked = f" Which index would answer {condition}?" if condition else ""
-    return f"{node.label} takes {plan.share(node) or 0:.0%} of the time.{asked}"
+def missed_gain(case: Case) -> str:
+    """What an index is known to do for the query, without naming it; empty if none helps."""
+    helping = [each for each in case.trials if each.diagnosis.verdict is Verdict.HELPS]
+    best: Trial | Proposal | None = min(helping, key=lambda t: t.after_ms or 0, default=None)
+    who = "an index that you tried"
+    if not best and case.proposal and case.proposal.ddl:
+        best, who = case.proposal, "the advisor found an index that"
+    if not best:
+        return ""
+    if best.before_ms is None or best.after_ms is None:
+        return f"{who} lowers its estimated cost"
+    return f"{who} takes it from {duration(best.before_ms)} to {duration(best.after_ms)}"
 
 
-def minor_node_warning(plan: Plan, node: Node | None) -> str:
-    """For an operator who has picked a node that hardly matters."""
-    own, most = ((each and plan.share(each)) or 0 for each in (node, plan.bottleneck))
-    if node and own < most / 4:
-        return f"! That node has only {own:.0%} of the time: ↑ goes back to the plan."
-    return ""
+def is_minor_node(plan: Plan, node: Node) -> bool:
+    most = plan.share(plan.bottleneck) if plan.bottleneck else 0
+    return (plan.share(node) or 0) < (most or 0) / 4
 
 
-def entry_node(case: QueryDiagnosis) -> Node | None:
+def entry_node(case: Case) -> Node | None:
     """The node that the query's entry describes."""
     fields = ("bottleneck_node_type", "bottleneck_table", "actual_rows_observed")
     written = tuple((case.entry or {}).get(field) for field in fields)
-    return next((node for node in case.plan.nodes if _node_fields(case, node) == written), None)
+    matching = [node for node in case.plan.nodes if _node_fields(case, node) == written]
+    return max(matching, key=lambda node: node.exclusive_ms or 0, default=None)
 
 
-def _node_fields(case: QueryDiagnosis, node: Node) -> tuple[str, str | None, int]:
+def _node_fields(case: Case, node: Node) -> tuple[str, str | None, int]:
     kind = node.node_type if node.node_type in task.BOTTLENECK_TYPES else "Other"
     return kind, node.table or case.plan.root.table, round(node.actual_rows or 0)
 
 
-def entry(case: QueryDiagnosis, node: Node, screenshot: str, ddl: str, after: Plan | None) -> Entry:
+def entry(case: Case, node: Node, screenshot: str, ddl: str, after: Plan | None) -> Entry:
     """The eight fields, each from the evidence."""
     scans = new_index_scans(case.plan, after) if after and ddl else []
     expected = scans[0].node_type.replace("Bitmap Index", "Bitmap Heap") if scans else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from recipes.core.engine.questions import Question
 from recipes.core.workspace.workspace import Workspace
 from recipes.postgres import deliverables as task
+from recipes.postgres.plans.comparison import SAME, verdict
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.saved_results import plans, queries
 from recipes.postgres.sql.workload import Query
@@ -32,6 +33,16 @@ class Change:
     @property
     def new_scans(self) -> list[Node]:
         return new_index_scans(self.before, self.after)
+
+    @property
+    def helped(self) -> bool:
+        """It uses a new index, and is faster by more than two runs of one plan differ."""
+        return bool(self.new_scans) and self.before_ms >= SAME * self.after_ms
+
+    @property
+    def outcome(self) -> str:
+        unused = "" if self.new_scans else ", with no new index in its plan"
+        return verdict(self.before, self.after) + unused
 
 
 @dataclass(frozen=True)

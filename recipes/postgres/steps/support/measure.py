@@ -26,6 +26,8 @@ async def measure(run: Run, dsn: str, round: task.Round) -> None:
     timeout_s = run.options.get("timeout") or TIMEOUT_S
     plans: dict[str, Plan] = {}
     failures = []
+    # A later step asks the operator to find the slow node.
+    name_node = run.hands_free or round is not task.BASELINE
     async with database.connect(dsn) as connection:
         tools = {"Postgres": connection.info.parameter_status("server_version") or ""}
         for query in run.progress(
@@ -42,7 +44,7 @@ async def measure(run: Run, dsn: str, round: task.Round) -> None:
                 run.say(failures[-1].cause, "warning")
                 continue
             plans[query.id] = plan
-            worst = f", most in {plan.bottleneck.label}" if plan.bottleneck else ""
+            worst = f", most in {plan.bottleneck.label}" if plan.bottleneck and name_node else ""
             run.say(f"{query.id}: {plan.execution_time_ms:,.1f} ms{worst}")
     files = {round.plan(id): plan.raw + "\n" for id, plan in plans.items()}
     rows = [f"{id},{plan.execution_time_ms},{plan.planning_time_ms}" for id, plan in plans.items()]

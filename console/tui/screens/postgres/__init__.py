@@ -1,0 +1,1 @@
+"""The Postgres recipe's own screens."""
