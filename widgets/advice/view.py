@@ -25,11 +25,11 @@ class AdviceView(Container):
     DEFAULT_CSS = """
     AdviceView {
         layout: grid; grid-size: 1 4; grid-rows: 6fr 7fr 5fr 3;
-        & > QueryList, & > CandidateList, & > PlanTree {
+        & > Rows.-textual-compact, & > PlanTree {
             height: 100%; max-height: 100%; padding: 0;
             border: round $foreground 25% !important; border-title-color: $text-muted;
         }
-        & > QueryList:focus, & > CandidateList:focus, & > PlanTree:focus {
+        & > Rows.-textual-compact:focus, & > PlanTree:focus {
             border: round $primary !important;
             border-title-color: $text-primary; border-title-style: bold;
         }
@@ -146,7 +146,8 @@ class AdviceView(Container):
         candidate = self.selected_candidate
         self.set_class(candidate in self._own, "-diagnosis")
         if candidate and candidate in self._own:
-            overall = f"\n{candidate.verdict}" if len(self._own[candidate]) > 1 else ""
+            several = len(self._own[candidate]) > 1 and candidate.effects
+            overall = f"\n{candidate.verdict}" if several else ""
             self._details.update(explanation(self._trial_of(candidate)) + Content(overall))
             return
         if candidate:

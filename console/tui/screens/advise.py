@@ -60,7 +60,7 @@ class AttemptsScreen(Screen[None]):
     DEFAULT_CSS = """
     AttemptsScreen {
         & > #title { padding: 0 1; background: $panel; text-style: bold; }
-        & > AttemptTable { height: auto; max-height: 55%; border: round $primary !important; }
+        & > AttemptTable.-textual-compact { max-height: 60%; border: round $primary !important; }
         & > VerticalScroll { height: 1fr; padding: 0 1; scrollbar-size-vertical: 1; }
     }
     """

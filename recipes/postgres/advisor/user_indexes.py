@@ -183,6 +183,8 @@ async def _build(trial: Session, statements: Sequence[IndexStatement]) -> list[B
             fix = error.diag.message_hint or "Correct the statement, and try again."
             if isinstance(error, psycopg.errors.LockNotAvailable):
                 fix = "Another session is using the table. Retry when it is done."
+            elif isinstance(error, psycopg.errors.InsufficientPrivilege):
+                fix = "Connect as the table's owner, with the right to create in its schema."
             cause = f"The index on {statement.table} can't be {trials.verb}: {reason(error)}."
             raise Problem(cause, fix) from error
         if not index:

@@ -100,7 +100,8 @@ async def _alternate(
 def _is_settled(pairs: list[Pair], out_of_time: bool) -> bool:
     """The fewer the pairs, the further from a tie all of them must be."""
     if len(pairs) < 3:
-        return out_of_time and max(map(_ratio, pairs), default=1) < 0.2
+        agree = len(pairs) == 2 and verdict_of(pairs[:1]) is verdict_of(pairs[1:])
+        return out_of_time and (agree or max(map(_ratio, pairs), default=1) < 0.2)
     margin = 3 if len(pairs) < 5 else 1.6
     ratios = [_ratio(pair) for pair in pairs]
     return out_of_time or max(ratios) < 1 / margin or min(ratios) > margin

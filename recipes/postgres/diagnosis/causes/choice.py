@@ -41,7 +41,11 @@ async def finding_for(case: Case) -> Finding:
 
 async def _rows_after(case: Case, flaw: Flaw) -> float:
     rows = await case.rows(flaw.terms)
-    return min(rows, flaw.limit or rows)
+    if not flaw.limit:
+        return rows
+    # An index in the sort's order is narrowed by the equalities alone; the rest is a filter.
+    entries = await case.rows([term for term in flaw.terms if term.is_equality])
+    return min(rows, flaw.limit * entries / max(rows, 1))
 
 
 async def _rows_now(case: Case, fit: Fit) -> float:
@@ -86,6 +90,10 @@ async def _with_figures(case: Case, fit: Fit, flaw: Flaw, repaired: float) -> Fi
     if flaw.terms == fit.bound or not all(term.sql for term in flaw.terms):
         return finding
     figures = f"{repaired:,.0f} of {counted(total, 'row')} match"
+    if len(flaw.terms) < len(case.usage.terms):
+        figures += f" {listed(flaw.terms)}"
+    if not case.table.counts_exactly:
+        figures = f"About {figures}"
     if repaired > MOST * total:
         figures = f"Also, {percent(repaired, total)} of rows match, so no index may pay"
     elif fit.bound:
@@ -107,6 +115,8 @@ def _sound(case: Case, fit: Fit) -> Finding:
         jobs.append(f"holds only the rows with {shown(case.index.predicate)}")
     if fit.order and fit.sorts_fully and fit.order.limit:
         jobs.append(f"has the order for {fit.order.shown}")
+    elif fit.order and fit.order.limit:
+        jobs.append(f"has the start of {fit.order.shown}, which leaves only ties to sort")
     if any(node.node_type == "Index Only Scan" for node in case.nodes):
         jobs.append("holds every column that is needed")
     text = f"The index {', and '.join(jobs)}." if jobs else ""

@@ -40,6 +40,9 @@ async def fit_of(case: Case) -> Fit:
         given = await keys_in_order(case, order, fit.bound)
         if given and not fit.order:
             fit.order, fit.sorts_fully = order, given == len(order.keys)
+        in_keys = any(order.columns & key.columns for key in case.index.keys)
+        if fit.bound and (order.is_grouping or not in_keys):
+            continue  # the index is there for the search, and holds these columns to be read
         if finding := await order_mismatch(case, order, given):
             fit.flaws.append(Flaw(finding, fit.bound, order.limit))
     return fit
@@ -116,7 +119,8 @@ def _not_leading(case: Case, served: dict[IndexKey, list[Term]], needed: IndexKe
             f"{gap.shown} before {needed.shown}, so the matches are spread over "
             f"{'the whole index' if first else 'all that the keys before it leave'}."
         )
-        if case.nodes and first:
+        skips = any((n.figure("Index Searches") or 0) > (n.loops or 1) for n in case.nodes)
+        if case.nodes and first and not skips:
             text += " Postgres uses it by reading all of it."
     return Finding(Cause.NOT_LEADING, text, COLUMN_ORDER)
 

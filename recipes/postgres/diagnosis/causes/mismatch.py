@@ -6,15 +6,18 @@ from postgast import pg_query_pb2 as pb
 
 from recipes.postgres.diagnosis.causes.case import Case
 from recipes.postgres.diagnosis.evidence.definition import IndexKey
-from recipes.postgres.diagnosis.evidence.terms import Term, shown
+from recipes.postgres.diagnosis.evidence.terms import Term, shown, stand_in
+from recipes.postgres.diagnosis.evidence.usage import has_call
 from recipes.postgres.diagnosis.model import Cause, Finding
 from recipes.postgres.sql.expressions import last_name, to_sql, uncast
 
 PATTERNS = ("LIKE", "ILIKE", "~", "~*", "^@", "LIKE ANY", "ILIKE ANY")
 NEGATIONS = ("<>", "NOT", "NOT IN", "NOT LIKE", "NOT ILIKE", "!~", "!~*", "IS DISTINCT FROM")
+COMPARISONS = ("=", "<", "<=", ">", ">=")
 JSON_PATHS = ("->", "->>", "#>", "#>>")
 METHODS = {"btree": "A b-tree", "gin": "A GIN index", "gist": "A GiST index"}
 TYPE_NAMES = {"int2": "smallint", "int4": "integer", "int8": "bigint", "float8": "double precision"}
+ONE_COLLATION = "Think of using one collation in both."
 TRIGRAMS = "Think of a kind of index that holds pieces of the text: see the pg_trgm extension."
 
 
@@ -39,7 +42,7 @@ async def mismatch(case: Case, key: IndexKey, term: Term) -> Finding:
             f"{term.shown}.",
             "Think of asking by containment, or of indexing the one value that is taken out.",
         )
-    return difference or await _operator(case, key, term)
+    return difference or await _other_value(case, key, term) or await _operator(case, key, term)
 
 
 async def value_mismatch(case: Case, key: IndexKey, value: pb.Node, where: str) -> Finding | None:
@@ -52,19 +55,23 @@ async def value_mismatch(case: Case, key: IndexKey, value: pb.Node, where: str) 
         if not value.HasField("type_cast"):
             text = f"The index holds {to_sql(key.node)}, but {where} uses the value uncast."
             return Finding(Cause.CAST, text, "Think of which type the query compares.")
-        target = last_name(value.type_cast.type_name.names)
-        return Finding(
-            Cause.CAST,
-            f"For {where}, every row's {shown(uncast(value))} is first cast to "
-            f"{TYPE_NAMES.get(target, target)}, and the index holds the values before that cast.",
-            "Think of giving the other side the column's own type, so that the column stands "
-            "bare. Postgres adds a cast by itself when the two types differ.",
-        )
+        return _cast(value, where)
     return Finding(
         Cause.EXPRESSION,
         f"The query uses {shown(value)}, but the index holds {key.shown}. An index serves only "
         "the very expression that it was built on.",
         "Think of making the two the same: change what the index holds, or what the query tests.",
+    )
+
+
+def _cast(value: pb.Node, where: str) -> Finding:
+    target = last_name(value.type_cast.type_name.names)
+    return Finding(
+        Cause.CAST,
+        f"For {where}, every row's {shown(uncast(value))} is first cast to "
+        f"{TYPE_NAMES.get(target, target)}, and the index holds the values before that cast.",
+        "Think of giving the other side the column's own type, so that the column stands "
+        "bare. Postgres adds a cast by itself when the two types differ.",
     )
 
 
@@ -92,6 +99,32 @@ def _pattern(key: IndexKey, term: Term, has_prefix: bool) -> Finding:
     return Finding(Cause.PATTERN, text, TRIGRAMS)
 
 
+async def _other_value(case: Case, key: IndexKey, term: Term) -> Finding | None:
+    """The index has the value and the operator, so the fault is in what it is compared with."""
+    if not (term.side and term.value and term.operator in COMPARISONS):
+        return None
+
+    async def serves(side: pb.Node) -> bool:
+        plain = f"({to_sql(side)}) {term.operator} {stand_in(side)}"
+        return await case.probe.serves(key.sql, plain, case.index.method)
+
+    if not await serves(term.side):
+        # A cast that keeps the bytes, as from citext to text, still changes the operator.
+        return _cast(term.side, term.shown) if await serves(uncast(term.side)) else None
+    if term.value.HasField("collate_clause"):
+        text = f"{term.shown} compares in another collation than the index does."
+        return Finding(Cause.PATTERN, text, ONE_COLLATION)
+    if term.sql and not has_call(term.value):
+        text = f"The other side of {term.shown} has a type that this index can't be searched by."
+        return Finding(Cause.CAST, text, "Think of giving it the column's own type.")
+    return Finding(
+        Cause.UNKNOWN,
+        f"Postgres can't take the other side of {term.shown} as one value to look up: it may "
+        "differ from row to row, as a volatile function or a correlated subquery does.",
+        "Think of working that value out once, before the scan.",
+    )
+
+
 async def _operator(case: Case, key: IndexKey, term: Term) -> Finding:
     plain, index = f"({to_sql(key.node)})", case.index
     if key.collation and await case.probe.serves(
@@ -101,7 +134,7 @@ async def _operator(case: Case, key: IndexKey, term: Term) -> Finding:
             Cause.PATTERN,
             f"The index compares {key.shown} in the collation {key.collation}, and {term.shown} "
             "compares in another.",
-            "Think of using one collation in both.",
+            ONE_COLLATION,
         )
     what = f"This {index.kind} index"
     if key.opclass:

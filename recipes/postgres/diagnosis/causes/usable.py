@@ -4,6 +4,7 @@ import re
 
 from recipes.postgres.diagnosis.causes.case import Case, listed, percent, rows_of, rows_read
 from recipes.postgres.diagnosis.causes.fit import COLUMN_ORDER, Fit
+from recipes.postgres.diagnosis.causes.mismatch import ONE_COLLATION
 from recipes.postgres.diagnosis.evidence.terms import shown
 from recipes.postgres.diagnosis.evidence.usage import ancestors
 from recipes.postgres.diagnosis.measure import uses
@@ -13,7 +14,7 @@ from recipes.postgres.plans.units import count, counted
 from recipes.postgres.sql.index import quote
 
 FAR = 5  # an estimate that is this many times off
-FEW_ROWS = 200
+FEW_ROWS, FEW_LOOKUPS = 200, 10
 # Shares of a table's rows. From SOME, most of its pages hold a match. From MANY, no plan gains.
 SOME, MANY = 0.05, 0.3
 SMALL_PAGES = 16
@@ -39,8 +40,8 @@ async def why_no_gain(case: Case, fit: Fit) -> Finding:
     return Finding(Cause.UNKNOWN, text, "Compare the two plans, and see where the time goes.")
 
 
-def _is_far_above(high: float, low: float) -> bool:
-    return high >= max(FAR * low, low + FEW_ROWS)
+def _is_far_above(high: float, low: float, least: float = FEW_ROWS) -> bool:
+    return high >= max(FAR * low, low + least)
 
 
 def _condition(case: Case, fit: Fit) -> str:
@@ -61,7 +62,9 @@ async def _join_estimate(case: Case, fit: Fit) -> Finding | None:
         path = [case.nodes[0], *ancestors(case.measured.after, case.nodes[0])]
         loops = (node for node in path if node.node_type == "Nested Loop")
         outer = [loop.inputs[0] for loop in loops if loop.inputs[0] not in path]
-        wrong = [node for node in outer[:1] if _is_far_above(rows_of(node), _expected(node))]
+        wrong = [
+            node for node in outer[:1] if _is_far_above(rows_of(node), _expected(node), FEW_LOOKUPS)
+        ]
     elif (join := case.join_on(fit.bound)) and _is_far_above(_expected(join[1]), rows_of(join[1])):
         few = await case.rows(fit.bound) < SOME * await case.table.count()
         wrong = [join[1]] if few else []
@@ -187,7 +190,7 @@ async def _circumstances(case: Case, fit: Fit) -> Finding | None:
         return Finding(Cause.UNKNOWN, text, "Look for a larger table, or try with more data.")
     if not uses(case.plans.forced, case.names) and re.search(r"(?i)\bcollate\b", case.sql):
         text = f"The query's COLLATE compares {case.index.keys[0].shown} unlike the index."
-        return Finding(Cause.PATTERN, text, "Think of using one collation in both.")
+        return Finding(Cause.PATTERN, text, ONE_COLLATION)
     if case.index.method == "brin":
         column = min(case.index.keys[0].columns)
         if (correlation := await case.table.correlation(column)) is not None and correlation < 0.9:

@@ -23,6 +23,10 @@ class Table:
     may_read: bool  # if not, the planner's estimates stand in for counts
     _counts: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def counts_exactly(self) -> bool:
+        return self.may_read and self.pages <= SAMPLE_PAGES
+
     async def count(self, conditions: Iterable[str] = ()) -> float:
         """Counted, on a sample if the table is large."""
         where = _where(conditions)

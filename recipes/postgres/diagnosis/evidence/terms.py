@@ -54,7 +54,7 @@ def read_term(node: pb.Node, aliases: Collection[str]) -> Term:
     elif side and value and not constant and node.HasField("a_expr"):
         probe_sql = _with_stand_in(node, side, value)
     return Term(
-        shown=shown(node, () if others else aliases),
+        shown=shown(node, aliases),
         columns=own_columns(node, aliases),
         sql=to_sql(node) if constant else None,
         probe_sql=probe_sql,
@@ -117,15 +117,18 @@ def _comparison(
 
 
 def _with_stand_in(node: pb.Node, side: pb.Node, value: pb.Node) -> str:
-    """Replace the other value by a subquery of the same type, which the planner can't see into."""
     copy = pb.Node()
     copy.CopyFrom(node)
     test = copy.a_expr
     array = "ARRAY" if test.kind in (pb.AEXPR_OP_ANY, pb.AEXPR_OP_ALL) else ""
-    subquery = f"SELECT {to_sql(side)} FROM {PROBE_TABLE} WHERE false"
-    for stand_in in and_terms(f"{array}({subquery})"):
-        (test.rexpr if test.rexpr == value else test.lexpr).CopyFrom(stand_in)
+    for subquery in and_terms(array + stand_in(side)):
+        (test.rexpr if test.rexpr == value else test.lexpr).CopyFrom(subquery)
     return to_sql(copy)
+
+
+def stand_in(side: pb.Node) -> str:
+    """A value of the same type, which is fixed for a scan but unknown to the planner."""
+    return f"(SELECT {to_sql(side)} FROM {PROBE_TABLE} WHERE false)"
 
 
 def shown(node: pb.Node, aliases: Collection[str] | None = None) -> str:
@@ -137,11 +140,13 @@ def shown(node: pb.Node, aliases: Collection[str] | None = None) -> str:
         if aliases is None or column.fields[0].string.sval in aliases:
             del column.fields[:-1]
     text = postgast.deparse(tree).removeprefix("SELECT WHERE ")
+    text = _NUMBER.sub(r"\1", text)
     text = _ADDED.sub(lambda part: part["literal"] or SPELLINGS.get(part["operator"], ""), text)
     text = text.replace(f'"{OPAQUE}".value', "(subquery)").replace("$0", "(subquery)")
     return text if len(text) <= LONGEST_SHOWN else f"{text[: LONGEST_SHOWN - 1]}…"
 
 
+_NUMBER = re.compile(r"'(-?[\d.]+)'::(?:numeric|bigint|smallint|int|real|double precision)\b")
 _ADDED = re.compile(
     r"""(?P<literal>'(?:[^']|'')*')
         (?:::[\w."]+(?:\ (?:precision|with(?:out)?\ time\ zone))?(?:\[\])?)?

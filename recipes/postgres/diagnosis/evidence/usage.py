@@ -25,6 +25,7 @@ from recipes.postgres.sql.index import Key, TableName
 
 JOIN_FIELDS = ("Hash Cond", "Merge Cond", "Join Filter")
 CONDITION_FIELDS = ("Filter", "Index Cond", *JOIN_FIELDS)
+AFTER_ROWS = ("Aggregate", "Group", "WindowAgg")  # their filters, such as HAVING, test results
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,8 @@ def scans_of(plan: Plan, tables: Collection[TableName]) -> list[Node]:
 def usages(plan: Plan, tables: Collection[TableName]) -> list[Usage]:
     """`tables` are a table and its partitions, whose scans count as one."""
     scanned = {node.alias for node in plan.nodes if "Scan" in node.node_type}
-    conditions = [term for node in plan.nodes for term in conditions_of(node, *CONDITION_FIELDS)]
+    nodes = [node for node in plan.nodes if node.node_type not in AFTER_ROWS]
+    conditions = [term for node in nodes for term in conditions_of(node, *CONDITION_FIELDS)]
     found: dict[object, Usage] = {}
     for scan in scans_of(plan, tables):
         # Partitions are scanned as t_1, t_2…, while the nodes above them refer to t.
@@ -101,6 +103,10 @@ def conditions_of(node: Node, *fields: str) -> list[pb.Node]:
     return [term for text in texts_of(node, *fields) for term in and_terms(text)]
 
 
+def has_call(node: pb.Node) -> bool:
+    return next(postgast.find_nodes(node, pb.FuncCall), None) is not None
+
+
 def with_direction(sql: str, by: pb.SortBy) -> str:
     descending, nulls_first = sort_order(by)
     return str(Key(sql, (), descending=descending, nulls_first=nulls_first))
@@ -112,7 +118,7 @@ def _orders(above: list[Node], aliases: frozenset[str]) -> Iterator[Order]:
         limit = None if grouped else _limit(above[at + 1 :])
         for field, words in (("Sort Key", "ORDER BY"), ("Group Key", "GROUP BY")):
             keys = [by for text in texts_of(node, field) if (by := parse_sort_key(text))]
-            keys = [by for by in keys if not (grouped and by.node.HasField("func_call"))]
+            keys = [by for by in keys if not (grouped and has_call(by.node))]
             if columns := frozenset().union(*(own_columns(by.node, aliases) for by in keys)):
                 own = next((n for n, by in enumerate(keys) if not is_own(by.node, aliases)), None)
                 listed = ", ".join(with_direction(shown(by.node, aliases), by) for by in keys)
