@@ -22,6 +22,7 @@ from widgets.plan.tree import PlanTree
 
 class AdviceView(Container):
     BINDINGS = bindings("AdviceView")
+    SCOPED_CSS = False  # the wide layout depends on a class of the screen
     DEFAULT_CSS = """
     AdviceView {
         layout: grid; grid-size: 1 4; grid-rows: 6fr 7fr 5fr 3;
