@@ -2,21 +2,38 @@
 
 import sys
 import threading
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import NoReturn
+from dataclasses import dataclass
+from typing import Any, NoReturn
 
 import click
 
 from console import catalog
 from console.cli import options
+from console.cli.attempts import AttemptOptions, AttemptsCommand, attempts_given
 from console.cli.checklist_text import print_checklist
 from console.cli.grading import Judging, keep_rubric_scores, offer_grader
 from console.cli.terminal import json_option, yes_option
 from recipes.core.engine.recipe import Job
+from recipes.core.grading.scorecard import Scorecard
 from recipes.review.scoring import score
+
+EDITED = "The grader has changed. Pass --trust to run it after every edit of this file."
+
+
+@dataclass
+class Checked:
+    given: AttemptOptions
+    job: Job
+    judging: Judging | None
+
+    def judged(self) -> Job:
+        return self.judging.judged(self.job) if self.judging else self.job
 
 
 @click.command(
+    cls=AttemptsCommand,
     epilog="""\b
 Examples:
   opsconsole check postgres -w my-run
@@ -24,49 +41,100 @@ Examples:
   opsconsole check pyspy --watch
   opsconsole check pyspy --judge
   opsconsole check task.md -w my-run --yes
-  opsconsole check task.md -w my-run --reply answer.txt"""
+  opsconsole check task.md -w my-run --reply answer.txt
+  opsconsole check task.md -w mine --reply answer.txt -w agent --transcript log.jsonl
+  opsconsole check my-task.md -w solved --watch --trust""",
 )
 @options.recipe_argument
-@options.workspace_option
-@options.verdicts_option
+@options.workspaces_option
+@options.make_verdicts_option(multiple=True)
 @options.judge_option
 @options.reply_option
-@options.transcript_option
+@options.make_transcript_option(multiple=True)
 @options.rubric_option
 @click.option("--watch", is_flag=True, help="Print it again whenever it changes.")
+@options.trust_option
 @yes_option
 @json_option
 def command(
     recipe: str,
-    workspace: str | None,
-    verdicts: str | None,
     judge: bool,
-    replies: tuple[str, ...],
-    transcript: str | None,
-    rubric_scores: str | None,
     watch: bool,
+    trust: bool | None,
     yes: bool,
     as_json: bool,
+    **per_attempt: Any,
 ) -> int:
     """Print the checklist and the grader's score. Only reads the workspace.
 
     RECIPE is a recipe's name, or a task file, whose own grader runs only with your consent.
+    With several -w, the attempts stand side by side, each with the --reply, --transcript,
+    --verdicts or --rubric-scores that follow its -w.
     """
-    job = options.job(recipe, workspace, verdicts, replies, transcript)
-    judging = Judging(job, aside=True) if judge else None
-    offer_grader(job, yes)
-    if rubric_scores is not None:
-        keep_rubric_scores(job, rubric_scores)
-    if job.recipe.external_state and not job.workspace.root.is_dir():
-        click.echo(f"There is no folder {job.workspace.root} yet.", err=True)
-    elif not job.recipe.external_state and not job.workspace.results.is_dir():
-        click.echo(f"There is no results folder in {job.workspace.root} yet.", err=True)
+    prompts = _prompts(recipe) if len(per_attempt["workspaces"]) > 1 else 1
+    attempts = [_prepare(recipe, given, judge) for given in attempts_given(prompts)]
+    options.set_trust(attempts[0].job.recipe, trust)
+    offer_grader(attempts[0].job, yes)
+    for each in attempts:
+        job = each.job
+        if (rubric_scores := each.given.last("rubric_scores")) is not None:
+            keep_rubric_scores(job, rubric_scores)
+        if job.recipe.external_state and not job.workspace.root.is_dir():
+            click.echo(f"There is no folder {job.workspace.root} yet.", err=True)
+        elif not job.recipe.external_state and not job.workspace.results.is_dir():
+            click.echo(f"There is no results folder in {job.workspace.root} yet.", err=True)
+
+    def report(cards: Sequence[Scorecard]) -> int:
+        return _report(attempts, cards, as_json)
+
     if watch:
-        _watch(job, judging, as_json)
-    return print_checklist(score(judging.judged(job) if judging else job), as_json)
+        _watch(attempts, report, yes=yes, clear=sys.stdout.isatty() and not as_json)
+    return report([score(each.judged()) for each in attempts])
 
 
-def _watch(job: Job, judging: Judging | None, as_json: bool) -> NoReturn:
+def _prompts(name: str) -> int:
+    task = catalog.task_of(catalog.find(name))
+    return len(task.sessions) if task else 1
+
+
+def _prepare(recipe: str, given: AttemptOptions, judge: bool) -> Checked:
+    answers = given.last("verdicts"), given.all("replies"), given.last("transcript")
+    job = options.job(recipe, given.workspace, *answers)
+    return Checked(given, job, Judging(job, aside=True) if judge else None)
+
+
+def _report(attempts: Sequence[Checked], cards: Sequence[Scorecard], as_json: bool) -> int:
+    for each, card in zip(attempts, cards, strict=True):
+        _record(each, card)
+    if len(cards) == 1:
+        return print_checklist(cards[0], as_json)
+    from console.cli.comparison_text import print_comparison
+    from recipes.taskfile.benchmark.comparison import ScoredAttempt
+
+    scored = [
+        ScoredAttempt(each.job.workspace.root, card, each.given.files)
+        for each, card in zip(attempts, cards, strict=True)
+    ]
+    return print_comparison(scored, as_json)
+
+
+def _record(attempt: Checked, card: Scorecard) -> None:
+    """Only a workspace that `open` or `run` made is the operator's, and no agent's log is."""
+    workspace, task = attempt.job.workspace, catalog.task_of(attempt.job.recipe)
+    if task and (workspace.state_dir / "lock").exists() and not attempt.given.all("transcript"):
+        from recipes.core.workspace.clock import Clock
+        from recipes.taskfile.benchmark.best_scores import record
+
+        record(task, card, workspace.root, Clock(workspace).used_s)
+
+
+def _watch(
+    attempts: Sequence[Checked],
+    report: Callable[[Sequence[Scorecard]], object],
+    *,
+    yes: bool,
+    clear: bool,
+) -> NoReturn:
     from concurrent.futures import ThreadPoolExecutor
     from pathlib import Path
 
@@ -74,33 +142,51 @@ def _watch(job: Job, judging: Judging | None, as_json: bool) -> NoReturn:
 
     news, changed, stop = threading.Event(), threading.Event(), threading.Event()
 
-    def follow() -> None:
+    def follow(job: Job) -> None:
         for _ in changes(job.workspace, stop, [Path(job.recipe.address)]):
             changed.set()
             news.set()
 
     patience_s = None
-    if catalog.is_task_file(job.recipe):
+    if catalog.is_task_file(attempts[0].job.recipe):
         from recipes.taskfile.grading.background import SURVEY_EVERY_S
         from recipes.taskfile.recipe import with_background_grading
 
-        job = with_background_grading(job, news.set)
+        for each in attempts:
+            each.job = with_background_grading(each.job, news.set)
         patience_s = SURVEY_EVERY_S  # its grader may read folders that are not watched
-    shown, judged = None, job
-    with ThreadPoolExecutor(1) as thread, ExitStack() as cleanup:
+    shown, jobs = None, [each.job for each in attempts]
+    with ThreadPoolExecutor(len(jobs)) as threads, ExitStack() as cleanup:
         cleanup.callback(stop.set)
-        following = thread.submit(follow)
-        following.add_done_callback(lambda _: news.set())
+        followers = [threads.submit(follow, job) for job in jobs]
+        for follower in followers:
+            follower.add_done_callback(lambda _: news.set())
         while True:
             news.wait(patience_s)
             news.clear()
-            if following.done():
-                following.result()  # it only ends by failing
-            if judging and changed.is_set():
+            for follower in followers:
+                if follower.done():
+                    follower.result()  # it only ends by failing
+            if changed.is_set():
                 changed.clear()
-                judged = judging.judged(job)
-            if (card := score(judged)) != shown and not card.grading:
-                if sys.stdout.isatty() and not as_json:
+                jobs = [each.judged() for each in attempts]
+            cards = [score(job) for job in jobs]
+            needs_consent = _needs_consent(jobs[0])
+            if needs_consent and yes:
+                offer_grader(jobs[0], yes)
+                news.set()
+            elif cards != shown and not any(card.grading for card in cards):
+                if clear:
                     click.clear()
-                shown = card
-                print_checklist(card, as_json)
+                shown = cards
+                report(cards)
+                if needs_consent:
+                    click.echo(EDITED, err=True)
+
+
+def _needs_consent(job: Job) -> bool:
+    if not (task := catalog.task_of(job.recipe)):
+        return False
+    from recipes.taskfile.runner import consent
+
+    return consent.is_needed(task)

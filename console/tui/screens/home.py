@@ -83,7 +83,7 @@ class HomeScreen(Screen[None], WorkerOwner):
                 title, summary = f"Practice: {recipe.title}", "Endless short exercises, with hints."
                 self._add(title, "", summary, partial(self._practise, recipe.name))
         self._add("How grading works", "", "A tour and a sandbox, with no set-up.", self._demo)
-        self._add("A task file of your own…", "", "", self._ask_for_task)
+        self._add("A task file of your own…", "or a folder of them", "", self._ask_for_task)
         if visits := recent()[:MAX_RECENT]:
             self._heading("Resume")
         for visit in visits:
@@ -122,7 +122,7 @@ class HomeScreen(Screen[None], WorkerOwner):
         self.app.push_screen(dialog, lambda folder: self._open(name, folder) if folder else None)
 
     def _ask_for_task(self) -> None:
-        dialog = Dialog("Task file", "The path of a task file:")
+        dialog = Dialog("Task file", "The path of a task file, or of a folder of them:")
         self.app.push_screen(dialog, lambda path: self._open(path, None) if path else None)
 
     def _demo(self) -> None:
@@ -141,6 +141,10 @@ class HomeScreen(Screen[None], WorkerOwner):
         def screen(cleanup: ExitStack) -> Screen[None]:
             from console.tui.screens.opening import screen_for
 
+            if tasks := catalog.task_folder(name):
+                from console.tui.screens.task_list.screen import TaskListScreen
+
+                return TaskListScreen(tasks)
             recipe = catalog.find(name)
             return screen_for(Job(recipe, recipe.workspace(folder)), cleanup)
 

@@ -1,0 +1,28 @@
+"""Fitting printed text by cells, so that Chinese lines up too."""
+
+import shutil
+
+import click
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from recipes.core.system.text import printable
+
+
+def page_width(most: int = 120) -> int:
+    return min(shutil.get_terminal_size((100, 24)).columns, most)
+
+
+def fitted(text: str, width: int) -> str:
+    """On one line, padded or cut to `width`."""
+    line = Text(printable(text).replace("\n", " ").replace("\t", " "))
+    line.truncate(width, overflow="ellipsis", pad=True)
+    return line.plain
+
+
+def wrapped(text: str, width: int, first: str = "") -> list[str]:
+    """The lines hang from `first`."""
+    indent = cell_len(click.unstyle(first))
+    lines = Text(printable(text)).wrap(Console(width=width), max(width - indent, 20))
+    return [((" " * indent if n else first) + line.plain).rstrip() for n, line in enumerate(lines)]

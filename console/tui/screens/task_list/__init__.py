@@ -1,0 +1,1 @@
+"""The screen for a folder of tasks."""

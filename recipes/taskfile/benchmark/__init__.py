@@ -1,0 +1,1 @@
+"""A benchmark at a time: its list of tasks, best scores, and attempts side by side."""

@@ -1,0 +1,143 @@
+"""Where a grader's code sets each key. Nothing is run."""
+
+import ast
+import textwrap
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from recipes.taskfile.reading.reader import Code
+
+MAX_LINES = 6
+
+
+@dataclass(frozen=True)
+class Write:
+    """One place that gives a key a value."""
+
+    key: str
+    value: ast.expr
+    holder: str
+    """The variable that holds the scores. Empty for a dict that is returned as it is written."""
+
+
+class GraderCode:
+    def __init__(self, code: Code) -> None:
+        self._lines = [""] * code.line + code.text.split("\n")
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.tree = ast.parse("\n" * (code.line - 1) + code.text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            self.tree = ast.Module([], [])
+        self.nodes = list(ast.walk(self.tree))
+        self.parent = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
+        functions = (node for node in self.tree.body if isinstance(node, ast.FunctionDef))
+        self.grade = next((each for each in functions if each.name == "grade"), None)
+        writes = (write for node in self.nodes for write in self._writes_in(node))
+        self.writes = sorted(writes, key=lambda each: each.value.lineno)
+
+    def _writes_in(self, node: ast.AST) -> Iterator[Write]:
+        match node:
+            case ast.Subscript(ast.Name(holder), ast.Constant(str(key)), ast.Store()):
+                if isinstance(statement := self.parent[node], ast.Assign | ast.AugAssign):
+                    yield Write(key, statement.value, holder)
+            case ast.Dict(keys, values) if (owner := self._holder_of(node)) is not None:
+                for name, value in zip(keys, values, strict=True):
+                    if isinstance(name, ast.Constant) and isinstance(name.value, str):
+                        yield Write(name.value, value, owner)
+
+    def _holder_of(self, node: ast.AST) -> str | None:
+        match self.parent[node]:
+            case ast.Return():
+                return ""
+            case (
+                ast.Assign([ast.Name(holder)])
+                | ast.AnnAssign(ast.Name(holder))
+                | ast.AugAssign(ast.Name(holder))
+                | ast.Call(ast.Attribute(ast.Name(holder), "update"))
+            ):
+                return holder
+        return None
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        while node in self.parent:
+            node = self.parent[node]
+            yield node
+
+    def function_of(self, node: ast.AST) -> ast.AST | None:
+        return next((each for each in self.ancestors(node) if isinstance(each, ast.FunctionDef)), None)
+
+    def returned_keys(self) -> list[str]:
+        """The keys that grade() may return with a number."""
+        returns = (node for node in self.nodes if isinstance(node, ast.Return) and node.value)
+        own = [node for node in returns if self.function_of(node) is self.grade]
+        holders = {"", *(node.value.id for node in own if isinstance(node.value, ast.Name))}
+        writes = [
+            each
+            for each in self.writes
+            if each.holder in holders and self.function_of(each.value) is self.grade
+        ]
+        texts = {each.key for each in writes if _is_no_number(each.value)}
+        return [key for key in dict.fromkeys(each.key for each in writes) if key not in texts]
+
+    def earning(self, key: str) -> Write | None:
+        """The write that gives the key its points: not one that only sets it to 0."""
+        writes = [each for each in self.writes if each.key == key]
+        computed = [each for each in writes if not isinstance(each.value, ast.Constant)]
+        earned = [each for each in writes if getattr(each.value, "value", 1)]
+        return (computed[-1:] or earned[:1] or [None])[0]
+
+    def excerpt(self, key: str) -> list[tuple[int, str]]:
+        """The numbered lines that earn a key: its value, and the condition or variable behind it."""
+        if not (write := self.earning(key)):
+            return []
+        value = write.value
+        parts: list[ast.expr | ast.stmt] = [value]
+        tested = value.test if isinstance(value, ast.IfExp) else unwrapped(value)
+        if isinstance(value, ast.Constant):
+            branches = (each for each in self.ancestors(value) if isinstance(each, ast.If))
+            if branch := next(branches, None):
+                parts.append(tested := branch.test)
+        if isinstance(tested, ast.Name) and (source := self._assignment(tested)):
+            parts.append(source)
+        numbers = {n for part in parts for n in range(part.lineno, (part.end_lineno or 0) + 1)}
+        start = next(each for each in self.ancestors(value) if isinstance(each, ast.stmt | ast.Dict))
+        if isinstance(start, ast.stmt):
+            numbers.add(start.lineno)
+        return self.lines(sorted(numbers))
+
+    def lines(self, numbers: list[int]) -> list[tuple[int, str]]:
+        shown = [number for number in numbers if 0 < number < len(self._lines)][:MAX_LINES]
+        texts = textwrap.dedent("\n".join(self._lines[number] for number in shown)).split("\n")
+        if len(numbers) > MAX_LINES:
+            texts[-1] += " …"
+        return list(zip(shown, texts, strict=False))
+
+    def _assignment(self, name: ast.Name) -> ast.Assign | None:
+        """The last one before the name is read, if it computes something."""
+        found = [
+            node
+            for node in self.nodes
+            if isinstance(node, ast.Assign)
+            and node.lineno < name.lineno
+            and any(getattr(target, "id", "") == name.id for target in node.targets)
+        ]
+        last = max(found, key=lambda node: node.lineno, default=None)
+        return None if last is None or isinstance(last.value, ast.Constant) else last
+
+
+def unwrapped(value: ast.expr) -> ast.expr:
+    """The value inside `round()` and `float()`."""
+    match value:
+        case ast.Call(ast.Name("round" | "float"), [inner, *_]):
+            return unwrapped(inner)
+    return value
+
+
+def _is_no_number(value: ast.expr) -> bool:
+    match value:
+        case ast.Constant(str()) | ast.JoinedStr() | ast.Dict() | ast.List() | ast.ListComp():
+            return True
+        case ast.Call(ast.Name("str" | "repr" | "list" | "sorted" | "dict")):
+            return True
+    return False
