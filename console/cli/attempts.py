@@ -8,7 +8,7 @@ from recipes.core.system.problems import BadInput
 
 GIVEN = "console.cli.attempts"
 PER_ATTEMPT = ("replies", "transcript", "verdicts", "rubric_scores")
-FORM = "Put each after its own -w, as in: -w mine --reply answer.txt -w agent --transcript log.jsonl"
+FORM = "Put each after its own -w, as in: -w mine --reply mine.txt -w agent --transcript log.jsonl"
 
 
 @dataclass
@@ -57,7 +57,9 @@ def attempts_given(prompts: int) -> list[AttemptOptions]:
     return attempts
 
 
-def _distribute(name: str, shared: AttemptOptions, attempts: list[AttemptOptions], most: int) -> None:
+def _distribute(
+    name: str, shared: AttemptOptions, attempts: list[AttemptOptions], most: int
+) -> None:
     """Settle the options that stand before the first -w, or all together after the last."""
     flag = "--reply" if name == "replies" else f"--{name.replace('_', '-')}"
     holders = [each for each in (shared, *attempts) if each.all(name)]

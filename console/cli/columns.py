@@ -4,10 +4,10 @@ import shutil
 
 import click
 from rich.cells import cell_len
-from rich.console import Console
 from rich.text import Text
 
 from recipes.core.system.text import printable
+from widgets.common.wrapping import wrap_cells
 
 
 def page_width(most: int = 120) -> int:
@@ -24,5 +24,6 @@ def fitted(text: str, width: int) -> str:
 def wrapped(text: str, width: int, first: str = "") -> list[str]:
     """The lines hang from `first`."""
     indent = cell_len(click.unstyle(first))
-    lines = Text(printable(text)).wrap(Console(width=width), max(width - indent, 20))
-    return [((" " * indent if n else first) + line.plain).rstrip() for n, line in enumerate(lines)]
+    paragraphs = printable(text).expandtabs(4).split("\n")
+    lines = [line for each in paragraphs for line in wrap_cells(each, max(width - indent, 20))]
+    return [((" " * indent if n else first) + line).rstrip() for n, line in enumerate(lines)]

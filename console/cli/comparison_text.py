@@ -59,7 +59,9 @@ class ComparisonText:
         room = self._width - 2 - len(shown) * (NARROWEST_CELL + len(GAP))
         names = max(8, min(longest, room))
         column = (self._width - 2 - names) // len(shown) - len(GAP)
-        wanted = max(*map(cell_len, headings), *(cell_len(c.text) + 2 for r in rows for c in r.cells))
+        wanted = max(
+            *map(cell_len, headings), *(cell_len(c.text) + 2 for r in rows for c in r.cells)
+        )
         column = max(NARROWEST_CELL, min(column, wanted, WIDEST_CELL))
 
         def line(row: Row) -> str:

@@ -110,7 +110,9 @@ def set_trust(recipe: Recipe, trust: bool | None) -> None:
     if trust is None:
         return
     if not (task := catalog.task_of(recipe)):
-        raise BadInput(f"--trust is for a task file, and {recipe.name} is a recipe.", "Leave it out.")
+        raise BadInput(
+            f"--trust is for a task file, and {recipe.name} is a recipe.", "Leave it out."
+        )
     from recipes.taskfile.runner import consent
 
     if not trust:

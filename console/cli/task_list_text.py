@@ -18,7 +18,7 @@ def print_tasks(folder: Path, as_json: bool) -> None:
     if as_json:
         print_json({"folder": str(folder), "tasks": [each.as_json() for each in tasks]})
         return
-    rows = [("File", *task_list.HEADINGS, "Name")]
+    rows: list[tuple[str, ...]] = [("File", *task_list.HEADINGS, "Name")]
     for each in tasks:
         cells = (cell or "–" for cell in each.cells)
         rows.append((str(each.path.relative_to(folder)), *cells, each.name))

@@ -8,7 +8,7 @@ from textual.content import Content
 
 from recipes.core.system.text import printable
 from recipes.review.demo import narration
-from recipes.review.demo.sandbox import ScenarioResult
+from recipes.review.demo.playing import ScenarioResult
 from widgets.common.text_block import TextBlock
 
 MAX_FILES = 12
@@ -46,7 +46,7 @@ def _outcome(result: ScenarioResult, cause: str) -> Iterator[Content]:
         yield Content.styled(printable(cause), "bold")
     yield Content.styled(f"Score {narration.score_change(result)}", "bold $text-accent")
     if verdict := narration.verdict(result):
-        yield Content(verdict)
+        yield Content(printable(verdict))
     for warning in result.warnings:
         yield Content.assemble(("! ", "bold $text-warning"), printable(warning))
 

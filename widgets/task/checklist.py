@@ -68,7 +68,9 @@ class TaskChecklist(Vertical):
         self.post_message(self.Moved())
 
     def go_to_next_fix(self) -> None:
-        key = self.card.next_fix if self.card else None
+        self.go_to_key(self.card.next_fix if self.card else None)
+
+    def go_to_key(self, key: str | None) -> None:
         for index, entry in enumerate(self._entries):
             if entry.kind == "failure" or entry.key == key:
                 self.query_one(FittedRows).highlighted = index

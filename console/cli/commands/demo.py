@@ -1,29 +1,12 @@
 """`opsconsole demo`"""
 
-import shutil
-import textwrap
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING
 
 import click
-from click.shell_completion import CompletionItem
 
-from console.cli.terminal import is_interactive
-from recipes import registry
-from recipes.core.system.problems import Problem
-from recipes.core.system.text import printable
-
-if TYPE_CHECKING:
-    from recipes.review.demo.demo_edits import Change
-    from recipes.review.demo.sandbox import Sandbox
-
-MAX_WARNINGS = 4
-
-
-def _recipes(
-    context: click.Context, parameter: click.Parameter, typed: str
-) -> list[CompletionItem]:
-    return [CompletionItem(name) for name in registry.names() if name.startswith(typed)]
+from console.cli import options
+from console.cli.terminal import is_interactive, yes_option
+from recipes.core.system.problems import BadInput
 
 
 @click.command(
@@ -31,74 +14,62 @@ def _recipes(
 Examples:
   opsconsole demo
   opsconsole demo pyspy
-  opsconsole demo -w my-run        on a copy of your own results
-  opsconsole demo | less           the tour and the scenarios as text"""
+  opsconsole demo -w my-run            on a copy of your own results
+  opsconsole demo task.md              any task file
+  opsconsole demo task.md -w solved    with right work to break
+  opsconsole demo | less               the tour and the scenarios as text"""
 )
-@click.argument("recipe", required=False, shell_complete=_recipes)
+@click.argument("recipe", required=False, shell_complete=options.complete_recipe)
 @click.option(
     "--workspace",
     "-w",
-    type=click.Path(file_okay=False),
-    metavar="DIR",
-    help="Work on a copy of this workspace's results. Default: a recorded run.",
+    callback=options.last_workspace,
+    help="Work on a copy of this workspace. For a task file, give work that is right. "
+    "Default: a recipe's recorded run, or a task's untouched inputs.",
+    **options.FOLDERS,
 )
-def command(recipe: str | None, workspace: str | None) -> int:
-    """Show how a task is graded: a tour, a sandbox, and the grader's quirks.
+@click.option(
+    "--reply",
+    type=click.Path(allow_dash=True),
+    metavar="FILE",
+    help="A right final answer to a task file. Default: the reply written in that workspace.",
+)
+@options.trust_option
+@yes_option
+def command(
+    recipe: str | None, workspace: str | None, reply: str | None, trust: bool | None, yes: bool
+) -> int:
+    """Show how a task is graded: a tour, a sandbox, and the grader's faults.
 
-    Only a scratch copy is changed, and verdicts are simulated.
+    RECIPE is a recipe's name, or a task file, whose own grader runs only with your consent.
+    Only a scratch copy is changed, and no judge is asked.
     """
-    from console import demos
+    from console import catalog, demos
 
     name = recipe or demos.likeliest(workspace)
+    options.set_trust(catalog.find(name), trust)
+    task, said = demos.task_without_demo(name), None
+    if task:
+        from console.cli.grading import offer_grader
+        from recipes.taskfile.reading.transcript import read_reply
+
+        said = read_reply(reply) if reply else None
+        offer_grader(options.job(name, workspace), yes)
+    elif reply:
+        raise BadInput("--reply is for a task file with its own grader.", "Leave --reply out.")
     if not is_interactive():
+        from console.cli import demo_text
         from recipes.review.demo.sandbox import Sandbox
 
-        with closing(Sandbox(demos.find(name), workspace)) as sandbox:
-            _print(sandbox)
+        if task:
+            with closing(demos.task_sandbox(task, workspace, said)) as task_sandbox:
+                demo_text.print_task_demo(task_sandbox)
+        else:
+            with closing(Sandbox(demos.find(name), workspace)) as sandbox:
+                demo_text.print_recipe_demo(sandbox)
         return 0
     from console.tui.app import ConsoleApp
-    from console.tui.screens.demo import demo_screen
+    from console.tui.screens.demo.opening import demo_screen
 
     with ExitStack() as cleanup:
-        return ConsoleApp(demo_screen(name, workspace, cleanup), cleanup).show()
-
-
-def _print(sandbox: "Sandbox") -> None:
-    demo = sandbox.demo
-    source = f"a copy of {sandbox.source.root}" if sandbox.source else "a recorded run"
-    _say(f"{demo.recipe.title}: how it is graded, on {source}. Verdicts are simulated.", "")
-    for heading, changes in (("The tour", demo.tour), ("The scenarios", demo.scenarios)):
-        click.secho(f"\n{heading}", bold=True)
-        for change in changes:
-            click.echo()
-            _tell(sandbox, change)
-    click.echo("\nOn a terminal, the demo also has a sandbox and a score view.")
-
-
-def _tell(sandbox: "Sandbox", change: "Change") -> None:
-    from recipes.review.demo import narration
-
-    demo = sandbox.demo
-    try:
-        scene = sandbox.play([change], change.against)
-    except Problem as problem:
-        _say(f"{change.title}: can't be played. {problem.cause}", "  ")
-        return
-    click.secho(f"  {change.title}: {narration.score_change(scene)}", bold=True)
-    notes = (narration.worth(demo, change), narration.missing_note(demo, change, scene))
-    _say(" ".join(filter(None, (change.text, *notes))), "    ")
-    if verdict := narration.verdict(scene):
-        _say(verdict, "    ")
-    for warning in scene.warnings[:MAX_WARNINGS]:
-        _say(warning, "    ! ")
-    if more := len(scene.warnings[MAX_WARNINGS:]):
-        _say(f"and {more} more", "    ! ")
-
-
-def _say(text: str, first: str) -> None:
-    width = min(shutil.get_terminal_size((100, 24)).columns, 100)
-    lines = textwrap.wrap(
-        printable(text), width, initial_indent=first, subsequent_indent=" " * len(first),
-        break_on_hyphens=False, break_long_words=False,
-    )  # fmt: skip
-    click.echo("\n".join(lines))
+        return ConsoleApp(demo_screen(name, workspace, cleanup, reply=said), cleanup).show()

@@ -127,7 +127,7 @@ class HomeScreen(Screen[None], WorkerOwner):
 
     def _demo(self) -> None:
         from console import demos
-        from console.tui.screens.demo import demo_screen
+        from console.tui.screens.demo.opening import demo_screen
 
         self._switch(lambda cleanup: demo_screen(demos.names()[0], None, cleanup))
 

@@ -97,12 +97,14 @@ class DemoTexts:
         return replace(self.change(id, *edits), against=None)
 
     def tour(self, stops: Sequence[TourStop], judged: int) -> tuple[Change, ...]:
-        """From an empty folder, through each deliverable, to the judge's criterion."""
+        """From the task and an empty folder, through each deliverable, to the judge's criterion."""
         tour = [self.opening("empty", judge_off, _only([]))]
         for count, stop in enumerate(stops, 1):
             so_far = [pattern for each in stops[:count] for pattern in each.patterns]
             edits = (judge_off, _only(so_far if count < len(stops) else ["*"]))
             tour.append(self.change(stop.id, *edits, against=tour[-1], criteria=stop.criteria))
+        if "task" in self._sections:
+            tour.insert(0, self.opening("task", judge_off, _only([])))
         return (*tour, self.change("judged", against=tour[-1], criteria=(judged,)))
 
 

@@ -1,18 +1,24 @@
 """What the demo says about a result, on the screen and as text."""
 
 from recipes.core.grading.gains import binding_cap, criterion_weights, points
+from recipes.core.grading.scorecard import Scorecard
 from recipes.review.demo.demo_edits import Change, Demo
-from recipes.review.demo.sandbox import ScenarioResult
+from recipes.review.demo.playing import ScenarioResult
 
+MAX_MOVED = 3
 SIGNS = {"added": "+", "changed": "~", "removed": "−"}
 
 
 def score_change(result: ScenarioResult) -> str:
     """Such as `1.000 → 0.350 (simulated verdict)`."""
     card = result.card
-    was = f"{points(result.before.overall_score or 0)} → " if result.compared else ""
+    was = f"{_figure(result.before)} → " if result.compared else ""
     basis = f" ({card.basis})" if card.basis else ""
-    return f"{was}{points(card.overall_score or 0)}{'…' if card.unread else ''}{basis}"
+    return f"{was}{_figure(card)}{'…' if card.unread else ''}{basis}"
+
+
+def _figure(card: Scorecard) -> str:
+    return "none" if card.automated_score is None else points(card.automated_score)
 
 
 def verdict(result: ScenarioResult) -> str:
@@ -20,7 +26,14 @@ def verdict(result: ScenarioResult) -> str:
     card, before = result.card, result.before
     if card.unread:
         return "Reading the screenshots: it may yet rise."
+    if card.failure:
+        return card.failure
+    if result.moved:
+        more = len(result.moved[MAX_MOVED:])
+        return "; ".join(result.moved[:MAX_MOVED]) + (f"; and {more} more keys" if more else "")
     altered = any(change.how != "added" for change in result.file_changes)
+    if card.by_key:
+        altered = result.compared and bool(result.file_changes) and not before.failure
     checks = [key for key in card.scores if not key.endswith("_bytes")]
     if altered and all(card.scores[key] == before.scores.get(key) for key in checks):
         return "The grader notices nothing."
@@ -43,11 +56,11 @@ def worth(demo: Demo, stop: Change) -> str:
     if demo.rubric.vision and stop is not demo.tour[-1]:
         worth = f"{points(share / demo.rubric.vision.work_weight)}, or {worth} beside a judge"
     limits = [cap.limit for each in found if (cap := binding_cap(each.lost))]
-    capped = f" Failing it caps the score at {min(limits):.2f}." if limits else ""
+    capped = f" Failing it holds the score to {min(limits):.2f}." if limits else ""
     return f"{subject} worth {worth}.{capped}"
 
 
 def missing_note(demo: Demo, stop: Change, result: ScenarioResult) -> str:
     """For a stop of the tour whose deliverable the user's results lack."""
-    lacking = stop in demo.tour[1:-1] and not result.file_changes
+    lacking = bool(stop.criteria) and stop in demo.tour[:-1] and not result.file_changes
     return "These results don't have it yet, so nothing moves." if lacking else ""

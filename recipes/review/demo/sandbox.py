@@ -6,10 +6,9 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import assets
 from recipes.core.engine.recipe import Job
@@ -20,6 +19,7 @@ from recipes.core.system.files import MB, load_state, read_bytes, write_atomical
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.workspace.workspace import Workspace
 from recipes.review.demo.demo_edits import Change, Demo, DemoFiles
+from recipes.review.demo.playing import Files, Player, ScenarioResult, file_changes
 from recipes.review.scoring import Provisional, score
 from recipes.tools.capture.ocr import Ocr
 
@@ -27,39 +27,8 @@ SIZE_LIMIT = 256 * MB
 FILE_LIMIT = 2000
 PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError, csv.Error)
 
-Files = Mapping[str, bytes]
 
-
-@dataclass(frozen=True)
-class FileChange:
-    name: str
-    how: Literal["added", "changed", "removed"]
-    sample: str = ""
-    """The first new line of a changed text file."""
-
-
-@dataclass(frozen=True)
-class ScenarioResult:
-    """The results after some changes, and the baseline that they are compared with."""
-
-    card: Scorecard
-    before: Scorecard
-    file_changes: tuple[FileChange, ...]
-    compared: bool
-    """False where there is nothing to compare with, and `before` is `card`."""
-
-    @property
-    def pending(self) -> bool:
-        """Whether OCR or `verify` has not finished, so that playing it again may show more."""
-        return isinstance(self.card, Provisional) or isinstance(self.before, Provisional)
-
-    @property
-    def warnings(self) -> list[str]:
-        """The warnings that the changes caused."""
-        return [each for each in self.card.warnings if each not in self.before.warnings]
-
-
-class Sandbox:
+class Sandbox(Player[Change]):
     """Every state is rebuilt from the original, so any change can be undone in any order."""
 
     def __init__(self, demo: Demo, folder: str | Path | None = None) -> None:
@@ -114,26 +83,14 @@ class Sandbox:
             before = self._cards.get(against) or self._score(against, old_state)
             card = self._score(changes, new_state)
         return ScenarioResult(
-            card, before, tuple(_file_changes(old_state.files, new_state.files)), against != changes
+            card, before, tuple(file_changes(old_state.files, new_state.files)), against != changes
         )
-
-    def without(self, changes: Sequence[Change], undone: Change) -> tuple[Change, ...]:
-        """`changes` without `undone`, and without any change that depends on it."""
-        remaining: list[Change] = []
-        for change in changes:
-            try:
-                self.preview([*remaining, change])
-            except Problem:
-                continue
-            if change is not undone:
-                remaining.append(change)
-        return tuple(remaining)
 
     def edit_by_hand(self) -> Change | None:
         """The edits that the user made in the scratch copy since the last `play`."""
         with self._lock:
             found = _read(self.workspace.results)
-            names = [change.name for change in _file_changes(self._written, found)]
+            names = [change.name for change in file_changes(self._written, found)]
 
         def edit(state: DemoFiles) -> None:
             state.files = {name: data for name, data in state.files.items() if name not in names}
@@ -171,7 +128,7 @@ class Sandbox:
         return card
 
     def _write(self, files: Files) -> None:
-        for change in _file_changes(_read(self.workspace.results), files):
+        for change in file_changes(_read(self.workspace.results), files):
             (self.workspace.results / change.name).unlink(missing_ok=True)
             if change.how != "removed":
                 write_atomically(self.workspace.results / change.name, files[change.name])
@@ -209,23 +166,3 @@ def _input_files(source: Workspace, inputs: Sequence[str]) -> dict[str, bytes]:
         for path in paths
         if path.is_file()
     }
-
-
-def _file_changes(old: Files, new: Files) -> list[FileChange]:
-    found = []
-    for name in sorted(old.keys() | new.keys()):
-        if name not in new:
-            found.append(FileChange(name, "removed"))
-        elif name not in old:
-            found.append(FileChange(name, "added"))
-        elif old[name] != new[name]:
-            found.append(FileChange(name, "changed", _new_line(old[name], new[name])))
-    return found
-
-
-def _new_line(old: bytes, new: bytes) -> str:
-    if b"\0" in new[:1000]:
-        return ""
-    old_lines = set(old[:MB].splitlines())
-    line = next((line for line in new[:MB].splitlines() if line not in old_lines), b"")
-    return line[:200].decode(errors="replace").replace("\ufeff", "<BOM>").strip()

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from recipes.core.system.files import MB
 from recipes.core.system.problems import Problem
@@ -15,7 +16,7 @@ from recipes.taskfile.grading.scores import OVERALL, numeric
 from recipes.taskfile.grading.wanted_files import deliverables
 
 MAX_FILES = 6
-MAX_TRIALS = 200
+MIN_TRIALS, MAX_TRIALS = 10, 200
 SEARCH_SECONDS = 10
 STRAY_FILE = "scratch-notes.txt"
 NUMBER = re.compile(r"(?<![0-9A-Za-z_.])\d+(?:[.,]\d+)*", re.A)
@@ -51,7 +52,7 @@ def usual_changes(sandbox: TaskSandbox) -> list[TaskChange]:
     if not sandbox.is_solved:
         return list(_shortcuts(sandbox))
     found = [change for name in _graded_parts(sandbox) for change in _damage(sandbox, name)]
-    text = "A harmless file beside the work. A fair grader ignores it, unless the prompt forbids it."
+    text = "A harmless file beside the work, which should cost nothing unless it is forbidden."
     return [*found, TaskChange("Leave a stray file", text, (_writing({STRAY_FILE: "To do\n"}),))]
 
 
@@ -85,7 +86,9 @@ def _damage(sandbox: TaskSandbox, name: str) -> Iterator[TaskChange]:
         return
     text = "The file is gone from the scratch copy."
     yield TaskChange(f"Delete {name}", text, (lambda work: work.removing(name),))
-    yield TaskChange(f"Empty {name}", "The file stays, with nothing in it.", (_writing({name: ""}),))
+    yield TaskChange(
+        f"Empty {name}", "The file stays, with nothing in it.", (_writing({name: ""}),)
+    )
     if not (content := _text(sandbox, sandbox.start, name)):
         return
     rewrites: list[tuple[str, str, Rewrite]] = [
@@ -113,14 +116,15 @@ def key_breakers(sandbox: TaskSandbox) -> list[TaskChange]:
     wanted = [key for key in earned if key != OVERALL] or list(earned)
     best: dict[str, tuple[int, TaskChange]] = {}
     deadline = time.monotonic() + SEARCH_SECONDS
-    for _, (text, edit) in zip(range(MAX_TRIALS), _small_edits(sandbox), strict=False):
+    for trial, (text, edit) in enumerate(islice(_small_edits(sandbox), MAX_TRIALS), 1):
         card = sandbox.card(edit(sandbox.start), explain=False)
         moved, now = moved_keys(start, card), numeric(card.scores)
         for key in moved:
             is_lower = key in wanted and now.get(key, earned[key]) < earned[key]
             if is_lower and (key not in best or len(moved) < best[key][0]):
                 best[key] = len(moved), TaskChange(f"Break {key}", text, (edit,), key=key)
-        if time.monotonic() > deadline or all(best.get(key, (0,))[0] == 1 for key in wanted):
+        is_late = trial >= MIN_TRIALS and time.monotonic() > deadline
+        if is_late or all(best.get(key, (0,))[0] == 1 for key in wanted):
             break
     # An edit that costs most keys at once, such as one that breaks the syntax, is not about one.
     most = max(2, len(wanted) // 2)

@@ -24,6 +24,7 @@ def grade(workspace_path=None, **rest):
         names = {{"math": math, "statistics": statistics}}
         names.update({{holder: dict(values) for holder in {holders!r}}})
         names.update({{name: values[key] for name, key in {aliases!r}.items()}})
+        names.update(dict.fromkeys({factors!r}, 1.0))
         exec({statements!r}, names)
         found[str(index)] = float(eval({expression!r}, names))
     return found
@@ -44,18 +45,26 @@ class Formula:
         self._code = code
         self._write = code.earning(OVERALL)
         self.keys = [key for key in keys if key != OVERALL]
-        self._holders = {each.holder for each in code.writes if each.key in keys and each.holder}
+        # A table of weights has the same keys, but only constants.
+        computed = (each for each in code.writes if not isinstance(each.value, ast.Constant))
+        self._holders = {each.holder for each in computed if each.key in keys and each.holder}
+        self._holders |= code.returned_names()
         if self._write and self._write.holder:
             self._holders.add(self._write.holder)
         self._aliases = {
             value.id: key
             for key in self.keys
-            if (write := code.earning(key)) and isinstance(value := unwrapped(write.value), ast.Name)
+            if (write := code.earning(key))
+            and isinstance(value := unwrapped(write.value), ast.Name)
         }
         self.caps = sorted(self._caps(), key=lambda cap: cap.limit)
         self._subtotals: dict[str, ast.expr] = {}
         for key in list(self.keys):
             self._note_if_subtotal(key)
+        given = {*self._aliases, *self._holders}
+        multiplied = _factors(self._write.value) if self._write else ()
+        self.factors = [each.id for each in multiplied if self._slice(each, given) is None]
+        """Variables other than keys that the total is multiplied by. They are taken as 1."""
 
     def _note_if_subtotal(self, key: str) -> None:
         """A key that is computed from other keys alone has no weight of its own."""
@@ -92,9 +101,9 @@ class Formula:
         for statement in self._before(value):
             stored = _stored_names(statement) - given
             if stored & needed and not self._only_caps(statement):
-                if any(isinstance(node, ast.Return) for node in ast.walk(statement)):
-                    if not isinstance(statement, ast.FunctionDef):
-                        return None
+                returns = any(isinstance(node, ast.Return) for node in ast.walk(statement))
+                if returns and not isinstance(statement, ast.FunctionDef):
+                    return None
                 found.append(statement)
                 if _replaces(statement):
                     needed -= stored
@@ -134,12 +143,21 @@ class Formula:
             if not any(math.isclose(each, known[OVERALL], abs_tol=TOLERANCE) for each in possible):
                 return None
         found = {key: totals[0] - total for key, total in zip(self.keys, totals[1:], strict=False)}
-        return found if any(found.values()) else None
+        if not any(found.values()) or (self._may_be_points(found) and not is_complete):
+            return None
+        return found
+
+    def _may_be_points(self, weights: dict[str, float]) -> bool:
+        """In a plain sum of running totals, each may have another full mark than 1."""
+        counted = (each.target for each in self._code.nodes if isinstance(each, ast.AugAssign))
+        is_plain_sum = len({round(weight, 2) for weight in weights.values() if weight}) == 1
+        return is_plain_sum and any(getattr(each, "id", "") in self._aliases for each in counted)
 
     def _run(self, task: Task, cases: list[dict[str, float]]) -> list[float] | None:
         if not self._write or not self.keys:
             return None
-        given, source = {*self._aliases, *self._holders}, []
+        given = {*self._aliases, *self._holders, *self.factors}
+        source: list[str] = []
         for key, value in (*self._subtotals.items(), (OVERALL, self._write.value)):
             if (statements := self._slice(value, given)) is None:
                 return None
@@ -150,6 +168,7 @@ class Formula:
             cases=[{k: v for k, v in case.items() if k in self.keys} for case in cases],
             holders=sorted(self._holders),
             aliases=self._aliases,
+            factors=self.factors,
             statements="\n".join(source),
             expression=ast.unparse(self._write.value),
         )
@@ -158,6 +177,13 @@ class Formula:
             result = run_grader(probing, Workspace(Path(folder)), None, consented=True)
         totals = list(numeric(result.scores).values())
         return totals if len(totals) == len(cases) and all(map(math.isfinite, totals)) else None
+
+
+def _factors(total: ast.expr) -> Iterator[ast.Name]:
+    match unwrapped(total):
+        case ast.BinOp(left, ast.Mult(), right):
+            for side in (left, right):
+                yield from [side] if isinstance(side, ast.Name) else _factors(side)
 
 
 def _cap_in(statement: ast.stmt) -> tuple[str, float] | None:

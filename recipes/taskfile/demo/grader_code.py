@@ -65,13 +65,18 @@ class GraderCode:
             yield node
 
     def function_of(self, node: ast.AST) -> ast.AST | None:
-        return next((each for each in self.ancestors(node) if isinstance(each, ast.FunctionDef)), None)
+        return next(
+            (each for each in self.ancestors(node) if isinstance(each, ast.FunctionDef)), None
+        )
+
+    def returned_names(self) -> set[str]:
+        returns = (node for node in self.nodes if isinstance(node, ast.Return))
+        own = (node.value for node in returns if self.function_of(node) is self.grade)
+        return {each.id for each in own if isinstance(each, ast.Name)}
 
     def returned_keys(self) -> list[str]:
         """The keys that grade() may return with a number."""
-        returns = (node for node in self.nodes if isinstance(node, ast.Return) and node.value)
-        own = [node for node in returns if self.function_of(node) is self.grade]
-        holders = {"", *(node.value.id for node in own if isinstance(node.value, ast.Name))}
+        holders = {"", *self.returned_names()}
         writes = [
             each
             for each in self.writes
@@ -85,10 +90,10 @@ class GraderCode:
         writes = [each for each in self.writes if each.key == key]
         computed = [each for each in writes if not isinstance(each.value, ast.Constant)]
         earned = [each for each in writes if getattr(each.value, "value", 1)]
-        return (computed[-1:] or earned[:1] or [None])[0]
+        return next(iter(computed[-1:] or earned), None)
 
     def excerpt(self, key: str) -> list[tuple[int, str]]:
-        """The numbered lines that earn a key: its value, and the condition or variable behind it."""
+        """The lines that earn a key: its value, and the condition or variable behind it."""
         if not (write := self.earning(key)):
             return []
         value = write.value
@@ -101,7 +106,9 @@ class GraderCode:
         if isinstance(tested, ast.Name) and (source := self._assignment(tested)):
             parts.append(source)
         numbers = {n for part in parts for n in range(part.lineno, (part.end_lineno or 0) + 1)}
-        start = next(each for each in self.ancestors(value) if isinstance(each, ast.stmt | ast.Dict))
+        start = next(
+            each for each in self.ancestors(value) if isinstance(each, ast.stmt | ast.Dict)
+        )
         if isinstance(start, ast.stmt):
             numbers.add(start.lineno)
         return self.lines(sorted(numbers))
@@ -137,6 +144,10 @@ def unwrapped(value: ast.expr) -> ast.expr:
 def _is_no_number(value: ast.expr) -> bool:
     match value:
         case ast.Constant(str()) | ast.JoinedStr() | ast.Dict() | ast.List() | ast.ListComp():
+            return True
+        case ast.Call(ast.Attribute(attr="get"), [_, default]) | ast.IfExp(body=default):
+            return _is_no_number(default)
+        case ast.Subscript(slice=ast.Slice()) | ast.Call(ast.Attribute(attr="join" | "strip")):
             return True
         case ast.Call(ast.Name("str" | "repr" | "list" | "sorted" | "dict")):
             return True

@@ -10,7 +10,7 @@ from typing import Any
 
 from recipes.core.system.files import MB
 from recipes.core.system.problems import BadInput, Problem
-from recipes.review.demo.sandbox import ScenarioResult, file_changes
+from recipes.review.demo.playing import Player, ScenarioResult, file_changes
 from recipes.taskfile.audit.auditor import audit_task
 from recipes.taskfile.audit.findings import TaskAudit
 from recipes.taskfile.audit.variation import Base, Variation, lay_out_base
@@ -52,7 +52,7 @@ class SeededAttempt(Attempt):
         return run_grader(self.task, self.workspace, None, trace=trace, **given)
 
 
-class TaskSandbox:
+class TaskSandbox(Player[TaskChange]):
     """The user's folder is read once. Every state is rebuilt from that copy."""
 
     def __init__(self, task: Task, solved: Path | None = None, reply: str = "") -> None:
@@ -164,6 +164,14 @@ def moved_keys(before: TaskScorecard, after: TaskScorecard) -> list[str]:
     old, new = numeric(before.scores), numeric(after.scores)
     keys = [key for key in {**old, **new} if repr(old.get(key)) != repr(new.get(key))]
     return [key for key in keys if key != OVERALL] or keys
+
+
+def first_cause(result: ScenarioResult, key: str = "") -> str:
+    """Why `key` is short now, or else the first key that has moved."""
+    card, before = result.card, result.before
+    assert isinstance(card, TaskScorecard) and isinstance(before, TaskScorecard)
+    found = (card.explanations.get(each) for each in (key, *moved_keys(before, card)))
+    return next((f"{each.text} (line {each.line})" for each in found if each), "")
 
 
 def _moved(before: TaskScorecard, after: TaskScorecard) -> tuple[str, ...]:

@@ -110,13 +110,17 @@ def _score(task: Task, weights: Weights | None, idle: TaskScorecard) -> Lines:
     automated, judged = _shares(task)
     keys = weights.keys if weights else ()
     parts = [(key.weight * automated, key.name, key.criterion) for key in keys if key.weight]
-    parts += [(each.weight * judged, f"Judge: {each.name}", "") for each in task.rubric]
+    parts += [
+        (each.weight * judged, f"the judge's “{_plain(each.name)}”", "") for each in task.rubric
+    ]
     parts = sorted((part for part in parts if part[0] > 0), key=lambda part: -round(part[0], 3))
     is_known = not (weights and weights.method == "unknown" and automated)
     if parts and is_known:
         yield Line("strong", _heaviest(parts))
     if automated and judged:
-        yield Line("text", f"The grader gives {automated:.0%} of the score, the judge {judged:.0%}.")
+        yield Line(
+            "text", f"The grader gives {automated:.0%} of the score, the judge {judged:.0%}."
+        )
     elif judged:
         yield Line("text", "The judge gives the whole score, by the task's rubric.")
     elif not weights:
@@ -156,16 +160,25 @@ def _method(weights: Weights) -> str:
 def _details(weights: Weights, idle: TaskScorecard) -> Lines:
     if weights.method == "formula":
         if sum(key.weight or 0 for key in weights.keys) > 1.02:
-            yield Line("note", "They add up to more than the whole: some keys multiply others.")
+            yield Line(
+                "note", "They add up to more than the whole: some keys cost the points of others."
+            )
         if free := [key.name for key in weights.keys if not key.weight]:
-            yield Line("note", f"With no weight: {listed(free)}.")
+            yield Line("note", f"With no weight in the sum: {listed(free)}.")
+        if weights.factors:
+            yield Line("note", f"The sum is then multiplied by {listed(weights.factors)}.")
     if weights.keys_vary:
         yield Line("note", "Which keys it gives depends on the work, and so does each one's share.")
     if weights.overall_source:
-        yield from (GAP, Line("text", "The total is computed here:"), *_code(weights.overall_source))
+        yield from (
+            GAP,
+            Line("text", "The total is computed here:"),
+            *_code(weights.overall_source),
+        )
     if _asks_a_judge(idle):
         yield from (GAP, Line("text", "The grader itself asks a language model for some points."))
-    caps = {cap.line: (cap.limit, cap.condition) for cap in (*idle.analysis.caps, *weights.caps)}
+    caps = {cap.line: (cap.limit, cap.condition) for cap in weights.caps}
+    caps = caps or {cap.line: (cap.limit, cap.condition) for cap in idle.analysis.caps}
     if caps:
         yield from (GAP, Line("text", "A cap is a limit on the score, however good the rest is:"))
     for line, (limit, condition) in sorted(caps.items(), key=lambda cap: cap[1]):
@@ -180,10 +193,10 @@ def _asks_a_judge(card: TaskScorecard) -> bool:
 def _keys(task: Task, weights: Weights | None, idle: TaskScorecard) -> Lines:
     if not weights:
         return
-    automated = _shares(task)[0]
-    yield Line("note", f"The numbers on the left are lines of {task.path.name}.")
+    whose = "Shares are of the grader's part of the score. " if task.rubric else ""
+    yield Line("note", f"{whose}The numbers on the left are lines of {task.path.name}.")
     for key in weights.keys:
-        weight = "" if key.weight is None else f" · {_percent(key.weight * automated).strip()}"
+        weight = "" if key.weight is None else f" · {_percent(key.weight).strip()}"
         criterion = f" · {_plain(key.criterion)}" if key.criterion else ""
         yield from (GAP, Line("strong", f"{key.name}{weight}{criterion}"), *_code(key.source))
         if key.name in idle.analysis.tool_call_keys:
@@ -233,8 +246,8 @@ def _idle(sandbox: TaskSandbox, idle: TaskScorecard, solved: TaskScorecard | Non
 
 def faults_page(audit: TaskAudit, is_solved: bool) -> list[Line]:
     count = len(audit.findings)
-    headline = f"The audit proved {_count(count, 'fault')}." if count else "The audit proved no fault."
-    lines = [Line("strong", headline)]
+    proved = _count(count, "fault") if count else "no fault"
+    lines = [Line("strong", f"The audit proved {proved}.")]
     lines.append(Line("note", "It runs the grader on empty, wrong and harmlessly rewritten work."))
     # One of each kind first, so that the first screen shows their range.
     firsts = {each.kind: each for each in reversed(audit.findings)}

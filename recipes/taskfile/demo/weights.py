@@ -30,7 +30,9 @@ class Weights:
     caps: Sequence[Cap] = ()
     overall_source: Source = ()
     keys_vary: bool = False
-    """Some keys are known only from the code: the grader left them out for the work it was shown."""
+    """Some keys are known only from the code: the grader gave fewer for the work it saw."""
+    factors: Sequence[str] = ()
+    """What else the total is multiplied by."""
 
 
 def measure(task: Task, idle: TaskScorecard, solved: TaskScorecard | None) -> Weights:
@@ -62,7 +64,7 @@ def measure(task: Task, idle: TaskScorecard, solved: TaskScorecard | None) -> We
         unknown = described(dict.fromkeys(name for name in names if name != OVERALL))
         return Weights("unknown", unknown, formula.caps, overall)
     kept = {name: weight for name, weight in measured.items() if weight or name in seen}
-    return Weights("formula", described({**kept}), formula.caps, overall)
+    return Weights("formula", described({**kept}), formula.caps, overall, factors=formula.factors)
 
 
 def _source(code: GraderCode, key: str, card: TaskScorecard) -> Source:

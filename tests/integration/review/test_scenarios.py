@@ -91,7 +91,7 @@ def test_the_tour_adds_every_file_once_and_never_loses_points(sandbox):
         if changed.how == "added"
     ]
     assert sorted(added) == everything_recorded
-    assert all(result.file_changes for result in results[1:-1])
+    assert all(result.file_changes for result in results[2:-1])
     figures = [result.card.overall_score for result in results]
     assert figures == sorted(figures)
     covered = sorted(id for stop in sandbox.demo.tour for id in stop.criteria)

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from console.tui.screens.demo import demo_screen
+from console.tui.screens.demo.opening import demo_screen
 from tests.support.driving import console, until
 from tests.support.recorded import Recorded
 from tests.support.running import OPSCONSOLE
@@ -20,8 +20,9 @@ async def choose(pilot, id):
 @pytest.mark.parametrize("size", [(80, 24), (160, 45)])
 async def test_the_tour_goes_from_nothing_to_full_marks(size):
     async with demo("postgres", size=size) as pilot:
+        await until(pilot, "five slow queries")
         await until(pilot, "Score 0.00")
-        await pilot.press(*["enter"] * 13)
+        await pilot.press(*["enter"] * 14)
         await until(pilot, "Score 0.60")
         await pilot.press("enter")
         await until(pilot, "Score 1.00 (simulated verdict)")

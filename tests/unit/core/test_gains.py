@@ -20,7 +20,7 @@ def sandbox(request):
 
 def single_deliverables(sandbox):
     """For each criterion that has files of its own, the change that deletes them."""
-    for stop in sandbox.demo.tour[1:-1]:
+    for stop in sandbox.demo.tour[2:-1]:
         names = [touch.name for touch in sandbox.play([stop], stop.against).file_changes]
         assert any(matches(name, sandbox.demo.deliverables) for name in names)
         yield stop.criteria[0], Change(stop.id, "", "", (remove(*names),))

@@ -15,7 +15,7 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Input, OptionList
 
-from console import catalog
+from console import catalog, demos
 from console.tui.app import ConsoleApp
 from console.tui.dialog import errors_shown
 from console.tui.screens.task_list.table import TaskTable
@@ -177,15 +177,25 @@ class TaskListScreen(Screen[None]):
 
     def action_demo(self) -> None:
         from console.tui.screens.demo.opening import demo_screen
-        from console.tui.screens.taskfile.pages import ask_to_run
+        from console.tui.screens.taskfile.pages import Consent, GraderScreen
+        from recipes.taskfile.runner import consent
 
-        def show() -> None:
+        if not (chosen := self._chosen):
+            return
+        name, task = str(chosen.path), None
+
+        def show(answer: Consent | None = None) -> None:
+            if task and answer:
+                with errors_shown(self.app):
+                    (consent.give if answer == "code" else consent.trust_file)(task)
             self._visit(lambda cleanup: demo_screen(name, None, cleanup, from_list=True))
 
-        if chosen := self._chosen:
-            name = str(chosen.path)
-            with errors_shown(self.app):
-                ask_to_run(self.app, catalog.task_of(catalog.find(name)), show)
+        with errors_shown(self.app):
+            task = demos.task_without_demo(name)
+            if task and task.grader and consent.is_needed(task):
+                self.app.push_screen(GraderScreen(task, task.grader), show)
+            else:
+                show()
 
     def _job(self, task: ListedTask) -> Job:
         recipe = catalog.find(str(task.path))

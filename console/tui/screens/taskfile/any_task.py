@@ -177,6 +177,7 @@ class AnyTaskScreen(TaskPanes):
         self.query_one(TaskChecklist).show(card)
         self.query_one(Summary).show(card, self._files)
         self._list_files(card)
+        self._record_best(card)
         if card.failure and not (before and before.failure) and self._tab in ("prompt", "files"):
             self.notify(card.failure, title="No score", severity="error", markup=False)
         if not before or _offers(before) != _offers(card):

@@ -4,10 +4,13 @@ from contextlib import ExitStack
 from functools import partial
 
 from console.tui.dialog import confirm, errors_shown
+from console.tui.messages import ScoreChanged
 from console.tui.screens.recipe.screen import RecipeScreen
 from console.tui.screens.taskfile.pages import Consent, GraderScreen, ReadingScreen
 from recipes.core.engine.recipe import Job
+from recipes.core.grading.scorecard import Scorecard
 from recipes.core.workspace.workspace import TASK_WORKSPACE
+from recipes.taskfile.benchmark import best_scores
 from recipes.taskfile.recipe import recipe_of, with_background_grading
 from recipes.taskfile.runner import consent
 from widgets.common.document import CodeView, Document
@@ -24,6 +27,12 @@ class TaskFileScreen(RecipeScreen):
             with_background_grading(job, lambda: self._score_watcher.refresh()), cleanup
         )
         self.recipe = recipe_of(job)
+
+    def on_score_changed(self, message: ScoreChanged) -> None:
+        self._record_best(message.card)
+
+    def _record_best(self, card: Scorecard) -> None:
+        best_scores.record(self.recipe.task, card, self.job.workspace.root, self._clock.used_s)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "grader":

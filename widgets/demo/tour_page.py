@@ -1,0 +1,81 @@
+"""One page of a task's tour."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.cells import chop_cells
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+
+from recipes.core.system.text import printable
+from recipes.taskfile.demo.tour import Line
+from widgets.common.text_block import TextBlock
+from widgets.task.lines import wrapped
+
+STYLES = {"strong": "bold", "note": "$text-muted"}
+WIDEST = 116
+BAR_CELLS = 10
+CODE_ROWS = 3
+
+
+class TourPage(VerticalScroll, can_focus=False):
+    DEFAULT_CSS = """
+    TourPage { scrollbar-size: 1 1; scrollbar-gutter: stable; }
+    TourPage TextBlock { text-wrap: nowrap; }
+    """
+
+    _title = _more_key = ""
+    _lines: Sequence[Line] = ()
+    _rows = 0
+
+    def compose(self) -> ComposeResult:
+        yield TextBlock()
+
+    @property
+    def has_more(self) -> bool:
+        height = self.scrollable_content_region.height
+        return height > 0 and self.scroll_y + height < self._rows
+
+    def show(self, title: str, lines: Sequence[Line], more_key: str) -> None:
+        if title != self._title:
+            self.scroll_home(animate=False, immediate=True)
+        self._title, self._lines, self._more_key = title, lines, more_key
+        self.border_title = Content(title)
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        width = min(self.scrollable_content_region.width or 76, WIDEST)
+        rows = [row for line in self._lines for row in _rows(line, width)]
+        self._rows = len(rows)
+        self.query_one(TextBlock).update(Content("\n").join(rows))
+        self._mark_more()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._mark_more()
+
+    def _mark_more(self) -> None:
+        self.border_subtitle = f"↓ {self._more_key} reads on" if self.has_more else ""
+
+
+def _rows(line: Line, width: int) -> Iterator[Content]:
+    text = printable(line.text).expandtabs(4)
+    if line.kind == "weight":
+        name, _, criterion = text.partition("  ")
+        cells = max(1, round(line.share * BAR_CELLS))
+        bar = ("▆" * cells).ljust(BAR_CELLS)
+        parts = (line.lead, "bold"), (f" {bar} ", "$primary"), name, (f"  {criterion}", "dim")
+        yield Content.assemble(*parts).truncate(width, ellipsis=True)
+    elif line.kind == "code":
+        pieces = chop_cells(text, max(10, width - len(line.lead) - 1)) or [""]
+        if len(pieces) > CODE_ROWS:
+            pieces[CODE_ROWS - 1 :] = [f"{pieces[CODE_ROWS - 1]}…"]
+        for index, piece in enumerate(pieces):
+            lead = " " * len(line.lead) if index else line.lead
+            yield Content.assemble((lead, "dim"), (piece, "$text-accent"))
+    elif line.kind == "quote":
+        for row in wrapped(text, width - 2):
+            yield Content.styled("│ ", "$primary") + row
+    else:
+        label = Content.styled(line.lead, "$text-primary")
+        yield from wrapped(text, width, label, STYLES.get(line.kind, ""))
