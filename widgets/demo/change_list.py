@@ -28,7 +28,7 @@ class ChangeList(Rows):
 
         self.show_rows([row(change) for change in changes])
         count = "1 change" if len(made) == 1 else f"{len(made) or 'No'} changes"
-        self.border_title = Content(f"{count} · {key} makes or undoes")
+        self.border_title = Content(f"{count} · {key} toggles")
 
 
 def _title(change: ListedChange) -> str:

@@ -24,7 +24,7 @@ class TourPage(VerticalScroll, can_focus=False):
     TourPage TextBlock { text-wrap: nowrap; }
     """
 
-    _title = _more_key = ""
+    _title = _key = _following = ""
     _lines: Sequence[Line] = ()
     _rows = 0
 
@@ -36,10 +36,11 @@ class TourPage(VerticalScroll, can_focus=False):
         height = self.scrollable_content_region.height
         return height > 0 and self.scroll_y + height < self._rows
 
-    def show(self, title: str, lines: Sequence[Line], more_key: str) -> None:
+    def show(self, title: str, lines: Sequence[Line], key: str, following: str) -> None:
+        """`key` shows the rest of the page, and then the page called `following`."""
         if title != self._title:
             self.scroll_home(animate=False, immediate=True)
-        self._title, self._lines, self._more_key = title, lines, more_key
+        self._title, self._lines, self._key, self._following = title, lines, key, following
         self.border_title = Content(title)
         self.on_resize()
 
@@ -55,7 +56,7 @@ class TourPage(VerticalScroll, can_focus=False):
         self._mark_more()
 
     def _mark_more(self) -> None:
-        self.border_subtitle = f"↓ {self._more_key} reads on" if self.has_more else ""
+        self.border_subtitle = f"{self._key}: {'more ↓' if self.has_more else self._following}"
 
 
 def _rows(line: Line, width: int) -> Iterator[Content]:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from rich.cells import cell_len, set_cell_size
+
 from recipes.review.verify.runner import listed
 from recipes.taskfile.audit.findings import TaskAudit
 from recipes.taskfile.demo.changes import TITLES, scenario
@@ -16,7 +18,9 @@ from recipes.taskfile.grading.task_card import TaskScorecard
 from recipes.taskfile.grading.wanted_files import asked_for, deliverables
 from recipes.taskfile.reading.reader import Task
 
-PROMPT_LINES, PROMPT_CHARACTERS = 9, 560
+LINE_CELLS = 70
+PROMPT_CELLS = 11 * LINE_CELLS
+BLOCK_START = re.compile(r"[-*+] |\d+[.)] |[#|{}\[\]\"]|\*\*")
 ASKS, SCORE, KEYS = "What the task asks", "How the score is built", "Each key, and its code"
 JUDGE, IDLE, FAULTS = "The judge's part", "Doing nothing", "Where the grader is wrong"
 
@@ -65,16 +69,14 @@ def pages(sandbox: TaskSandbox) -> dict[str, list[Line]]:
 
 
 def _asks(task: Task, wanted: Sequence[str], given: Sequence[str]) -> Lines:
-    lines = [line.rstrip() for line in task.prompt.splitlines() if line.strip(" -`~")]
-    count = used = 0
-    for line in lines[:PROMPT_LINES]:
-        if count and used + len(line) > PROMPT_CHARACTERS:
+    lines, room = _paragraphs(task.prompt), PROMPT_CELLS
+    for line in lines:
+        if room <= 0:
+            yield Line("note", "… The prompt goes on.")
             break
-        text = line if len(line) <= PROMPT_CHARACTERS else f"{line[:PROMPT_CHARACTERS]}…"
-        yield Line("quote", _plain(text))
-        count, used = count + 1, used + len(line)
-    if count < len(lines):
-        yield Line("note", f"… and {_count(len(lines) - count, 'more line')} of prompt.")
+        quoted = line if cell_len(line) <= room else f"{set_cell_size(line, room).rstrip()}…"
+        yield Line("quote", quoted)
+        room -= math.ceil(cell_len(quoted) / LINE_CELLS) * LINE_CELLS
     if len(task.sessions) > 1:
         yield Line("note", f"That is the first of {len(task.sessions)} prompts, given in turn.")
     yield GAP
@@ -85,6 +87,22 @@ def _asks(task: Task, wanted: Sequence[str], given: Sequence[str]) -> Lines:
     if task.time_limit_s:
         yield Line("text", f"{task.time_limit_s / 60:.3g} min", "Time      ")
     yield Line("text", _graded_by(task), "Graded by ")
+
+
+def _paragraphs(prompt: str) -> list[str]:
+    """Its paragraphs, list items and lines of code, each on one line."""
+    found: list[str] = []
+    continues = fenced = False
+    for line in (each.strip().removeprefix(">").strip() for each in prompt.splitlines()):
+        fenced ^= line.startswith("```")
+        if not line.strip("-`~") or line.startswith("```"):
+            continues = False
+        elif continues and not BLOCK_START.match(line):
+            found[-1] += f" {line}" if found[-1][-1].isascii() or line[0].isascii() else line
+        else:
+            found.append(line)
+            continues = not fenced and not line.startswith("#")
+    return [_plain(each) for each in found]
 
 
 def _shares(task: Task) -> tuple[float, float]:

@@ -157,15 +157,21 @@ class TaskDemoScreen(DemoFrame[TaskChange]):
     def _describe(self, note: str = "") -> None:
         chosen = self._chosen
         if self._tab == TOUR:
-            waiting = AUDITING if chosen.title == tour.FAULTS else WAITING
-            lines = self._pages.get(chosen.title) or [Line("note", waiting.title)]
-            if chosen.title == tour.FAULTS and self._rows[SCENARIOS][0].edits:
-                hint = Line("note", f"Press {key_name('demo.scenarios')} to see each one happen.")
-                lines = [*lines[:2], hint, *lines[2:]]
-            self.query_one(TourPage).show(chosen.title, lines, key_name("demo.go"))
+            place = f"{self._cursors[TOUR] + 1} of {len(self._listed)} · {chosen.title}"
+            following = [each.title for each in self._listed[self._cursors[TOUR] + 1 :]]
+            page, go = self.query_one(TourPage), key_name("demo.go")
+            page.show(place, self._page(chosen.title), go, next(iter(following), "The sandbox"))
             return
         hint = self._hint() if self._tab == SANDBOX and chosen.edits and not self._applied else ""
         self.query_one(ScenarioView).describe(chosen.title, chosen.text, [note or hint])
+
+    def _page(self, title: str) -> list[Line]:
+        waiting = AUDITING if title == tour.FAULTS else WAITING
+        lines = self._pages.get(title) or [Line("note", waiting.title)]
+        if title == tour.FAULTS and self._rows[SCENARIOS][0].edits:
+            hint = Line("note", f"Press {key_name('demo.scenarios')} to see each one happen.")
+            return [*lines[:2], hint, *lines[2:]]
+        return lines
 
     def _hint(self) -> str:
         if not self.sandbox.is_solved:
