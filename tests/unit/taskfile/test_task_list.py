@@ -13,7 +13,14 @@ from tests.support.taskfile.task_files import command, new_user, task_file, writ
 __all__ = ["command", "new_user"]
 
 CODE = "def grade(**rest):\n    return {'done': 1.0}"
-POEM = "---\nname: 写诗\ncategory: writing\ngrading_type: llm_judge\ntimeout_seconds: 90\n---\n## Prompt\nGo"
+POEM = """---
+name: 写诗
+category: writing
+grading_type: llm_judge
+timeout_seconds: 90
+---
+## Prompt
+Go"""
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """A folder's tasks: search them, and open one."""
 
+import asyncio
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
+from textual import work
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
@@ -64,6 +66,8 @@ class TaskListScreen(Screen[None]):
         self._tasks = {path: ListedTask(path) for path in catalog.find_tasks(folder)}
         self._listed: list[ListedTask] = []
         self._order = "file"
+        self._opening = False
+        self._visiting = asyncio.Lock()
 
     def compose(self) -> ComposeResult:
         yield TextBlock(id="title")
@@ -207,19 +211,24 @@ class TaskListScreen(Screen[None]):
         return Job(recipe, recipe.workspace(folder))
 
     def _visit(self, make: Callable[[ExitStack], Screen[None]]) -> None:
-        """Show a screen above the list. What it started is stopped when it is left."""
-        self.query_one(FittedRows).focus()
-        with errors_shown(self.app), ExitStack() as starting:
-            cleanup = starting.enter_context(ExitStack())
-            screen = make(cleanup)
-            cast(ConsoleApp, self.app).cleanup.enter_context(starting.pop_all())
+        if not self._opening:
+            self._opening = True
+            self.query_one(FittedRows).focus()
+            self._show_until_left(make)
 
-            def came_back(_: None) -> None:
-                with errors_shown(self.app):
-                    cleanup.close()
-                self._read()
-
-            self.app.push_screen(screen, came_back)
+    @work
+    async def _show_until_left(self, make: Callable[[ExitStack], Screen[None]]) -> None:
+        """What the screen started is stopped once it has gone, or when the app ends."""
+        async with self._visiting:  # the last task's workspace may still be locked
+            self._opening = False
+            cleanup = cast(ConsoleApp, self.app).cleanup.enter_context(ExitStack())
+            with errors_shown(self.app):
+                await self.app.push_screen(screen := make(cleanup))
+                if screen.task:
+                    await asyncio.wait([screen.task])
+            with errors_shown(self.app):
+                cleanup.close()
+            self._read()
 
 
 def _best(task: ListedTask) -> str:
