@@ -1,15 +1,14 @@
 """The private server that exercises run on."""
 
+import asyncio
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
+from importlib import import_module
 
-from psycopg.conninfo import make_conninfo
-
-from recipes.postgres.practice.checker import QueryChecker, open_exercise
 from recipes.postgres.server.cluster import Cluster
 from recipes.postgres.server.dependencies import SERVER
-from recipes.review.practice.model import Topic
+from recipes.review.practice.model import Checker, Topic
 from recipes.review.practice.scratch import scratch_folder
 
 
@@ -23,8 +22,14 @@ class PrivateServer:
         cleanup.callback(self._remove)
 
     @asynccontextmanager
-    async def open(self, topic: Topic, seed: int) -> AsyncIterator[QueryChecker]:
-        await self._cluster.start()
+    async def open(self, topic: Topic, seed: int) -> AsyncIterator[Checker]:
+        # The checker is slow to import, so that is done while initdb runs.
+        importing = asyncio.to_thread(import_module, "recipes.postgres.practice.checker")
+        await asyncio.gather(self._cluster.start(), importing)
+        from psycopg.conninfo import make_conninfo
+
+        from recipes.postgres.practice.checker import open_exercise
+
         # An empty password keeps a PGPASSWORD meant for another server from being used.
         dsn = make_conninfo(self._cluster.dsn, password="", sslmode="disable")
         async with open_exercise(dsn, topic, seed) as checker:

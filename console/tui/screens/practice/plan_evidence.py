@@ -1,20 +1,27 @@
 """A query's plan, with the selected step in plain words."""
 
+import textwrap
+
 from textual.app import ComposeResult
+from textual.content import Content
 
 from console.tui.screens.practice.evidence import EvidenceView
 from recipes.postgres.plans.model import Plan
+from recipes.postgres.teaching.plan_help import node_help
 from recipes.postgres.teaching.sql_history import History
 from recipes.review.practice.model import Checker
 from widgets.common.text_block import TextBlock
 from widgets.plan.tree import PlanTree
+
+FIRST_FIGURES = ("Buffers", "Discarded")
+PINNED_LINES = 2  # the tree's heading and its last line
 
 
 class PlanEvidence(EvidenceView):
     TITLE = "Plan"
     CAN_EXPLORE = True
     DEFAULT_CSS = """
-    PlanEvidence > TextBlock { height: auto; max-height: 50%; padding: 0 1; }
+    PlanEvidence > TextBlock { height: auto; padding: 0 1; }
     """
 
     def on_mount(self) -> None:
@@ -27,6 +34,30 @@ class PlanEvidence(EvidenceView):
     def show(self, evidence: object) -> None:
         if isinstance(evidence, Plan):
             self.query_one(PlanTree).show(evidence, select=evidence.bottleneck)
+
+    def on_plan_tree_highlighted(self) -> None:
+        self._explain()
+
+    def on_resize(self) -> None:
+        self._explain()
+
+    def _explain(self) -> None:
+        """As many paragraphs as fit under the tree, those that say most first."""
+        tree = self.query_one(PlanTree)
+        if not (tree.plan and tree.selected and self.size.width):
+            return
+        what, *figures = node_help(tree.plan, tree.selected)
+        figures.sort(key=lambda each: each.title not in FIRST_FIGURES)
+        tree_lines = len(tree.plan.nodes) + sum(map(len, tree.remarks.values())) + PINNED_LINES
+        room = self.size.height - tree_lines
+        shown: list[Content] = []
+        for paragraph in (what, *figures):
+            text = Content.assemble((f"{paragraph.title}. ", "bold $text-primary"), paragraph.text)
+            room -= len(textwrap.wrap(text.plain, max(1, self.size.width - 2)))
+            if shown and room < 0:
+                break
+            shown.append(text)
+        self.query_one(TextBlock).update(Content("\n").join(shown))
 
     def explore(self, checker: Checker) -> None:
         from console.tui.screens.practice.sql_prompt import PracticePromptScreen

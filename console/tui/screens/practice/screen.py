@@ -114,7 +114,10 @@ class PracticeScreen(Screen[None], WorkerOwner):
             lines.append(
                 f"Not every exercise has a fix. To say so, press {key_name('practice.no_fix')}."
             )
-        return "\n\n".join(lines)
+        lines.append(f"{key_name('practice.topics')} lists the topics and your progress.")
+        if self._view.evidence.CAN_EXPLORE:
+            lines.append(f"{key_name('practice.explore')} opens a prompt for experiments.")
+        return "\n".join(lines)
 
     def _show_state(self) -> None:
         solved = bool(self.session and self.session.record.solved)

@@ -39,8 +39,8 @@ class ExerciseView(Vertical):
     }
     .-wide ExerciseView {
         & TabLine { display: none; }
-        & #answer { min-height: 6; }
-        & #panes { layout: grid; grid-size: 2; grid-rows: 1fr 1fr; grid-columns: 1fr 1fr; }
+        & #answer { min-height: 5; }
+        & #panes { layout: grid; grid-size: 2; grid-rows: 6fr 5fr; grid-columns: 1fr 1fr; }
         & #evidence { column-span: 2; }
         & .pane {
             border: round $foreground 30%; border-title-color: $text;
