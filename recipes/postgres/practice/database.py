@@ -7,6 +7,7 @@ from psycopg.sql import SQL, Identifier
 
 import assets
 from recipes.core.system.problems import Problem
+from recipes.postgres.plans.units import counted
 from recipes.postgres.practice.templates import Case
 from recipes.postgres.server.connection import Connection
 
@@ -75,7 +76,7 @@ async def describe_tables(connection: Connection) -> str:
     found = await connection.execute(assets.text("exercises/postgres/describe_tables.sql"))
     paragraphs = []
     for name, rows, pages, columns, indexes in await found.fetchall():
-        lines = [f"{name}: {rows:,} rows in {pages:,} pages of 8 kB"]
+        lines = [f"{name}: {rows:,} rows in {counted(pages, 'page')} of 8 kB"]
         # No-break spaces keep each column's name beside its type.
         listed = ", ".join(column.replace(" ", "\xa0") for column in columns)
         wrapped = textwrap.wrap(listed, 70, initial_indent="  ", subsequent_indent="  ")

@@ -17,7 +17,7 @@ PRACTICE = Practice(
     topics=topics(),
     environment=_private_server,
     language="sql",
-    instructions="Type SQL, such as: CREATE INDEX ON table (column); ANALYZE, CREATE STATISTICS "
+    instructions="Type SQL, such as CREATE INDEX ON table (column). ANALYZE, CREATE STATISTICS "
     "and a rewritten SELECT count too, alone or together.",
     evidence="plan",
     background_title="Tables",

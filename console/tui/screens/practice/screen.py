@@ -107,6 +107,7 @@ class PracticeScreen(Screen[None], WorkerOwner):
         lines = [
             "Find the step that takes the time, type a fix below, and check it with "
             f"{key_name('practice.check')}. Each attempt starts afresh, so nothing can break.",
+            f"{key_name('practice.next_pane')} moves the cursor to the other panes, and back.",
             f"{key_name('practice.hint')} gives a hint, and {key_name('practice.solution')} "
             "the solution.",
         ]
