@@ -17,6 +17,7 @@ async def test_a_learner_goes_from_the_home_screen_to_the_second_exercise(tmp_pa
             await press(pilot, "enter", "Seq Scan")
             screen = pilot.app.screen
             case, editor = screen.session.checker.case, screen.query_one("#answer")
+            await until(pilot, "row by row")  # the selected step, in words
             assert case.topic.title not in text(pilot)
 
             async def check(answer, then):
