@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from recipes.core.grading.explanation import Explanation
@@ -10,6 +12,7 @@ from recipes.taskfile.explain.analysis import Analysis, KeySource, LookedFor, Sc
 from recipes.taskfile.reading.inputs import inside_workspace
 from recipes.taskfile.reading.reader import Task
 from recipes.taskfile.runner.result import Graded
+from recipes.taskfile.workspace.sources import find_sources
 
 OVERALL = "overall_score"
 LENGTH = 400
@@ -17,6 +20,8 @@ SPOILER = re.compile("\ue000([^\ue001]*)\ue001")
 """The tracer encloses each wanted value in these private-use characters."""
 HIDDEN = "[hidden]"
 GAIN_SECONDS = 0.4
+INPUT_LIMIT = 50
+INPUT_LENGTH = 100_000
 HOW_TO_REPLY = "The grader reads the reply: type it in the reply box, or pass --reply FILE."
 
 
@@ -114,11 +119,26 @@ def _explanation(
 
 
 def _unstated(task: Task, found: dict[str, Any]) -> list[str]:
-    """The names that the grader needs and that neither the prompt nor an inline input gives."""
-    told = "\n".join(
-        [task.all_prompts, *(f"{each.destination}\n{each.content or ''}" for each in task.inputs)]
-    ).lower()
-    return [name for name in found.get("names", ()) if name.lower() not in told][:3]
+    """The names that the grader needs and that neither the prompt nor an input gives."""
+    names = list(found.get("names", ()))
+    for text in _told(task):
+        names = [name for name in names if name.lower() not in text.lower()]
+        if not names:
+            break
+    return names[:3]
+
+
+def _told(task: Task) -> Iterator[str]:
+    """What the solver can read: the prompt, the inputs' names, and the start of each input."""
+    yield task.all_prompts
+    files = find_sources(task).files
+    yield "\n".join([*files, *(each.destination for each in task.inputs)])
+    for source in islice(files.values(), INPUT_LIMIT):
+        if isinstance(source, bytes):
+            yield source.decode(errors="replace")
+        else:
+            with suppress(OSError), source.open(encoding="utf-8", errors="replace") as file:
+                yield file.read(INPUT_LENGTH)
 
 
 def _gain(key: str, found: dict[str, Any], scores: dict[str, float]) -> float | None:

@@ -38,7 +38,7 @@ def graded(task, folder, transcript=(), options=None):
         exec(compile(code, FILE, "exec"), namespace)
         return Graded(call())
     scores, report = tracer.run(code, FILE, namespace, call, str(folder), options)
-    assert not report["faults"]
+    assert not report["faults"], report["faults"]
     return Graded(scores, trace=json.loads(json.dumps(report, allow_nan=False)))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from .causes.blame import Blame
 from .causes.cause import Cause, Kind
+from .causes.suspects import suspects
 from .gains import OVERALL
 from .recording.snapshots import Caught, Opaque
 from .sentences import LENGTH, clipped, flattened, tell
@@ -46,11 +47,21 @@ class Report:
             self.causes[key] = causes = causes or self._lenient_blame.explain(score)
             entry["explanation"] = self._explanation(key, score, causes, is_fixed)
             ends = [cause.kind for cause in flattened(causes) if not cause.details]
+            if all(kind is Kind.VALUE for kind in ends):
+                self._add_suspects(entry["explanation"], score)
             judged = [kind is Kind.JUDGE for kind in ends]
             entry["judge"] = any(judged) and (key != OVERALL or all(judged))
             entry["tools"] = bool(ends) and all(kind is Kind.TOOL_CALL for kind in ends)
             entry["reply"] = (entry["reply"] or Kind.NO_REPLY in ends) and not entry["tools"]
         return entry
+
+    def _add_suspects(self, explanation: dict[str, Any], score: Event) -> None:
+        causes = suspects(self._blame, score)
+        if not causes:
+            return
+        found = f" It may rest on this: {tell(self.slicer, causes, str(score.key), LENGTH // 2)}"
+        found = self.slicer.files.shorten(found)
+        explanation["text"] = clipped(explanation["text"], LENGTH - len(unmarked(found))) + found
 
     def unknown(self, key: str) -> dict[str, Any]:
         """For a key whose analysis failed or ran out of time."""
@@ -67,7 +78,7 @@ class Report:
         parts = [at for at, link in enumerate(chain[:-1]) if link.whole and link.key == score.key]
         if parts:
             return chain[parts[-1] + 1]
-        _, updates = self.slicer.flow.key_history(chain[-1])
+        _, updates = self.slicer.flow.entries.key_history(chain[-1])
         return updates[-1].event if updates else chain[-1]
 
     def _source(self, score: Event) -> dict[str, Any]:
@@ -77,7 +88,7 @@ class Report:
         facts = self.provenance.facts
         files = [path for kind in ("read", "probed") for path in facts(kind, *events)]
         conditions = sorted(
-            (self.program.line(node), source(node, 120).strip("`"), truth)
+            (self.program.line(node), unmarked(source(node, 120)).strip("`"), truth)
             for node, truth in facts("condition", *events)[:CONDITION_LIMIT]
         )
         return {
@@ -161,8 +172,18 @@ class Report:
                     continue
                 if isinstance(event.node, ast.expr):
                     place = (event.node.lineno, self.program.column(event.node))
-                    shown[place] = (self._brief(event.value), event is cause.wanted)
+                    shown[place] = (self._brief(event.value), self._is_spoiler(event, cause))
         return [(*place, *shown[place]) for place in sorted(shown) if shown[place][0]]
+
+    def _is_spoiler(self, event: Event, cause: Cause) -> bool:
+        """Whether the wanted value is this one, or could be worked out from it."""
+        if event is cause.wanted or self.provenance.is_answer(event):
+            return True
+        if cause.kind in (Kind.VALUE, Kind.MISMATCH, Kind.COUNT) and event.truth:
+            is_count = isinstance(event.value, int) and not self._blame.subjects.formula(event)
+            is_read = cause.kind is Kind.MISMATCH and not self._blame.subjects.formula(event)
+            return not (is_count or is_read or self._blame.subjects.place(event).name)
+        return False
 
     def _brief(self, value: Any) -> str:
         if isinstance(value, COLLECTIONS) and len(value) > 4:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
@@ -13,9 +14,12 @@ from .wording.near_misses import nearest_in_text, numbers_in
 from .wording.values import SPOILER_END, SPOILER_START, listed, source, spoiler, unmarked
 
 LENGTH = 400
-ROOMS = (170, 110, 50)
-"""For the list of things sought in one text; less is tried until the whole fits."""
-OWN_WORDS = ("the ", "a ", "it ", "no ", "only ", "row ", "line ", "item ", "checking ", "column ")
+ROOMS = {170: 12, 110: 7, 50: 5}
+"""Characters for the things sought in one text, and how many of its numbers to list.
+
+Less is tried until the whole fits.
+"""
+OWN_WORDS = re.compile(r"(the|a|it|no|only|row|line|item|word|checking|column|in the) ")
 
 
 def tell(slicer: Slicer, causes: Sequence[Cause], topic: str, length: int = LENGTH) -> str:
@@ -50,18 +54,23 @@ class _Sentences:
     def __init__(self, slicer: Slicer, topic: str) -> None:
         self._slicer = slicer
         self._topic = topic
-        self._nearest: dict[Search, str] = {}
+        self._nearest: dict[tuple[Search, int], str] = {}
 
     def join(self, causes: Sequence[Cause], count: int, room: int) -> str:
         every = list(flattened(causes))
         clauses: list[str] = []
+        told: set[str] = set()
         lead = ""
         for cause in every[:count]:
             clause = self._clause(cause, room)
             if cause.details:
                 lead += clause + (", because " if cause.kind is Kind.CAP else ": ")
-            elif lead or clause not in clauses:
+            elif clause not in told:
+                told.add(clause)
                 clauses.append(lead + clause)
+                lead = ""
+            elif lead:
+                clauses.append(lead.removesuffix(": ").removesuffix(", because "))
                 lead = ""
         if lead:
             clauses.append(lead.removesuffix(": ").removesuffix(", because "))
@@ -69,11 +78,11 @@ class _Sentences:
         more = sum(1 for cause in every[count:] if not cause.details)
         return f"{text} And {more:,} more." if more else text
 
-    def _near(self, search: Search) -> str:
+    def _near(self, search: Search, room: int) -> str:
         if not search.text:
             return ""
         known = _task_numbers(self._slicer)
-        return nearest_in_text(search.text, list(search.examples), self._topic, known)
+        return nearest_in_text(search.text, list(search.examples), self._topic, known, ROOMS[room])
 
     def _clause(self, cause: Cause, room: int) -> str:
         search = cause.search
@@ -83,15 +92,15 @@ class _Sentences:
             text = f"{search.where} needs one of {spoiler(listed(search.sought, 'or', room))}"
         else:
             text = f"{search.where} lacks {spoiler(listed(search.sought, 'and', room))}"
-        if search not in self._nearest:
-            self._nearest[search] = search.hint or self._near(search)
-        near = self._nearest[search]
+        if (search, room) not in self._nearest:
+            self._nearest[search, room] = search.hint or self._near(search, room)
+        near = self._nearest[search, room]
         return (f"{text}; {near}" if near else text) + cause.text
 
 
 def _capitalised(clause: str) -> str:
     """A file's name keeps its case."""
-    return clause[0].upper() + clause[1:] if clause.startswith(OWN_WORDS) else clause
+    return clause[0].upper() + clause[1:] if OWN_WORDS.match(clause) else clause
 
 
 def _early_return(slicer: Slicer, cause: Cause) -> str:

@@ -14,7 +14,7 @@ from ..slicing.trace import Event
 from ..slicing.writes import is_key
 from ..wording.differences import with_hint
 from ..wording.near_misses import REMOVE_BOM, name_hint, similar_file
-from ..wording.values import is_blank, shortened, show, shown_list, source, spoiler
+from ..wording.values import is_blank, is_data, shortened, show, shown_list, source, spoiler
 from .cause import Asker, Cause, Kind
 
 NO_REPLY = (
@@ -84,6 +84,8 @@ def about_exception(ask: Asker, event: Event) -> list[Cause]:
     caught: Caught = event.value
     slicer = ask.slicer
     message = shortened(" ".join(slicer.files.shorten(caught.message).split()), 130)
+    if message and _is_graders_own(ask, event):  # it may well say what was expected
+        message = spoiler(message)
     error = f"{caught.kind}: {message}" if message else caught.kind
     if slicer.provenance.facts("judge", event):
         text = f"it rests on a judge, and the grader got no verdict ({error})"
@@ -111,6 +113,13 @@ def about_exception(ask: Asker, event: Event) -> list[Cause]:
     if details and details[0].kind is not Kind.EMPTY:
         return [details[0].extended(f" (the grader caught {error})"), *details[1:]]
     return [Cause(Kind.EXCEPTION, event, text, paths, tuple(details))]
+
+
+def _is_graders_own(ask: Asker, event: Event) -> bool:
+    """Whether the grader worded the exception's message."""
+    operands = ask.slicer.provenance.failed_operands(event)
+    statements = (ask.slicer.program.statement_of(each.node) for each in operands)
+    return event.value.kind == "AssertionError" or any(isinstance(s, ast.Raise) for s in statements)
 
 
 def _paths_among(ask: Asker, operands: list[Event]) -> tuple[str, ...]:
@@ -191,6 +200,17 @@ def about_value(ask: Asker, event: Event, up: bool) -> list[Cause]:
         if given and not is_blank(event.value):
             name = ask.subjects.name(given[0])
             text = f"{source(event.node)} gives {state}, where {name} is {show(given[0].value)}"
+            text += _other_arguments(ask, event)
     if not up:
         text += ", which counts against the score"
     return ask.leaf(Kind.VALUE, event, text, found=event)
+
+
+def _other_arguments(ask: Asker, call: Event) -> str:
+    """What the grader itself gave to a library's check."""
+    values = [
+        each.value
+        for each in ask.slicer.trace.inputs(call)
+        if ask.slicer.provenance.weight(each) < 2 and each.value and is_data(each.value)
+    ]
+    return f" and the grader gave it {spoiler(shown_list(values))}" if values else ""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from dataclasses import replace
 
 from ..recording.syntax import COMPREHENSIONS, called
 from ..slicing.control import Decision
-from ..slicing.flow import COPIES
+from ..slicing.sequences import COPIES
 from ..slicing.trace import Event
 from ..wording.differences import SETS
 from ..wording.values import COLLECTIONS, is_blank, show, shown_list, source, spoiler
@@ -24,6 +25,8 @@ def about_operation(ask: Asker, event: Event, up: bool) -> list[Cause]:
     left, right = trace.operand(event, event.node.left), trace.operand(event, event.node.right)
     if isinstance(event.value, SETS) and not isinstance(operator, ast.BitOr):
         return about_sets(ask, event, left, right, isinstance(operator, ast.BitAnd), up)
+    if isinstance(left.value, Counter) and isinstance(right.value, Counter):
+        return about_closeness(ask, event, left, right) if left.value != right.value else []
     if isinstance(operator, ast.Pow) and not up and (causes := about_error(ask, event, left)):
         return causes
     if isinstance(operator, (ast.Div, ast.FloorDiv)) and event.number is not None:
@@ -107,15 +110,14 @@ def about_size(ask: Asker, container: Event, time: int, up: bool) -> list[Cause]
         updates = flow.writes.to_object(made.value, time)
         causes += accumulated(ask, use, writers, updates, made.time, up)
     if not causes and not up and isinstance(made.value, COLLECTIONS) and made.value:
-        return ask.leaf(
-            Kind.VALUE, made, f"the grader objects to {shown_list(made.value)}", found=made
-        )
+        text = f"the grader objects to {spoiler(shown_list(made.value))}"
+        return ask.leaf(Kind.VALUE, made, text, found=made)
     return grouped(causes)
 
 
 def _filtered(ask: Asker, made: Event, time: int, up: bool) -> list[Cause]:
     trace = ask.slicer.trace
-    start, end = ask.slicer.flow.span(made, time)
+    start, end = ask.slicer.flow.sequences.span(made, time)
     decisions: list[Decision] = []
     for clause in made.node.generators:
         if up:
@@ -133,7 +135,11 @@ def about_aggregate(ask: Asker, call: Event, up: bool) -> list[Cause]:
     """sum(), mean(), all(), any(), min() or max()."""
     name, given = called(call.node), ask.slicer.trace.arguments(call)
     is_listed = len(given) > 1 and name in ("min", "max")
-    members = given if is_listed else ask.slicer.flow.members(given[0], call.time)[-MEMBER_LIMIT:]
+    members = (
+        given
+        if is_listed
+        else ask.slicer.flow.sequences.members(given[0], call.time)[-MEMBER_LIMIT:]
+    )
     if name in ("min", "max"):
         return _extreme(ask, call, members, up) or _too_few(ask, call, given[0], members, up)
     if name in ("all", "any"):
@@ -169,7 +175,11 @@ def _extreme(ask: Asker, call: Event, members: list[Event], up: bool) -> list[Ca
         return []
     if is_min != up:  # any member could move the result, and the nearest would most easily
         ranked = sorted(members, key=lambda each: abs((each.number or 0) - (call.number or 0)))
-        return next(filter(None, (ask.why(each, up) for each in ranked[:20])), [])
+        found = [causes for each in ranked[:40] if (causes := ask.why(each, up))]
+        every = [cause for causes in found for cause in causes]
+        if all(cause.kind is Kind.MISMATCH for cause in every):
+            return grouped(every, any_one=True)
+        return found[0]
     before = max((each.number or 0 for each in others), default=0)
     if up and len(members) <= 3 and call.number < min(before, 1) and _is_limit(ask, chosen):
         reasons = ask.why(chosen, True) or ask.guarded(call)
@@ -186,7 +196,9 @@ def _is_limit(ask: Asker, event: Event) -> bool:
     made = ask.slicer.flow.origin(event)
     if called(made.node) == "min" and not made.whole:
         given = ask.slicer.trace.arguments(made)
-        members = given if len(given) > 1 else ask.slicer.flow.members(given[0], made.time)
+        members = (
+            given if len(given) > 1 else ask.slicer.flow.sequences.members(given[0], made.time)
+        )
         return any(each.value is made.value and _is_limit(ask, each) for each in members)
     is_fixed = isinstance(made.node, ast.Constant) and not made.whole
     return is_fixed and (made is event or 0 < (made.number or 0) < 1)

@@ -58,6 +58,8 @@ class Cause:
     """The file, field or column names that the grader needs."""
     incidental: bool = False
     """The wanted value was matched by another item, so this one was only passed over."""
+    is_equality: bool = False
+    """Whether the value found had to equal the one wanted, exactly or within a tolerance."""
     decision: Decision | None = None
     """The outermost branch that it turned."""
     cap: tuple[float, float] | None = None

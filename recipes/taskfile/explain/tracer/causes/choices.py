@@ -63,10 +63,12 @@ class Choices:
         writers = [w for w in self.flow.writes.writers_of(whole.value) if _may_set(w, part.key)]
         if not writers:
             return
-        base, updates = self.flow.key_history(part)
-        first = self.flow.first_stored(part, whole, base)
+        base, updates = self.flow.entries.key_history(part)
+        first = self.flow.entries.first_stored(part, whole, base)
         if updates and first:
             self.own += self.ask.without_guards(first, self.up)
+        if base is None and first and called(self.program.parent[first.node]) == "setdefault":
+            first = None  # it fills only what every write before it left out
         self._writers(part, writers, base.event if base else first, updates, NO_KEY)
 
     def _writers(
@@ -233,7 +235,11 @@ def _peek(ask: Asker, node: ast.expr, at: Event) -> Any:
                 at.node
             ):
                 return UNKNOWN
-            return source.value if source and is_key(source.value) else UNKNOWN
+            is_plain = source and (is_key(source.value) or isinstance(source.value, dict))
+            return source.value if source and is_plain else UNKNOWN
+    if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
+        row = _peek(ask, node.value, at)
+        return dict.get(row, node.slice.value, UNKNOWN) if isinstance(row, dict) else UNKNOWN
     if isinstance(node, ast.JoinedStr):
         parts = [getattr(each, "value", None) for each in node.values]
         values = [_peek(ask, each, at) if isinstance(each, ast.expr) else each for each in parts]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 import re
 from dataclasses import replace
 from typing import Any
@@ -10,9 +11,9 @@ from typing import Any
 from ..recording.snapshots import Opaque
 from ..recording.syntax import called
 from ..slicing.trace import Event
-from ..wording.differences import SETS, difference, membership, with_hint
-from ..wording.near_misses import spelling_hint
-from ..wording.values import is_blank, is_data, show, source, spoiler
+from ..wording.differences import SETS, difference, membership, what_it_has, with_hint
+from ..wording.near_misses import as_number, spelling_hint
+from ..wording.values import in_order, is_blank, is_data, show, source, spoiler
 from .absences import about_program
 from .cause import Asker, Cause, Kind
 from .searches import about_membership
@@ -34,6 +35,7 @@ BOUNDS: dict[type, str] = {
 }
 WANTED_NAME = re.compile(r"exp|want|truth|gold|\bgt|_gt\b|ref|target|correct|req", re.IGNORECASE)
 ABSENT = (Kind.NO_FILE, Kind.NO_FIELD, Kind.EMPTY, Kind.NO_REPLY, Kind.TOOL_CALL, Kind.EXCEPTION)
+SCALES = (1e2, 1e3, 1e6, 1e9, 1e-2, 1e-3, 1e-6, 1e-9)
 OUTSIDE = (Kind.JUDGE, Kind.PROGRAM)
 
 
@@ -47,15 +49,28 @@ def about_comparison(ask: Asker, event: Event, up: bool) -> list[Cause]:
     needed = needed if up else OPPOSITE[needed]
     if needed in (ast.In, ast.NotIn):
         return about_membership(ask, event, left, right, present=needed is ast.NotIn)
+    if len(node.ops) == 2 and up and needed in BOUNDS:
+        found, wanted = sides(ask, left, right)
+        if found.node is node.comparators[0]:
+            needed = MIRRORED[needed] if found is right else needed
+            return compared(ask, event, found, wanted, needed, _range(ask, event, operands))
+    return about_relation(ask, event, left, right, needed)
+
+
+def about_relation(
+    ask: Asker, event: Event, left: Event, right: Event, needed: type
+) -> list[Cause]:
+    """`left` should stand in the `needed` relation to `right`."""
     found, wanted = sides(ask, left, right)
     if found is right:
         needed = MIRRORED.get(needed, needed)
+    made = ask.slicer.flow.origin(wanted)
+    if not made.whole and called(made.node) == "approx" and made.node.args:
+        wanted = ask.slicer.trace.arguments(made)[0]
     if needed in (ast.NotEq, ast.IsNot):
         return _must_differ(ask, event, found)
     if isinstance(found.value, SETS) and isinstance(wanted.value, SETS) and needed in BOUNDS:
         return about_subset(ask, event, found, wanted, found_is_larger=needed in (ast.Gt, ast.GtE))
-    if len(node.ops) == 2 and up and found.node is node.comparators[0]:
-        return compared(ask, event, found, wanted, needed, _range(ask, event, operands))
     return compared(ask, event, found, wanted, needed)
 
 
@@ -63,9 +78,11 @@ def sides(ask: Asker, left: Event, right: Event) -> tuple[Event, Event]:
     """The side that comes from the solver's work, then the other."""
 
     def rank(event: Event) -> tuple[int, bool, bool]:
+        provenance = ask.slicer.provenance
         is_literal = isinstance(event.node, ast.Constant) and not event.whole
         names = " ".join(getattr(link.node, "id", "") for link in ask.slicer.flow.chain(event))
-        return ask.slicer.provenance.weight(event), not is_literal, not WANTED_NAME.search(names)
+        weight = 0 if provenance.is_answer(event) else provenance.weight(event)
+        return weight, not is_literal, not WANTED_NAME.search(names)
 
     return (right, left) if rank(right) > rank(left) else (left, right)
 
@@ -102,7 +119,7 @@ def about_subset(
         return []
     text = f"{ask.subjects.name(found)} {membership(missing, extra, have)}"
     if missing and have:
-        text += f" (it has {show(have - want or have, 80)})"
+        text += f" ({what_it_has(in_order(missing)[0], have - want or have)})"
     names = tuple(each for each in missing if isinstance(each, str))
     is_read = bool(ask.subjects.place(found).name)
     return ask.leaf(
@@ -138,7 +155,7 @@ def compared(
     elif contrast:
         text = f"{name} {contrast}"
     else:
-        text = f"{_stated(ask, found)}, but {goal} is wanted"
+        text = f"{_stated(ask, found)}, but {goal} is wanted{_as_written(ask, found, wanted)}"
         text += with_hint(spelling_hint(found.value, wanted.value))
     return ask.leaf(
         Kind.COUNT if details else Kind.MISMATCH,
@@ -147,12 +164,16 @@ def compared(
         found=found,
         wanted=wanted,
         details=tuple(details),
+        is_equality=needed is ast.Eq,
         incidental=needed is ast.Eq and _matched_elsewhere(ask, event, wanted),
     )
 
 
 def _behind(ask: Asker, found: Event, wanted: Event, needed: type) -> list[Cause]:
     """Why the value found is what it is, where the grader counted it or fell back on it."""
+    read = ask.subjects.read_value(found) if found.number else None
+    if read and (read is found or needed is ast.Eq):  # the solver wrote it, so nothing lies behind
+        return []
     if needed in BOUNDS:
         up = needed in (ast.Gt, ast.GtE)
     elif found.number is not None and wanted.number is not None:
@@ -176,8 +197,10 @@ def _is_error(ask: Asker, event: Event, depth: int = 0) -> bool:
     if isinstance(made.node, ast.BinOp) and isinstance(made.node.op, (ast.Div, ast.Mult)):
         operands = (ask.slicer.trace.operand(made, n) for n in (made.node.left, made.node.right))
         return any(_is_error(ask, each, depth + 1) for each in operands)
-    if called(made.node) == "max" and len(given := ask.slicer.trace.arguments(made)) == 1:
-        members = ask.slicer.flow.members(given[0], made.time)
+    if called(made.node) in ("max", "mean") and not made.node.args:  # of an array
+        return any(_is_error(ask, each, depth + 1) for each in ask.slicer.trace.inputs(made))
+    if called(made.node) in ("max", "min") and len(given := ask.slicer.trace.arguments(made)) == 1:
+        members = ask.slicer.flow.sequences.members(given[0], made.time)
         return any(_is_error(ask, each, depth + 1) for each in members[:1])
     return called(made.node) in ("abs", "fabs")
 
@@ -185,7 +208,7 @@ def _is_error(ask: Asker, event: Event, depth: int = 0) -> bool:
 def _with_tolerance(ask: Asker, cause: Cause, event: Event, error: Event, most: Event) -> Cause:
     if cause.kind is not Kind.MISMATCH:
         return cause
-    is_absolute = called(ask.subjects.unconverted(error).node) in ("abs", "fabs", "max")
+    is_absolute = called(ask.subjects.unconverted(error).node) in ("abs", "fabs", "max", "min")
     allowed = f"{most.number:.6g}" if most.number is not None else show(most.value)
     if ask.subjects.formula(most):  # it may be a share of the wanted value
         allowed = spoiler(allowed)
@@ -217,6 +240,17 @@ def _stated(ask: Asker, found: Event) -> str:
     if raw.number is not None and found.number is not None and raw.number != found.number:
         text += f" ({show(raw.value)} before rounding)"
     return text
+
+
+def _as_written(ask: Asker, found: Event, wanted: Event) -> str:
+    """The wanted value in the solver's unit, if the grader scaled what it read."""
+    read = ask.subjects.read_value(found)
+    written = as_number(read.value) if read else None
+    if not (written and found.number and wanted.number):
+        return ""
+    scales = (scale for scale in SCALES if math.isclose(written / found.number, scale))
+    scale = next(scales, None)
+    return f" (that is {spoiler(show(wanted.number * scale))} there)" if scale else ""
 
 
 def _matched_elsewhere(ask: Asker, event: Event, wanted: Event) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..wording.near_misses import distance
-from ..wording.values import show
+from ..wording.values import listed, show
 from .cause import Cause, Kind
 
 
@@ -53,11 +53,20 @@ def _joined(group: list[Cause], any_one: bool) -> Cause:
         return replace(first, search=search)
     others = len({cause.text for cause in group}) - 1
     if first.kind is Kind.MISMATCH and others:
-        closest = min(group, key=_distance)
-        return closest.extended(f" (the closest of {others + 1:,} values tried)")
+        return _closest(group)
     if first.kind is Kind.NO_FIELD and others:
         return first.extended(f"; so do {others:,} more")
     return first
+
+
+def _closest(group: list[Cause]) -> Cause:
+    """Of several values that were compared with one wanted value, the nearest, then the rest."""
+    ranked = sorted(group, key=_distance)
+    values = list(dict.fromkeys(show(each.found.value, 30) for each in ranked if each.found))
+    if len(values) < 2:
+        return ranked[0]
+    rest = listed(values[1:], room=130)
+    return ranked[0].extended(f" (the closest of {len(values):,} values tried; also {rest})")
 
 
 def _distance(cause: Cause) -> float:

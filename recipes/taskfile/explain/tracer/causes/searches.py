@@ -8,7 +8,7 @@ from typing import Any
 from ..recording.syntax import called
 from ..slicing.control import TOOL_EVENTS
 from ..slicing.trace import Event
-from ..wording.differences import with_hint
+from ..wording.differences import difference, what_it_has, with_hint
 from ..wording.near_misses import BOM, REMOVE_BOM, USE_LF, distance, name_hint
 from ..wording.patterns import describe_pattern, examples
 from ..wording.values import COLLECTIONS, in_order, is_blank, show, shown_list, spoiler
@@ -128,6 +128,8 @@ def about_membership(
         return about_substring(ask, event, item, container, present)
     weight, name = ask.slicer.provenance.weight, ask.subjects.name
     items: Any = container.value if isinstance(container.value, (dict, *COLLECTIONS)) else ()
+    if isinstance(container.value, range) and not container.value[5:]:
+        items = list(container.value)
     if weight(item) > weight(container):
         if is_blank(item.value) and (causes := ask.deeper(item, True)):
             return causes
@@ -137,7 +139,9 @@ def about_membership(
         nearest = sorted(in_order(items), key=lambda each: distance(item.value, each))
         choices = shown_list(nearest, "or") or show(container.value)
         text += f"but {spoiler(choices)} is wanted"
-        if nearest:
+        if nearest and (contrast := difference(item.value, nearest[0])):
+            text = f"{name(item)} {contrast}"
+        elif nearest:
             text += with_hint(name_hint(nearest[0], [item.value]))
         return ask.leaf(Kind.CHECK, event, text, found=item, wanted=container)
     if present:
@@ -149,10 +153,8 @@ def about_membership(
         return causes
     search = Search(name(container), (show(item.value),), hint=name_hint(item.value, items))
     if items:
-        nearest = sorted(in_order(items)[:300], key=lambda each: distance(each, item.value))
-        has = "it has" if len(items) <= 6 else "the nearest are"
-        shown = shown_list(items if len(items) <= 6 else nearest[:3])
-        search = Search(search.where, search.sought, hint=search.hint or f"{has} {shown}")
+        hint = search.hint or what_it_has(item.value, items)
+        search = Search(search.where, search.sought, hint=hint)
     names = (item.value,) if "header" in search.where and isinstance(item.value, str) else ()
     return ask.leaf(
         Kind.SEARCH, event, "", search=search, found=container, wanted=item, names=names

@@ -14,6 +14,7 @@ CODE = (types.FunctionType, types.BuiltinFunctionType, types.ModuleType)
 HARMLESS_MODULES = frozenset(
     {"pathlib", "re", "datetime", "decimal", "fractions", "collections", "types", "posix", "os"}
 )
+ARRAY_LIMIT = 200
 VIEWS: tuple[Any, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 
 
@@ -56,6 +57,9 @@ def stand_in(value: Any) -> Any:
     kind = type(value)
     if kind.__module__ == "numpy" and getattr(value, "shape", None) == ():
         return value.item()
+    is_array = kind.__name__ in ("ndarray", "Series")
+    if is_array and kind.__module__.startswith(("numpy", "pandas")) and value.size <= ARRAY_LIMIT:
+        return value.tolist()
     return Opaque(kind.__name__)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import sys
+import types
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -91,6 +93,23 @@ class Files:
             with contextlib.suppress(OSError), open(path, errors="replace") as file:
                 texts.append(file.read(SAMPLE_LENGTH))
         return "\n".join(texts)
+
+    def module_file(self, value: Any) -> str:
+        """The file of the workspace that defines this module, function or class, if one does."""
+        if isinstance(value, type):
+            value = sys.modules.get(value.__module__)
+        if isinstance(value, types.ModuleType):
+            path = vars(value).get("__file__")
+        elif isinstance(value, types.FunctionType):
+            path = value.__code__.co_filename
+        else:
+            return ""
+        relative = self.relative(path) if isinstance(path, str) and path.endswith(".py") else ""
+        return "" if os.path.isabs(relative) else relative
+
+    def is_answer(self, path: str) -> bool:
+        """Whether the file is one that only the grader sees."""
+        return path.startswith("gt/")
 
     def touch(self, call: Event) -> Touch | None:
         name = "" if call.whole else called(call.node)

@@ -60,6 +60,11 @@ class Provenance:
             return 2
         return 1 if paths else 0
 
+    def is_answer(self, event: Event) -> bool:
+        """Whether the value comes only from files that the solver does not see."""
+        paths = self.facts("read", event)
+        return bool(paths) and all(map(self.files.is_answer, paths)) and self.weight(event) < 2
+
     def is_transcript(self, event: Event) -> bool:
         """Whether this is grade()'s own argument."""
         if event.whole:
@@ -73,8 +78,7 @@ class Provenance:
     def runs_program(self, event: Event) -> bool:
         if event.whole or called(event.node) not in RUNNERS:
             return False
-        owner = getattr(event.node.func, "value", event.node.func)
-        value = self.trace.operand(event, owner).value
+        value = self.trace.callee(event).value
         module = (
             value.__name__ if isinstance(value, type(ast)) else getattr(value, "__module__", "")
         )
@@ -150,6 +154,8 @@ class Provenance:
             return self._bit(kind, touch.path) | self._condition(event), []
         if self.is_transcript(event):
             return self._bit("reply"), []
+        if path := self.files.module_file(event.value):
+            return self._bit("read", path), []
         mask = self._condition(event)
         if event.whole:
             is_field = isinstance(event.key, str) and isinstance(event.whole.value, dict)
@@ -181,7 +187,7 @@ class Provenance:
         source = self.flow.source(event)
         found = [source] if source else []
         if event.whole:
-            base, updates = self.flow.key_history(event)
+            base, updates = self.flow.entries.key_history(event)
             writers = [each.writer for each in (base, *updates[:1]) if each]
             found += self._written(_sampled([base, *updates] if base and updates else updates))
             found += self._deciding(writers, event.time)
@@ -205,11 +211,11 @@ class Provenance:
         elif isinstance(node, COMPREHENSIONS):
             found += self._comprehension(event)
         elif isinstance(node, ast.Call) and not source:
-            found += trace.inputs(event)
+            found += [*trace.inputs(event), trace.callee(event)]
             if called(node) in ("map", "filter"):
-                found += _sampled(self.flow.callback_results(event, trace.end))
+                found += _sampled(self.flow.sequences.callback_results(event, trace.end))
             elif getattr(event.value, "kind", "") == "generator":
-                found += _sampled(self.flow.members(event, trace.end))
+                found += _sampled(self.flow.sequences.members(event, trace.end))
         elif isinstance(node, ast.expr) and not source and not isinstance(node, ast.Lambda):
             found += [trace.operand(event, child) for child in _operand_nodes(node)]
         if isinstance(event.value, (list, set, dict)) and isinstance(node, ast.Name):
@@ -221,7 +227,7 @@ class Provenance:
         node = event.node
         parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         parts += [part for clause in node.generators for part in (clause.iter, *clause.ifs)]
-        start, end = self.flow.span(event, self.trace.end)
+        start, end = self.flow.sequences.span(event, self.trace.end)
         return [e for part in parts for e in _sampled(self.trace.between(part, start - 1, end))]
 
     def _written(self, writes: Iterable[Write]) -> list[Event]:

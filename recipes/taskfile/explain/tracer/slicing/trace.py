@@ -131,6 +131,13 @@ class Trace:
         found = self.operand(call, call.node.func.value)
         return None if isinstance(found.value, type(ast)) else found
 
+    def callee(self, call: Event) -> Event:
+        """The function that is called, or the module or object that it is taken from."""
+        function = call.node.func
+        return self.operand(
+            call, function.value if isinstance(function, ast.Attribute) else function
+        )
+
     def inputs(self, call: Event) -> list[Event]:
         """A call's receiver and arguments."""
         receiver = self.receiver(call)

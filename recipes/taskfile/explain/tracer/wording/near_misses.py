@@ -95,10 +95,11 @@ def _workspace_files(workspace: str) -> Iterator[str]:
             yield os.path.relpath(os.path.join(folder, name), workspace)
 
 
-def nearest_in_text(text: str, examples: list[str], topic: str, known: set[Any]) -> str:
+def nearest_in_text(text: str, examples: list[str], topic: str, known: set[Any], most: int) -> str:
     """The numbers, or else the passage, most like what was sought.
 
     `topic` is the key's name. `known` holds the numbers that the task's own files have.
+    At `most` so many numbers are listed.
     """
     text = text[:TEXT_LIMIT]
     if len(text.strip()) <= 60:
@@ -108,9 +109,29 @@ def nearest_in_text(text: str, examples: list[str], topic: str, known: set[Any])
     sought = [each for example in examples for each in NUMBER.findall(example)]
     absent = [each for each in dict.fromkeys(sought) if as_number(each) not in present]
     passage = _best_passage(text, words, set(sought) - set(absent))
+    alike = [show(each, 40) for each in _same_form(text, examples)[: most // 2]]
+    has = f"it has {listed(alike)}" if alike else ""
     if absent and (numbers := _nearest_numbers(text, absent[:3], words, topic, known)):
-        return f"the nearest numbers there are {listed(numbers)}"
+        nearest = f"the nearest numbers there are {listed(numbers[: most - len(alike)])}"
+        return f"{has}; {nearest}" if has else nearest
+    if has:
+        return has
     return f"the nearest is {show(passage, 70)}" if passage else ""
+
+
+def _same_form(text: str, examples: list[str]) -> list[str]:
+    """Passages that differ from an example only in their numbers, such as other dates."""
+    found: dict[str, float] = {}
+    for example in examples[:12]:
+        between = NUMBER.split(example)
+        if len(between) < 2 or not "".join(between).strip():
+            continue
+        parts = (r"\s*".join(map(re.escape, part.split(" "))) for part in between)
+        for match in islice(re.finditer(NUMBER.pattern.join(parts), text, re.IGNORECASE), 200):
+            if match[0].lower() != example.lower():
+                likeness = difflib.SequenceMatcher(None, match[0], example).ratio()
+                found[match[0]] = max(likeness, found.get(match[0], 0))
+    return sorted(found, key=lambda each: -found[each])
 
 
 def _nearest_numbers(
@@ -143,7 +164,8 @@ def _nearest_numbers(
     strange = [number for number in context if as_number(number) not in known]
     found = [*sorted(strange, key=by_size)[:2], *found]
     found += [min(context, key=by_size), min(sorted(context, key=by_size)[:300], key=by_digits)]
-    return list(dict.fromkeys(found + sorted(context, key=by_shape)[:3]))[:5]
+    found += sorted(strange, key=lambda number: by_shape(number) - context[number])
+    return list(dict.fromkeys(found + sorted(context, key=by_shape)))
 
 
 def _shape(number: str) -> str:

@@ -64,8 +64,10 @@ def _item(operation: str, argument: Any) -> list[tuple[str, int]]:
         least, _, body = argument
         once = _sequence(body)
         # An optional gap, decimal point or digit belongs to the usual spelling.
-        if least == 0 and once[0][0] in (" ", "."):
+        if least == 0 and once[0][0] == " ":
             return once[:1]
+        if least == 0 and once[0][0].startswith("."):  # decimals, or a thousands separator
+            return [once[0], ("", 0)]
         return [(text * min(least, 50), unsure * least) for text, unsure in once]
     return [("", 0)]
 

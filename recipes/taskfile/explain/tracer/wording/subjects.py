@@ -12,7 +12,7 @@ from ..recording.syntax import called
 from ..slicing.slicer import Slicer
 from ..slicing.trace import Event
 from ..slicing.writes import NO_KEY
-from .values import listed, shortened, show, source
+from .values import code, listed, shortened, show, source
 
 # Calls whose result is, to a reader, still the thing that went in.
 CONVERSIONS = frozenset(
@@ -21,6 +21,7 @@ CONVERSIONS = frozenset(
     | {"loads", "load", "safe_load", "dumps", "read", "keys", "values", "items", "join", "copy"}
     | {"StringIO", "normalize", "sub", "translate", "removeprefix", "removesuffix", "iter"}
     | {"DictReader", "reader", "splitlines", "readlines", "split", "frozenset", "get"}
+    | {"quantize", "Fraction", "Counter", "array", "asarray", "tolist", "item", "astype"}
 )
 UNITS = {"DictReader": "row", "reader": "line", "splitlines": "line", "readlines": "line"}
 SEARCHES = frozenset({"search", "match", "fullmatch", "findall", "finditer"})
@@ -56,15 +57,32 @@ class Subjects:
             return f"the size in bytes of {self.origins(made)}"
         if values := self._collected(event):
             return values
-        label = self.label(event)
+        if name and (path := self.slicer.files.module_file(self.trace.callee(made).value)):
+            given_values = ", ".join(show(each.value, 30) for each in self.trace.arguments(made))
+            return f"`{name}({given_values})` in {path}"
+        label = self._query(made) or self.label(event)
         origins = self.origins(event)
         return f"{label} (from {origins})" if origins else label
+
+    def _query(self, made: Event) -> str:
+        """Words for a value that an SQL query gave."""
+        for _ in range(4):
+            if made.whole:
+                made = self.flow.origin(made.whole)
+            elif called(made.node).startswith("fetch") and (cursor := self.trace.receiver(made)):
+                made = self.flow.origin(cursor)
+        if made.whole or called(made.node) != "execute" or not made.node.args:
+            return ""
+        query = self.trace.arguments(made)[0].value
+        return (
+            f"the result of {code(' '.join(query.split()), 120)}" if isinstance(query, str) else ""
+        )
 
     def _collected(self, event: Event) -> str:
         """Words for a list or set that the grader filled from one field or column."""
         if not isinstance(event.value, (list, set)):
             return ""
-        places = [self.place(each) for each in self.flow.members(event, event.time)[:3]]
+        places = [self.place(each) for each in self.flow.sequences.members(event, event.time)[:3]]
         fields = {(place.name, place.keys[-1]) for place in places if place.name and place.keys}
         if len(fields) != 1 or not isinstance(places[0].keys and places[0].keys[-1], str):
             return ""

@@ -13,6 +13,7 @@ from ..recording.snapshots import VIEWS, Opaque
 
 # Private-use characters enclose what would give the answer away.
 SPOILER_START, SPOILER_END = "\ue000", "\ue001"
+LITERAL_NUMBER = re.compile(r"(?<![\w.\[])\d[\d.]*\d")
 COLLECTIONS = (list, tuple, set, frozenset, *VIEWS)
 PRINTABLE_MODULES = ("pathlib", "datetime", "decimal", "fractions")
 
@@ -41,6 +42,8 @@ def show(value: Any, width: int = 60) -> str:
         return "{" + _items(value.items(), len(value), width, pairs=True) + "}"
     if isinstance(value, COLLECTIONS):
         return "[" + _items(in_order(value), len(value), width) + "]"
+    if isinstance(value, range):
+        return f"{value.start} to {value.stop - 1}" if value.step == 1 else str(value)
     if isinstance(value, re.Match):
         return show(value.group(0), width)
     if isinstance(value, re.Pattern):
@@ -89,7 +92,13 @@ def shown_list(values: Any, conjunction: str = "and", room: int = 110) -> str:
 
 
 def source(node: ast.AST, width: int = 60) -> str:
-    return f"`{shortened(ast.unparse(node), width)}`"
+    return code(ast.unparse(node), width)
+
+
+def code(text: str, width: int) -> str:
+    """A piece of the grader, in which any number may be the wanted one."""
+    marked = LITERAL_NUMBER.sub(lambda found: spoiler(found[0]), shortened(text, width))
+    return f"`{marked}`"
 
 
 def counted(count: int, noun: str) -> str:
