@@ -63,6 +63,8 @@ def measure(session, folder, transcript, counts, verbose):
     name = session.task.path.stem
     counts["runs"] += 1
     counts["graders that failed"] += bool(graded.failure)
+    if graded.failure:
+        print("FAILED", name, graded.failure, flush=True)
     counts["runs over 3 times the grader's time + 1 s"] += seconds > 3 * graded.seconds + 1
     lines = executed_lines(session, folder, transcript) if analysis.explanations else ()
     for key in short_keys(graded.scores):

@@ -26,6 +26,7 @@ class ScoreCap:
     before: float
     limit: float
     condition: str
+    """Without the wanted values, which the explanation of overall_score has."""
     line: int = 0
 
 

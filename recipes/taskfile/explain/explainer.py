@@ -78,7 +78,10 @@ def _analysis(task: Task, scores: dict[str, float], report: dict[str, Any]) -> A
         judge_keys=frozenset(key for key, entry in keys.items() if entry.get("judge")),
         tool_call_keys=frozenset(key for key, entry in keys.items() if entry.get("tools")),
         reply_keys=frozenset(key for key, entry in keys.items() if entry.get("reply")),
-        caps=tuple(ScoreCap(*cap) for cap in caps),
+        caps=tuple(
+            ScoreCap(before, limit, SPOILER.sub(HIDDEN, condition), line)
+            for before, limit, condition, line in caps
+        ),
         sources={key: _source(entry) for key, entry in keys.items()},
     )
 

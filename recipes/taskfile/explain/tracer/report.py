@@ -120,7 +120,7 @@ class Report:
         every = list(flattened(causes))
         text = opening + tell(self.slicer, causes, key, LENGTH - len(opening))
         caps = [
-            [*cause.cap, unmarked(tell(self.slicer, cause.details, key)), self._line(cause)]
+            [*cause.cap, tell(self.slicer, cause.details, key), self._line(cause)]
             for cause in every
             if cause.cap and cause.details
         ]

@@ -177,7 +177,9 @@ def _last_output(ask: Asker, output: Any) -> str:
         return ""
     lines = [line.strip() for line in text[-2_000:].splitlines() if line.strip()]
     last = ask.slicer.files.shorten(" / ".join(lines[-2:]))
-    return f"; its last output was {show(last[-150:], 150)}"
+    shown = show(last[-150:], 150)
+    # A failed assertion prints what it expected.
+    return f"; its last output was {spoiler(shown) if 'assert' in last.lower() else shown}"
 
 
 def about_value(ask: Asker, event: Event, up: bool) -> list[Cause]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import Counter
 from dataclasses import replace
+from datetime import timedelta
 
 from ..recording.syntax import COMPREHENSIONS, called
 from ..slicing.control import Decision
@@ -49,6 +50,13 @@ def about_error(ask: Asker, event: Event, inner: Event) -> list[Cause]:
     if isinstance(made.node.op, ast.Sub):
         return about_closeness(ask, made, left, right)
     return about_error(ask, event, left)
+
+
+def about_interval(ask: Asker, interval: Event, up: bool) -> list[Cause]:
+    """Two dates or times should be nearer to each other."""
+    if not isinstance(interval.value, timedelta) or (interval.value < timedelta()) != up:
+        return []
+    return about_error(ask, interval, interval)
 
 
 def about_sets(

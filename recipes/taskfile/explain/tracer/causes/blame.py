@@ -139,7 +139,7 @@ class Blame:
             return []
         if isinstance(whole.value, dict) and is_key(part.key) and part.key not in whole.value:
             return absences.missing_field(self, part, whole, part.key)
-        return absences.about_value(self, part, up)
+        return arithmetic.about_interval(self, whole, up) or absences.about_value(self, part, up)
 
     def _either_or_both(self, event: Event, up: bool) -> list[Cause]:
         operands = self.trace.evaluated(event, event.node.values)

@@ -50,6 +50,12 @@ def about_call(ask: Asker, call: Event, up: bool) -> list[Cause]:
         answers = ask.slicer.flow.sequences.callback_results(call, ask.slicer.trace.end)
         wrong = [Decision(each) for each in answers if each.truth != up]
         return ask.decided(wrong, any_one=False, wanted=up)
+    if name == "reduce":
+        steps = ask.slicer.flow.sequences.callback_results(call, call.time)
+        if causes := grouped([cause for each in steps for cause in ask.why(each, up)]):
+            return causes
+    if name == "total_seconds" and (causes := arithmetic.about_interval(ask, first, up)):
+        return causes
     if name == "len":
         is_built = not isinstance(first.value, (str, bytes)) or is_blank(first.value)
         causes = ask.deeper(first, up) if is_built else []

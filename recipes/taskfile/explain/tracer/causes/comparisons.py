@@ -12,8 +12,17 @@ from ..recording.snapshots import Opaque
 from ..recording.syntax import called
 from ..slicing.trace import Event
 from ..wording.differences import SETS, difference, membership, what_it_has, with_hint
-from ..wording.near_misses import as_number, spelling_hint
-from ..wording.values import in_order, is_blank, is_data, show, source, spoiler
+from ..wording.near_misses import as_number, distance, spelling_hint
+from ..wording.values import (
+    COLLECTIONS,
+    in_order,
+    is_blank,
+    is_data,
+    show,
+    shown_list,
+    source,
+    spoiler,
+)
 from .absences import about_program
 from .cause import Asker, Cause, Kind
 from .searches import about_membership
@@ -156,7 +165,7 @@ def compared(
         text = f"{name} {contrast}"
     else:
         text = f"{_stated(ask, found)}, but {goal} is wanted{_as_written(ask, found, wanted)}"
-        text += with_hint(spelling_hint(found.value, wanted.value))
+        text += with_hint(spelling_hint(found.value, wanted.value)) + _passed_over(ask, found)
     return ask.leaf(
         Kind.COUNT if details else Kind.MISMATCH,
         event,
@@ -240,6 +249,20 @@ def _stated(ask: Asker, found: Event) -> str:
     if raw.number is not None and found.number is not None and raw.number != found.number:
         text += f" ({show(raw.value)} before rounding)"
     return text
+
+
+def _passed_over(ask: Asker, found: Event) -> str:
+    """The other numbers, if the grader chose this one among them with min(key=...)."""
+    links = (link for link in ask.slicer.flow.chain(found) if not link.whole)
+    choice = next((link for link in links if called(link.node) == "min"), None)
+    if not choice or not choice.node.keywords or found.number is None:
+        return ""
+    items = ask.slicer.trace.inputs(choice)[0].value
+    if not isinstance(items, COLLECTIONS):
+        return ""
+    others = {each for each in in_order(items) if isinstance(each, (int, float))} - {found.value}
+    nearest = sorted(others, key=lambda each: distance(each, found.value))
+    return f" (the grader chose it over {shown_list(nearest)})" if nearest else ""
 
 
 def _as_written(ask: Asker, found: Event, wanted: Event) -> str:

@@ -21,7 +21,7 @@ PROBES = frozenset({"exists", "is_file", "is_dir", "isfile", "isdir", "lexists",
 LISTINGS = frozenset({"glob", "rglob", "iglob", "iterdir", "listdir", "scandir", "walk"})
 FOLDER_CALLS = frozenset({"is_dir", "isdir", "iterdir", "listdir", "scandir", "walk"})
 READS = re.compile(
-    r"open|read_\w+|load(_\w+|txt)?|parse|imread|connect|stat|getsize|from_file|run_path"
+    r"open|read(_\w+)?|load(_\w+|txt)?|parse|imread|connect|stat|getsize|from_file|run_path"
     r"|\w*Reader|Document|Presentation|ZipFile|ExcelFile"
 )
 LONGEST_PATH = 400
@@ -116,7 +116,11 @@ class Files:
         if not _is_file_call(name) or self.trace.returned(call):
             return None
         values = [each.value for each in self.trace.inputs(call)]
+        if name == "read" and len(values) > 1:  # a parser that is given a path
+            values = values[1:]
         path = _as_path(values[0]) if values else None
+        if path and name == "connect" and path.startswith("file:"):
+            path = path.removeprefix("file:").partition("?")[0]
         if not path:
             return None
         is_sure = name in PROBES or name in LISTINGS or name == "open"

@@ -48,7 +48,8 @@ class Flow:
     def _source(self, event: Event) -> Event | None:
         node, operand = event.node, self.trace.operand
         if event.whole:
-            return self.entries.stored(event, event.whole)
+            extra = self._parameters.extra_argument(self.origin(event.whole), event.key)
+            return extra or self.entries.stored(event, event.whole)
         if isinstance(node, ast.Name):
             base, updates = self.writes.history(event)
             return self.written(base) if base and not updates else None

@@ -48,6 +48,26 @@ class Parameters:
         node = default.get(parameter)
         return self.trace.latest(node, entry.time) if node else None
 
+    def extra_argument(self, collected: Event, key: Any) -> Event | None:
+        """The argument that stands under this key, if `collected` is `*args` or `**kwargs`."""
+        if collected.whole or not isinstance(collected.node, ast.Name):
+            return None
+        base, _ = self.flow.writes.history(collected)
+        if base is None or not isinstance(base.writer.target, ast.arg):
+            return None
+        parameter, signature = base.writer.target, base.event.node
+        call = self.trace.caller(base.event)
+        if call is None or not self.trace.calls_directly(call, self.program.parent[signature]):
+            return None
+        if parameter is signature.kwarg and isinstance(key, str):
+            return self.trace.keywords(call).get(key)
+        if parameter is not signature.vararg or not isinstance(key, int):
+            return None
+        given = self.trace.arguments(call)
+        is_spread = any(isinstance(each, ast.Starred) for each in call.node.args)
+        from_end = len(collected.value) - key
+        return given[-from_end] if not is_spread and 0 < from_end <= len(given) else None
+
     def _from_library(
         self, parameter: ast.arg, positional: list[ast.arg], entry: Event
     ) -> Event | None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from ..recording.snapshots import Caught
+from ..recording.snapshots import Caught, Opaque
 from ..recording.syntax import COMPREHENSIONS, called
 from .control import Control
 from .files import Files
@@ -21,6 +21,7 @@ JUDGE = re.compile(
     r"|_judge_helper|chat[./]completions|llm_score_text|vlm_score_rubric"
 )
 RUNNERS = frozenset({"run", "call", "check_call", "check_output", "Popen", "system"})
+FILLERS = frozenset({"read", "read_file", "read_string", "feed", "executescript"})
 SAMPLE = 3
 """How many of a loop's first and last writes stand for all of them."""
 NAME_LIMIT = 2_000
@@ -38,6 +39,10 @@ class Provenance:
         self._known: dict[Event, int] = {}
         self._deciders: dict[tuple[ast.AST, ...], list[ast.AST]] = {}
         self._asks_judge: dict[ast.AST, bool] = {}
+        self._filling_calls: dict[str, Sequence[ast.Call]] = {}
+        for call in self.program.calls:
+            if name := _filled_by(call):
+                self._filling_calls[name] = [*self._filling_calls.get(name, ()), call]
 
     def facts(self, kind: str, *events: Event) -> list[Any]:
         """Kinds: read, probed, listed, reply, judge, program, error, condition and name."""
@@ -193,6 +198,7 @@ class Provenance:
             found += self._deciding(writers, event.time)
             return found if source or updates else [*found, event.whole]
         if isinstance(node, ast.Name):
+            found += self._fillers(event)
             writers = writes.of_variable(node)
             if len(writers) > 1:
                 base, updates = writes.history(event)
@@ -212,7 +218,7 @@ class Provenance:
             found += self._comprehension(event)
         elif isinstance(node, ast.Call) and not source:
             found += [*trace.inputs(event), trace.callee(event)]
-            if called(node) in ("map", "filter"):
+            if called(node) in ("map", "filter", "reduce"):
                 found += _sampled(self.flow.sequences.callback_results(event, trace.end))
             elif getattr(event.value, "kind", "") == "generator":
                 found += _sampled(self.flow.sequences.members(event, trace.end))
@@ -222,6 +228,15 @@ class Provenance:
             found += self._written(_sampled(writes.to_object(event.value, event.time)))
             found += self._deciding(writes.writers_of(event.value)[:20], event.time)
         return found
+
+    def _fillers(self, load: Event) -> list[Event]:
+        """Calls that put something into a library's object, or into the namespace of exec()."""
+        if not isinstance(load.value, (Opaque, dict)):
+            return []
+        calls = self._filling_calls.get(load.node.id, ())
+        if isinstance(load.value, dict):
+            calls = [call for call in calls if called(call) == "exec"]
+        return [event for call in calls if (event := self.trace.latest(call, load.time)).known]
 
     def _comprehension(self, event: Event) -> list[Event]:
         node = event.node
@@ -240,6 +255,15 @@ class Provenance:
             self._deciders[nodes] = self.control.deciders(nodes)
         found = (self.trace.latest(node, time) for node in self._deciders[nodes])
         return [event for event in found if event.known]
+
+
+def _filled_by(call: ast.Call) -> str:
+    """The variable in `parser.read(path)` or `exec(code, namespace)`."""
+    if called(call) == "exec" and len(call.args) > 1:
+        return getattr(call.args[-1], "id", "")
+    if called(call) in FILLERS and call.args:
+        return getattr(getattr(call.func, "value", None), "id", "")
+    return ""
 
 
 def _operand_nodes(node: ast.AST) -> list[ast.expr]:

@@ -168,6 +168,9 @@ class Trace:
         if called(call.node) == name:
             return True
         value = self.operand(call, call.node.func).value
+        if isinstance(value, Opaque):  # a bound method that was stored or looked up by name
+            is_method = isinstance(self.program.parent[function], ast.ClassDef)
+            return value.kind == "method" and is_method
         if isinstance(value, type):
             return name == "__init__"
         return getattr(getattr(value, "__code__", None), "co_name", None) == name

@@ -67,7 +67,8 @@ def _unlikeness(found: Any, wanted: Any) -> float:
         found, wanted = [found.get(key) for key in wanted], list(wanted.values())
     is_row = isinstance(found, (list, tuple)) and isinstance(wanted, (list, tuple))
     if is_row and wanted and len(found) == len(wanted) and is_data((found, wanted)):
-        return sum(1 for first, second in zip(found, wanted) if first != second) / len(wanted)
+        unequal = [pair for pair in zip(found, wanted) if pair[0] != pair[1]]
+        return sum(1 + min(1, distance(*pair)) for pair in unequal) / (2 * len(wanted))
     return distance(found, wanted)
 
 

@@ -24,8 +24,15 @@ def examples(pattern: str, flags: int) -> list[str]:
     texts = [
         text.strip() for text, _ in ranked if len(text) < 100 and re.search(pattern, text, flags)
     ]
-    tidied = (re.sub(" +", " ", text) for text in texts if text)
+    tidied = (_tidied(text, pattern, flags) for text in texts if text)
     return list(dict.fromkeys(tidied))
+
+
+def _tidied(text: str, pattern: str, flags: int) -> str:
+    """Without doubled spaces, or one that would split a number where the pattern needs none."""
+    text = re.sub(" +", " ", text)
+    joined = re.sub(r"(?<=\d) (?=\d{3})", "", text)
+    return joined if re.search(pattern, joined, flags) else text
 
 
 def describe_pattern(pattern: str, found: list[str]) -> str:

@@ -25,6 +25,7 @@ CONVERSIONS = frozenset(
 )
 UNITS = {"DictReader": "row", "reader": "line", "splitlines": "line", "readlines": "line"}
 SEARCHES = frozenset({"search", "match", "fullmatch", "findall", "finditer"})
+STREAMS = frozenset({"stdout", "stderr", "returncode"})
 SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//"}
 
 
@@ -128,7 +129,7 @@ class Subjects:
             parts = [each if isinstance(each, str) else show(each) for each in words]
             words = " ".join([os.path.basename(parts[0]), *parts[1:]])
         text = self.slicer.files.shorten(words if isinstance(words, str) else show(words))
-        return f"`{shortened(' '.join(text.split()), 60)}`"
+        return code(" ".join(text.split()), 60)
 
     def unconverted(self, event: Event) -> Event:
         """Where the value arose, looking through float(), round() and the like."""
@@ -163,7 +164,8 @@ class Subjects:
                 place.name = "the workspace" if touch.path == "." else touch.path
                 place.unit = "file" if touch.is_listing else place.unit
         elif self.provenance.runs_program(made):
-            place.name, place.keys = f"the output of {self.command(made)}", []
+            place.name = f"the output of {self.command(made)}"
+            place.keys = [key for key in place.keys if isinstance(key, str) and key not in STREAMS]
         elif isinstance(made.node, ast.BoolOp):
             operands = self.trace.evaluated(made, made.node.values)
             return max(reversed(operands), key=self.provenance.weight)
