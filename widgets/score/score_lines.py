@@ -56,6 +56,14 @@ class _Scale:
         )
         return _row(label, bar + f" {points(value):>{FIGURE_WIDTH}}", self.width)
 
+    def limit(self, label: Content, limit: float, *, lowers: bool) -> Content:
+        """A cap is a mark on the scale, since a bar would look like points earned."""
+        before = max(0, min(self.cells - 1, round(limit * self.cells)))
+        style = WARNING if lowers else "dim"
+        track = Content.assemble(("·" * before, "$foreground 25%"), ("┃", style))
+        figure = Content.styled(f"≤ {limit:.2f}".rjust(FIGURE_WIDTH + 1), style)
+        return _row(label, track.truncate(self.cells, pad=True) + figure, self.width)
+
     def term(self, title: str, values: list[float], mean: float, weight: float) -> Content:
         product = Content(f"{mean:.2f} × {weight:g}")
         marks = Content().join(mark(_status(value)) for value in values)
@@ -83,23 +91,22 @@ def breakdown(rubric: Rubric, card: Scorecard, width: int) -> Lines:
         term = scale.term(who, answers, tally.judge, vision.weight)
         yield scale.row(term, tally.judge * vision.weight, start=own, of=vision.weight)
         yield scale.row(Content.styled("Work and judge", "bold"), tally.uncapped, of=1)
-    level = tally.uncapped
+    if tally.caps:
+        yield Content("Caps: limits on the score, not points")
     for cap in reversed(tally.caps):
         lowers = cap.limit < tally.uncapped
         first, *rest = wrap(cap.reason, max(8, scale.room - 4))
         sign = Content.styled("  ▼ ", WARNING) if lowers else Content.styled("  ▽ ", "dim")
         label = sign + Content.styled(first, "" if lowers else "dim")
-        colour = "$warning" if lowers else "$foreground 35%"
-        yield scale.row(label, cap.limit, of=level, colour=colour)
+        yield scale.limit(label, cap.limit, lowers=lowers)
         yield from (Content.styled(f"    {line}", "" if lowers else "dim") for line in rest)
-        level = min(level, cap.limit)
     if not tally.caps:
         clamped = " The score is cut to 1." if tally.overall < tally.uncapped else ""
         yield from _wrapped(f"No cap limits the score.{clamped}", width, 2)
     title = f"Score ({card.basis})" if card.basis else "Score"
     yield scale.row(Content.styled(title, "bold $text-accent"), tally.overall, colour="$accent")
     if tally.caps:
-        legend = "A cap is a limit on the score. ▼ lowers it  ▽ applies, but is higher"
+        legend = "The lowest cap wins. ▼ lowers the score  ▽ applies, but is higher"
         yield from _wrapped(legend, width)
 
 
