@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from rich.cells import chop_cells
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
@@ -12,10 +11,11 @@ from recipes.taskfile.demo.tour import Line
 from widgets.common.text_block import TextBlock
 from widgets.task.lines import wrapped
 
-STYLES = {"strong": "bold", "note": "$text-muted"}
+STYLES = {"strong": "bold", "note": "dim"}
 WIDEST = 116
 BAR_CELLS = 10
 CODE_ROWS = 3
+MAX_INDENT = 12
 
 
 class TourPage(VerticalScroll, can_focus=False):
@@ -68,12 +68,9 @@ def _rows(line: Line, width: int) -> Iterator[Content]:
         parts = (line.lead, "bold"), (f" {bar} ", "$primary"), name, (f"  {criterion}", "dim")
         yield Content.assemble(*parts).truncate(width, ellipsis=True)
     elif line.kind == "code":
-        pieces = chop_cells(text, max(10, width - len(line.lead) - 1)) or [""]
-        if len(pieces) > CODE_ROWS:
-            pieces[CODE_ROWS - 1 :] = [f"{pieces[CODE_ROWS - 1]}…"]
-        for index, piece in enumerate(pieces):
-            lead = " " * len(line.lead) if index else line.lead
-            yield Content.assemble((lead, "dim"), (piece, "$text-accent"))
+        indent = " " * min(len(text) - len(text.lstrip()), MAX_INDENT)
+        number = Content.styled(line.lead + indent, "dim")
+        yield from wrapped(text.lstrip(), width, number, "$text-accent", most=CODE_ROWS)
     elif line.kind == "quote":
         for row in wrapped(text, width - 2):
             yield Content.styled("│ ", "$primary") + row

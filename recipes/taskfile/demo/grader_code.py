@@ -3,12 +3,15 @@
 import ast
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from recipes.taskfile.reading.reader import Code
 
 MAX_LINES = 6
+MAX_READS = 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class GraderCode:
             self.tree = ast.Module([], [])
         self.nodes = list(ast.walk(self.tree))
         self.parent = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
+        names = (node for node in self.nodes if isinstance(node, ast.Name))
+        self._reads = Counter(each.id for each in names if isinstance(each.ctx, ast.Load))
         functions = (node for node in self.tree.body if isinstance(node, ast.FunctionDef))
         self.grade = next((each for each in functions if each.name == "grade"), None)
         writes = (write for node in self.nodes for write in self._writes_in(node))
@@ -98,14 +103,17 @@ class GraderCode:
             return []
         value = write.value
         parts: list[ast.expr | ast.stmt] = [value]
-        tested = value.test if isinstance(value, ast.IfExp) else unwrapped(value)
         if isinstance(value, ast.Constant):
             branches = (each for each in self.ancestors(value) if isinstance(each, ast.If))
-            if branch := next(branches, None):
-                parts.append(tested := branch.test)
-        if isinstance(tested, ast.Name) and (source := self._assignment(tested)):
-            parts.append(source)
-        numbers = {n for part in parts for n in range(part.lineno, (part.end_lineno or 0) + 1)}
+            parts += [branch.test for branch in islice(branches, 1)]
+        names = [node for part in parts for node in ast.walk(part) if isinstance(node, ast.Name)]
+        # A variable that is read everywhere, such as the file's text, says nothing of this key.
+        rare = (each for each in names if self._reads[each.id] <= MAX_READS)
+        sources = filter(None, map(self._assignment, rare))
+        numbers = _numbers(parts)
+        for source in sources:
+            if len(more := numbers | _numbers([source])) <= MAX_LINES:
+                numbers = more
         start = next(
             each for each in self.ancestors(value) if isinstance(each, ast.stmt | ast.Dict)
         )
@@ -131,6 +139,10 @@ class GraderCode:
         ]
         last = max(found, key=lambda node: node.lineno, default=None)
         return None if last is None or isinstance(last.value, ast.Constant) else last
+
+
+def _numbers(parts: Sequence[ast.expr | ast.stmt]) -> set[int]:
+    return {n for part in parts for n in range(part.lineno, (part.end_lineno or 0) + 1)}
 
 
 def unwrapped(value: ast.expr) -> ast.expr:

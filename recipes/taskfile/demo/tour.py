@@ -20,6 +20,7 @@ from recipes.taskfile.reading.reader import Task
 
 LINE_CELLS = 70
 PROMPT_CELLS = 11 * LINE_CELLS
+CALLS_JUDGE = re.compile(r"\b(import|from) +(openai|_judge_helper)\b")
 BLOCK_START = re.compile(r"[-*+] |\d+[.)] |[#|{}\[\]\"]|\*\*")
 ASKS, SCORE, KEYS = "What the task asks", "How the score is built", "Each key, and its code"
 JUDGE, IDLE, FAULTS = "The judge's part", "Doing nothing", "Where the grader is wrong"
@@ -121,12 +122,14 @@ def _graded_by(task: Task) -> str:
         return f"{grader} ({automated:.0%}), and {judge} ({judged:.0%})"
     if judged:
         return judge
+    if task.grader and CALLS_JUDGE.search(task.grader.text):
+        return f"{grader}, which also asks a language model"
     return grader if task.grader else "nothing: the file has no automated checks and no rubric"
 
 
 def _score(task: Task, weights: Weights | None, idle: TaskScorecard) -> Lines:
     automated, judged = _shares(task)
-    keys = weights.keys if weights else ()
+    keys = [key for key in weights.keys if key not in weights.required] if weights else []
     parts = [(key.weight * automated, key.name, key.criterion) for key in keys if key.weight]
     parts += [
         (each.weight * judged, f"the judge's “{_plain(each.name)}”", "") for each in task.rubric
@@ -171,13 +174,17 @@ def _method(weights: Weights) -> str:
     if weights.method == "mean":
         return f"{keys}, and its score is their mean."
     if weights.method == "formula":
-        return f"{keys}. Each weight is what its own sum takes off perfect work when that key is 0."
+        return f"{keys}. A key's weight is what perfect work loses without it."
     return f"{keys}. Its total is not a sum of them alone, so their weights can't be measured."
 
 
 def _details(weights: Weights, idle: TaskScorecard) -> Lines:
     if weights.method == "formula":
-        if sum(key.weight or 0 for key in weights.keys) > 1.02:
+        if required := [key.name for key in weights.required]:
+            yield Line(
+                "strong", f"All of the grader's points are lost with a 0 for: {listed(required)}."
+            )
+        if sum(key.weight or 0 for key in weights.keys if key not in weights.required) > 1.02:
             yield Line(
                 "note", "They add up to more than the whole: some keys cost the points of others."
             )
@@ -205,7 +212,7 @@ def _details(weights: Weights, idle: TaskScorecard) -> Lines:
 
 def _asks_a_judge(card: TaskScorecard) -> bool:
     code = card.task.grader.text if card.task.grader else ""
-    return card.judge_missing or bool(re.search(r"\b(import|from) +(openai|_judge_helper)\b", code))
+    return card.judge_missing or bool(CALLS_JUDGE.search(code))
 
 
 def _keys(task: Task, weights: Weights | None, idle: TaskScorecard) -> Lines:
@@ -214,7 +221,11 @@ def _keys(task: Task, weights: Weights | None, idle: TaskScorecard) -> Lines:
     whose = "Shares are of the grader's part of the score. " if task.rubric else ""
     yield Line("note", f"{whose}The numbers on the left are lines of {task.path.name}.")
     for key in weights.keys:
-        weight = "" if key.weight is None else f" · {_percent(key.weight).strip()}"
+        weight = f" · {_percent(key.weight).strip()}" if key.weight else ""
+        if key in weights.required:
+            weight = " · required"
+        elif key.weight == 0:
+            weight = " · no weight"
         criterion = f" · {_plain(key.criterion)}" if key.criterion else ""
         yield from (GAP, Line("strong", f"{key.name}{weight}{criterion}"), *_code(key.source))
         if key.name in idle.analysis.tool_call_keys:
@@ -256,6 +267,8 @@ def _idle(sandbox: TaskSandbox, idle: TaskScorecard, solved: TaskScorecard | Non
             causes.setdefault(f"{explanation.text} (line {explanation.line})", []).append(key)
     for cause, keys in causes.items():
         yield from (GAP, Line("text", listed(keys), "✗ "), Line("note", cause, "  "))
+    if any(re.search(r"\bgt\b", cause) for cause in causes):
+        yield Line("note", "gt is the folder of right answers, which only the grader sees.", "  ")
     if solved and solved.automated_score is not None:
         yield from (GAP, Line("strong", f"The work given scores {solved.figure}."))
     for problem in sandbox.missing_inputs[:3]:

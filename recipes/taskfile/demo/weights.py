@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from recipes.taskfile.demo.formula import Cap, Formula
+from recipes.taskfile.demo.formula import TOLERANCE, Cap, Formula
 from recipes.taskfile.demo.grader_code import GraderCode
 from recipes.taskfile.explain.criteria import match_criteria
 from recipes.taskfile.grading.scores import OVERALL, numeric
@@ -33,6 +33,13 @@ class Weights:
     """Some keys are known only from the code: the grader gave fewer for the work it saw."""
     factors: Sequence[str] = ()
     """What else the total is multiplied by."""
+
+    @property
+    def required(self) -> list[Key]:
+        """The keys without which the others earn nothing, such as one that multiplies them."""
+        weighted = [key for key in self.keys if key.weight]
+        whole = [key for key in weighted if (key.weight or 0) > 1 - TOLERANCE]
+        return whole if len(whole) < len(weighted) else []
 
 
 def measure(task: Task, idle: TaskScorecard, solved: TaskScorecard | None) -> Weights:
