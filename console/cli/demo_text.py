@@ -55,7 +55,8 @@ def _outcome(title: str, text: str, result: ScenarioResult) -> None:
 
 
 def print_task_demo(sandbox: "TaskSandbox") -> None:
-    from recipes.taskfile.demo import changes, tour
+    from recipes.taskfile.demo import changes, scenarios, tour
+    from recipes.taskfile.demo.key_breakers import key_breakers
 
     source = f", on a copy of {sandbox.source}" if sandbox.source else ""
     _say(f"{sandbox.task.name}: how it is graded{source}.", "")
@@ -63,10 +64,10 @@ def print_task_demo(sandbox: "TaskSandbox") -> None:
         _page(title, lines)
     if sandbox.can_grade:
         if sandbox.is_solved:
-            breaks = [*changes.key_breakers(sandbox), *changes.usual_changes(sandbox)]
+            breaks = [*key_breakers(sandbox), *changes.usual_changes(sandbox)]
             _play_all(sandbox, "Breaking one thing at a time", breaks)
-        audit = sandbox.audit()
-        _page(tour.FAULTS, tour.faults_page(audit, sandbox.is_solved))
+        audit, weak = sandbox.audit(), scenarios.weak_spots(sandbox)
+        _page(tour.FAULTS, tour.faults_page(audit, weak, sandbox.is_solved))
         click.echo("\nOn a terminal, the demo also has a sandbox, and plays each fault.")
 
 

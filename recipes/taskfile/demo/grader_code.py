@@ -91,11 +91,12 @@ class GraderCode:
         return [key for key in dict.fromkeys(each.key for each in writes) if key not in texts]
 
     def earning(self, key: str) -> Write | None:
-        """The write that gives the key its points: not one that only sets it to 0."""
+        """The write that gives the key full marks: not one that sets it to 0 or to a part."""
         writes = [each for each in self.writes if each.key == key]
-        computed = [each for each in writes if not isinstance(each.value, ast.Constant)]
-        earned = [each for each in writes if getattr(each.value, "value", 1)]
-        return next(iter(computed[-1:] or earned), None)
+        if computed := [each for each in writes if _highest(each.value) is None]:
+            return computed[-1]
+        best = max(writes, key=lambda each: _highest(each.value) or 0, default=None)
+        return best if best and _highest(best.value) else None
 
     def excerpt(self, key: str) -> list[tuple[int, str]]:
         """The lines that earn a key: its value, and the condition or variable behind it."""
@@ -139,6 +140,17 @@ class GraderCode:
         ]
         last = max(found, key=lambda node: node.lineno, default=None)
         return None if last is None or isinstance(last.value, ast.Constant) else last
+
+
+def _highest(value: ast.expr) -> float | None:
+    """The most that a constant, or a choice between constants, can give. Else None."""
+    match value:
+        case ast.Constant(constant):
+            return constant if isinstance(constant, int | float) else 0
+        case ast.IfExp(_, body, orelse):
+            first, second = _highest(body), _highest(orelse)
+            return None if first is None or second is None else max(first, second)
+    return None
 
 
 def _numbers(parts: Sequence[ast.expr | ast.stmt]) -> set[int]:

@@ -10,8 +10,8 @@ from rich.cells import cell_len, set_cell_size
 
 from recipes.review.verify.runner import listed
 from recipes.taskfile.audit.findings import TaskAudit
-from recipes.taskfile.demo.changes import TITLES, scenario
-from recipes.taskfile.demo.sandbox import TaskSandbox
+from recipes.taskfile.demo.sandbox import TaskChange, TaskSandbox
+from recipes.taskfile.demo.scenarios import TITLES, scenario
 from recipes.taskfile.demo.weights import Source, Weights, measure
 from recipes.taskfile.grading.scores import OVERALL, numeric, shown
 from recipes.taskfile.grading.task_card import TaskScorecard
@@ -275,7 +275,7 @@ def _idle(sandbox: TaskSandbox, idle: TaskScorecard, solved: TaskScorecard | Non
         yield from (GAP, Line("note", problem, "! "))
 
 
-def faults_page(audit: TaskAudit, is_solved: bool) -> list[Line]:
+def faults_page(audit: TaskAudit, weak: Sequence[TaskChange], is_solved: bool) -> list[Line]:
     count = len(audit.findings)
     proved = _count(count, "fault") if count else "no fault"
     lines = [Line("strong", f"The audit proved {proved}.")]
@@ -285,6 +285,10 @@ def faults_page(audit: TaskAudit, is_solved: bool) -> list[Line]:
     for finding in sorted(audit.findings, key=lambda each: firsts[each.kind] is not each):
         played = scenario(finding)
         lines += [GAP, Line("strong", played.title), Line("text", played.text)]
+    if weak:
+        lines += [GAP, Line("note", "Also seen. Is it what the task's author meant?")]
+    for each in weak:
+        lines += [Line("strong", each.title), Line("text", each.text)]
     if audit.error:
         lines += [GAP, Line("text", audit.error, "! ")]
     if kinds := audit.kinds_not_tried:

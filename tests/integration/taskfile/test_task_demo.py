@@ -6,7 +6,8 @@ import pytest
 
 from console.main import opsconsole
 from recipes.core.system.problems import BadInput
-from recipes.taskfile.demo import changes
+from recipes.taskfile.demo import changes, scenarios
+from recipes.taskfile.demo.key_breakers import key_breakers
 from recipes.taskfile.demo.sandbox import TaskSandbox
 from recipes.taskfile.demo.weights import measure
 from recipes.taskfile.reading.reader import read_task
@@ -86,7 +87,7 @@ def test_breaking_a_key_costs_its_weight_and_leaves_the_folder_alone(tmp_path):
     solved = write(tmp_path / "solved", {"out.txt": "It is 42 metres.\n"})
     with sandbox_for(tmp_path, SUM, solved) as sandbox:
         weights = {key.name: key.weight for key in weights_of(sandbox).keys}
-        breakers = changes.key_breakers(sandbox)
+        breakers = key_breakers(sandbox)
         results = {each.key: sandbox.play([each], ()) for each in breakers}
         assert {key: 1 - each.card.automated_score for key, each in results.items()} == weights
         assert results["total"].moved == ("total 1.00 → 0.00",)
@@ -105,8 +106,18 @@ def test_each_finding_replays_with_the_score_that_the_audit_saw(tmp_path):
         findings = sandbox.audit().findings
         assert "free_points" in [each.kind for each in findings]
         for finding in findings:
-            played = changes.scenario(finding)
+            played = scenarios.scenario(finding)
             assert sandbox.play([played], played.against).card.automated_score == finding.score
+
+
+def test_bad_work_that_scores_well_is_pointed_out(tmp_path):
+    solved = write(tmp_path / "solved", {"out.txt": "The length is 42 metres."})
+    with sandbox_for(tmp_path, SUM, solved) as sandbox:
+        assert scenarios.weak_spots(sandbox) == []
+    with sandbox_for(tmp_path, SUM.replace('"42"', '"length"'), solved) as sandbox:
+        pasted, numbers = scenarios.weak_spots(sandbox)
+    assert pasted.text == "The prompt itself, pasted into out.txt, scores 0.75. It passes total."
+    assert numbers.text == "With every number in out.txt changed, the score stays at 1.00."
 
 
 def printed(capsys, *arguments):

@@ -14,7 +14,8 @@ from console.tui.workers import in_daemon_thread
 from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem, as_problem
 from recipes.review.demo.playing import ScenarioResult
-from recipes.taskfile.demo import changes, tour
+from recipes.taskfile.demo import changes, scenarios, tour
+from recipes.taskfile.demo.key_breakers import key_breakers
 from recipes.taskfile.demo.sandbox import TaskChange, TaskSandbox, moved_keys
 from recipes.taskfile.demo.tour import Line
 from recipes.taskfile.grading.task_card import TaskScorecard
@@ -81,10 +82,12 @@ class TaskDemoScreen(DemoFrame[TaskChange]):
         self._draw()
         if sandbox.can_grade:
             self._fill_sandbox()
+        weak = await self._compute(partial(scenarios.weak_spots, sandbox)) or []
         if audit := await self._compute(sandbox.audit):
-            self._pages[tour.FAULTS] = tour.faults_page(audit, sandbox.is_solved)
+            self._pages[tour.FAULTS] = tour.faults_page(audit, weak, sandbox.is_solved)
             if sandbox.can_grade:
-                self._set_rows(SCENARIOS, [*map(changes.scenario, audit.findings)] or [NO_FAULT])
+                faults = [*map(scenarios.scenario, audit.findings), *weak]
+                self._set_rows(SCENARIOS, faults or [NO_FAULT])
             self._draw()
 
     @work
@@ -92,7 +95,7 @@ class TaskDemoScreen(DemoFrame[TaskChange]):
         if not (usual := await self._compute(partial(changes.usual_changes, self.sandbox))):
             return
         self._set_rows(SANDBOX, usual)
-        if found := await self._compute(partial(changes.key_breakers, self.sandbox)):
+        if found := await self._compute(partial(key_breakers, self.sandbox)):
             # Rows must not move under someone who is choosing among them.
             in_use = self._tab == SANDBOX or self._cursors[SANDBOX]
             self._set_rows(SANDBOX, [*usual, *found] if in_use else [*found, *usual])
