@@ -60,4 +60,7 @@ def _summary(before: Plan, after: Plan, helped: bool | None) -> Content:
         note = f" · {len(changed)} tables are read in another way"
         first += Content.styled(note, "$foreground 65%")
     lines = [str(change) for change in changed[:CHANGES_SHOWN]] or ["Tables are read as before."]
+    same_nodes = [n.label for n in before.nodes] == [n.label for n in after.nodes]
+    if helped is False and same_nodes:
+        lines = ["The plan is the same, so the times differ only as any two runs do."]
     return Content("\n").join([first, *map(Content, lines)])

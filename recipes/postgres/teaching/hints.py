@@ -39,6 +39,8 @@ def plan_hint(plan: Plan, level: int) -> Hint:
     node = plan.bottleneck or plan.root
     if level == 1:
         text = "A node's own time is its time × its loops, less that of the nodes below it."
+        if any(each.processes > 1 for each in plan.nodes):
+            text += " Under a Gather, divide by the processes, which run side by side."
         if (node.loops or 0) > node.processes:
             text += " Something here runs many times over."
         elif discards_most(node):

@@ -48,7 +48,7 @@ class BottleneckPane(Pane[FindBottleneck]):
         & #conditions { max-height: 2; padding-left: 1; color: $text-primary; }
         & Attempts { max-height: 4; }
         & Attempts:blur > .option-list--option-highlighted { background: transparent; }
-        & IndexInput { border-left: outer $primary !important; background: $panel; }
+        & IndexInput { background: $panel; }
         &.-tall #sql, &.-tall #node-help { display: block; }
         &.-tall #node-help { margin-bottom: 1; }
         &.-tall Attempts { max-height: 6; }
