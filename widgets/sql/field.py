@@ -24,11 +24,11 @@ class SqlField(TextArea):
         self.cursor_blink = False
 
     @property
-    def on_first_row(self) -> bool:
+    def at_first_row(self) -> bool:
         return self.navigator.is_first_wrapped_line(self.cursor_location)
 
     @property
-    def on_last_row(self) -> bool:
+    def at_last_row(self) -> bool:
         return self.navigator.is_last_wrapped_line(self.cursor_location)
 
     def put(self, text: str) -> None:

@@ -31,9 +31,9 @@ class PromptField(SqlField):
     BINDINGS = bindings("PromptField")
 
     def action_recall(self, by: int) -> None:
-        if by < 0 and not self.on_first_row:
+        if by < 0 and not self.at_first_row:
             self.action_cursor_up()
-        elif by > 0 and not self.on_last_row:
+        elif by > 0 and not self.at_last_row:
             self.action_cursor_down()
         else:
             self.query_ancestor(SqlPrompt).recall(by)

@@ -44,7 +44,7 @@ class BottleneckPane(Pane[FindBottleneck]):
         & PlanTree { height: 1fr; min-height: 3; }
         & #about { color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
         & #sql { display: none; max-height: 8; margin: 1 0; color: $text-secondary; }
-        & #node-help { display: none; max-height: 2; padding-left: 1; color: $text-muted; }
+        & #node-help { display: none; max-height: 4; padding-left: 1; color: $text-muted; }
         & #conditions { max-height: 2; padding-left: 1; color: $text-primary; }
         & Attempts { max-height: 4; }
         & Attempts:blur > .option-list--option-highlighted { background: transparent; }

@@ -23,7 +23,7 @@ class IndexInput(SqlField):
         return action != "back" or self.query_ancestor(Pane).waiting
 
     def on_key(self, event: events.Key) -> None:
-        if event.key == "up" and not self.on_first_row:
+        if event.key == "up" and not self.at_first_row:
             event.stop()
             self.action_cursor_up()
 
