@@ -13,6 +13,7 @@ from recipes.core.system.problems import as_problem
 # Each is `command` in the module of that name under console/commands, imported only when used.
 COMMANDS = (
     "open", "run", "check", "demo", "practice", "plan", "flame", "advise", "verify", "export",
+    "audit", "new",
     "doctor",
 )  # fmt: skip
 INTERRUPTED = 130

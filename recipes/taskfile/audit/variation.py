@@ -2,14 +2,18 @@
 
 import os
 import shutil
+import stat
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from recipes.core.system.files import MB
 from recipes.core.system.problems import Problem
 from recipes.taskfile.reading.reader import Task
 from recipes.taskfile.reading.transcript import Transcript, reply_events
+from recipes.taskfile.runner.limits import Limits
 from recipes.taskfile.runner.listing import entries
 from recipes.taskfile.runner.scratch import remove
 from recipes.taskfile.workspace.layout import copy_inputs
@@ -57,18 +61,25 @@ class Variation:
 def lay_out_base(task: Task, solved: Path | None, folder: Path) -> tuple[str, ...]:
     """The solved work if there is any, and the inputs that it lacks. Gives those not to be had."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name, _ in entries(solved) if solved else ():
-        source = Path(solved or "", name)
-        if source.is_file() or source.is_symlink():
-            shutil.copy2(source, folder / name, follow_symlinks=not _stays_inside(source, solved))
-        elif source.is_dir():
-            (folder / name).mkdir()
+    if solved:
+        _copy_work(solved, folder)
     return copy_inputs(task, folder).problems
 
 
-def _stays_inside(path: Path, folder: Path | None) -> bool:
-    """Whether it is a link that can be kept as one."""
-    return path.is_symlink() and not (path.is_file() and folder)
+def _copy_work(solved: Path, folder: Path) -> None:
+    limits = Limits.chosen()
+    listing = list(islice(entries(solved), int(limits.copy_files) + 1))
+    size = sum(stamp.size for _, stamp in listing)
+    if len(listing) > limits.copy_files or size > limits.copy_mb * MB:
+        raise Problem(
+            f"{solved} holds more than {limits.copy_files:,.0f} files or {limits.copy_mb:,g} MB.",
+            "Move out what is not part of the work.",
+        )
+    for name, stamp in listing:
+        if stat.S_ISDIR(stamp.mode):
+            (folder / name).mkdir()
+        elif stat.S_ISREG(stamp.mode) or stat.S_ISLNK(stamp.mode):
+            shutil.copy2(solved / name, folder / name, follow_symlinks=False)
 
 
 def _clear(folder: Path, name: str) -> None:

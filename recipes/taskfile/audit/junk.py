@@ -1,0 +1,56 @@
+"""Whether junk that kept a key goes against what the key claims."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from recipes.taskfile.audit.claims import BOUND, NOT_EMPTY, TOLERANCE, WHOLE, Claim, Level
+
+SORTS = (
+    "empty",
+    "hollow",
+    "null",
+    "nonsense",
+    "wrong",
+    "stuffed",
+    "near",
+    "short",
+    "extra",
+    "flag",
+)
+"""The plainest proof first."""
+
+
+def breaks_claim(lead: Mapping[str, Any], claim: Claim, prompt: str) -> bool:
+    sort = lead["sort"]
+    if sort in ("empty", "hollow", "nonsense"):
+        if not (claim.is_explicit or lead["reads"]):
+            return False  # it behaves as a test of existence, and nothing says that it is more
+        if sort == "empty" and claim.level is Level.FORM:
+            return bool(NOT_EMPTY.search(claim.text))
+        if claim.level is Level.MENTION and sort != "nonsense":
+            return bool(lead["reads"]) or claim.text.split(": ")[-1] != ""
+        return claim.level >= Level.CONTENT
+    if sort == "stuffed":
+        return claim.level >= Level.CONTENT
+    return _wrong_value_breaks(lead, claim, prompt)
+
+
+def _wrong_value_breaks(lead: Mapping[str, Any], claim: Claim, prompt: str) -> bool:
+    sort, is_named = lead["sort"], claim.names(lead["field"])
+    is_correct = claim.level is Level.CORRECT
+    if sort == "null":
+        return claim.level >= Level.MENTION
+    if sort == "flag":
+        return is_correct and is_named
+    if claim.level < Level.CONTENT or (BOUND.search(claim.text) and not is_correct):
+        return False
+    if sort in ("short", "extra"):
+        is_complete = is_correct or bool(sort == "short" and WHOLE.search(claim.text))
+        return is_complete and bool(lead["depends"])
+    if sort == "near" and TOLERANCE.search(f"{claim.text} {prompt}"):
+        return False
+    if lead["checks_value"]:  # it checks this field, and lets some wrong values of it pass
+        return is_correct or (is_named and lead["is_number"])
+    if is_named:
+        return is_correct and (lead["depends"] or not lead["field"][0].isdigit())
+    return is_correct and bool(lead["depends"] and lead["is_number"]) and lead["is_sole"]

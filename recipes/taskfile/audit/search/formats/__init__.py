@@ -1,0 +1,1 @@
+"""Reading and writing the formats of work, and the patterns that graders seek."""

@@ -1,0 +1,1 @@
+"""Running the grader in this process, and observing what it looks for."""

@@ -1,0 +1,210 @@
+"""Tests that no work can pass, each with the reason."""
+
+from __future__ import annotations
+
+import ast
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ..formats.patterns import matches_nothing, needs_other_case
+from ..running.rewrite import SEARCHES, called_name
+
+Resolve = Callable[[ast.expr], ast.expr]
+Assumption = tuple[ast.expr, bool]
+"""A test, and the way that it must go."""
+
+KEEP_CASE = ("strip", "lstrip", "rstrip", "split", "splitlines", "set", "list", "sorted")
+TEXT_CALLS = (
+    "str", "strip", "lstrip", "rstrip", "lower", "upper", "casefold", "read_text", "group", "join",
+    "hexdigest",
+)  # fmt: skip
+FAMILIES: dict[type, str] = {
+    str: "text", bytes: "bytes", int: "a number", float: "a number", bool: "a number",
+    list: "a list", tuple: "a tuple", set: "a set", frozenset: "a set", dict: "a dict",
+    type(len): "a method",
+}  # fmt: skip
+NOT_PARSED = ("bytes", "a tuple", "a set", "a method")
+DIGEST_LENGTHS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
+IMPURE = re.compile(r"\b(next|pop|read|readline|random|time|now)\(")
+OPPOSITES: dict[type, type] = {
+    ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Lt: ast.GtE, ast.GtE: ast.Lt, ast.Gt: ast.LtE,
+    ast.LtE: ast.Gt, ast.In: ast.NotIn, ast.NotIn: ast.In, ast.Is: ast.IsNot, ast.IsNot: ast.Is,
+}  # fmt: skip
+MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.GtE, ast.GtE: ast.LtE}
+COMPARE: dict[type, Callable[[Any, Any], bool]] = {
+    ast.Eq: lambda a, b: a == b, ast.NotEq: lambda a, b: a != b, ast.Lt: lambda a, b: a < b,
+    ast.LtE: lambda a, b: a <= b, ast.Gt: lambda a, b: a > b, ast.GtE: lambda a, b: a >= b,
+}  # fmt: skip
+
+
+def shown(node: ast.AST) -> str:
+    text = ast.unparse(node)
+    return f"`{text if len(text) <= 70 else text[:69] + '…'}`"
+
+
+def constant(node: ast.expr, resolve: Resolve) -> Any:
+    """The text or number that the node always is, or None."""
+    node = resolve(node)
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        inner = constant(node.operand, resolve)
+        return -inner if isinstance(inner, (int, float)) else None
+    return node.value if isinstance(node, ast.Constant) else None
+
+
+def _inner(call: ast.Call) -> ast.expr | None:
+    return call.func.value if isinstance(call.func, ast.Attribute) else next(iter(call.args), None)
+
+
+def _case(node: ast.expr | None, resolve: Resolve) -> str:
+    """`lower` or `upper` if all of the text was put into that case."""
+    node = node and resolve(node)
+    if isinstance(node, (ast.ListComp, ast.SetComp)):
+        return _case(node.elt, resolve)
+    if not isinstance(node, ast.Call):
+        return ""
+    name = called_name(node)
+    if name in ("lower", "casefold", "upper"):
+        return "upper" if name == "upper" else "lower"
+    return _case(_inner(node), resolve) if name in KEEP_CASE else ""
+
+
+def never_holds(wanted: ast.expr, text: ast.expr, how: str, resolve: Resolve) -> str:
+    """Why `text` can't have the constant. `how` is in, equals, startswith or endswith."""
+    value, made = constant(wanted, resolve), resolve(text)
+    name = called_name(made)
+    if how == "equals" and ast.unparse(resolve(wanted)) in ("float('nan')", "math.nan"):
+        return "nothing equals NaN"
+    if not isinstance(made, (ast.Call, ast.ListComp, ast.SetComp)):
+        return ""
+    given = made.args if isinstance(made, ast.Call) else []
+    if isinstance(value, float) and how == "equals" and name == "round":
+        digits = constant(given[1], resolve) if given[1:] else 0
+        if isinstance(digits, int) and round(value, digits) != value:
+            return f"a number rounded to {digits} places never equals {value}"
+    if not isinstance(value, str):
+        return ""
+    case = _case(made, resolve)
+    if case and value != getattr(value, case)():
+        return f"{value!r} is sought in text that was put into {case} case"
+    ends = {"equals": value[:1] + value[-1:], "startswith": value[:1], "endswith": value[-1:]}
+    if name == "strip" and not given and any(map(str.isspace, ends.get(how, ""))):
+        return f"{value!r} is compared with text that was stripped of white space"
+    if name == "split" and not given and how == "in" and len(value.split()) > 1:
+        return f"{value!r} is sought among single words"
+    if name == "hexdigest" and how == "equals" and isinstance(made, ast.Call):
+        length = DIGEST_LENGTHS.get(called_name(resolve(_inner(made) or made)))
+        if length and not re.fullmatch(f"[0-9a-f]{{{length}}}", value):
+            return f"such a digest is {length} lower-case hex digits, and the wanted one is not"
+    return ""
+
+
+def never_found(call: ast.Call, resolve: Resolve) -> str:
+    """Why a search by a pattern, a prefix or a suffix must fail."""
+    name, owner = called_name(call), _inner(call)
+    if not (call.args and owner and isinstance(call.func, ast.Attribute)):
+        return ""
+    if name in ("startswith", "endswith"):
+        return never_holds(call.args[0], owner, name, resolve)
+    if name not in SEARCHES or name == "finditer":
+        return ""
+    compiled = resolve(owner)
+    if isinstance(compiled, ast.Call) and called_name(compiled) == "compile" and compiled.args:
+        written, text, flags = (
+            compiled.args[0],
+            call.args[0],
+            [*compiled.args[1:], *compiled.keywords],
+        )
+    elif ast.unparse(owner) == "re" and len(call.args) > 1:
+        written, text, flags = call.args[0], call.args[1], [*call.args[2:], *call.keywords]
+    else:
+        return ""
+    names = re.findall(
+        r"[\w.]+", " ".join(ast.unparse(each) for each in flags).replace("flags=", "")
+    )
+    if not isinstance(pattern := constant(written, resolve), str):
+        return ""
+    if not all(each.startswith("re.") and hasattr(re, each[3:]) for each in names):
+        return ""
+    value = sum({int(getattr(re, each[3:])) for each in names})
+    if matches_nothing(pattern, value):
+        return f"the pattern {pattern!r} matches no text"
+    case = _case(text, resolve)
+    if case and needs_other_case(pattern, value, case == "lower"):
+        return f"the pattern {pattern!r} is sought in text that was put into {case} case"
+    return ""
+
+
+def never_equal(
+    test: ast.Compare, types: set[tuple[type, type]], parses: bool, resolve: Resolve
+) -> str:
+    """Why the types that a comparison was seen to have can't be made to agree.
+
+    `parses` says that the grader reads a format in which the work chooses a value's type.
+    """
+    sides = (test.left, test.comparators[0])
+    if any(called_name(resolve(each)) in ("sort", "reverse") for each in sides):
+        return f"{shown(test)} compares None, which sort() and reverse() give"
+    seen = {(FAMILIES.get(a), FAMILIES.get(b)) for a, b in types if type(None) not in (a, b)}
+    if len(seen) != 1:
+        return ""
+    families = seen.pop()
+    if None in families or families[0] == families[1]:
+        return ""
+    fixed = [_has_fixed_type(resolve(each)) for each in sides]
+    if not any(fixed) and "a method" not in families:
+        return ""
+    if all(fixed) or any(each in NOT_PARSED for each in families):
+        return f"{shown(test)} compares {families[0]} with {families[1]}"
+    is_cell = any(
+        isinstance(each, ast.Subscript) or called_name(each) == "get"
+        for each in map(resolve, sides)
+    )
+    if not parses and is_cell and families[fixed.index(False)] == "text":
+        return f"{shown(test)} compares {families[0]} with {families[1]}"
+    return ""
+
+
+def _has_fixed_type(node: ast.expr) -> bool:
+    literals = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp)
+    makers = ("int", "float", "len", "sorted", "list", "set", "tuple", "split", "splitlines")
+    return isinstance(node, literals) or called_name(node) in (*TEXT_CALLS, *makers, "read_bytes")
+
+
+def contradiction(assumed: list[Assumption], resolve: Resolve) -> tuple[str, ast.expr] | None:
+    """Tests that can't all go their way, and one of them."""
+    ways: dict[str, bool] = {}
+    limits: dict[str, list[tuple[type, Any]]] = {}
+    for test, way in assumed:
+        text = ast.unparse(test)
+        if IMPURE.search(text):
+            continue
+        parts = [test.left, *test.comparators] if isinstance(test, ast.Compare) else []
+        if isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.NotIn, ast.NotEq)):
+            positive = ast.Compare(test.left, [OPPOSITES[type(test.ops[0])]()], test.comparators)
+            if len(parts) == 2 and ways.setdefault(ast.unparse(positive), not way) == way:
+                return f"{shown(positive)} must be both true and false", test
+        elif ways.setdefault(text, way) != way:
+            return f"{shown(test)} must be both true and false", test
+        if not isinstance(test, ast.Compare) or (len(parts) > 2 and not way):
+            continue
+        for left, operator, right in zip(parts, test.ops, parts[1:]):
+            kind = type(operator) if way else OPPOSITES[type(operator)]
+            subject, limit = left, constant(right, resolve)
+            if limit is None:
+                subject, limit, kind = right, constant(left, resolve), MIRRORED.get(kind, kind)
+            if kind in COMPARE and isinstance(limit, (int, float, str)):
+                known = limits.setdefault(ast.unparse(subject), [])
+                known.append((kind, limit))
+                if not _can_meet(known):
+                    return f"{shown(subject)} must meet conditions that exclude each other", test
+    return None
+
+
+def _can_meet(limits: list[tuple[type, Any]]) -> bool:
+    values = [limit for _, limit in limits]
+    if any(isinstance(each, str) for each in values):
+        return len({limit for kind, limit in limits if kind is ast.Eq}) < 2
+    candidates = [-math.inf, math.inf, *((a + b) / 2 for a in values for b in values)]
+    return any(all(COMPARE[kind](each, limit) for kind, limit in limits) for each in candidates)

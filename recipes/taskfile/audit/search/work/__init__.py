@@ -1,0 +1,1 @@
+"""Making work to give the grader."""

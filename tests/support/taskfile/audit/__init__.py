@@ -1,0 +1,1 @@
+"""Graders with planted flaws, and sound ones."""
