@@ -39,6 +39,8 @@ class TaskChange:
     """The changes that its score is compared with: none for the untouched work."""
     key: str = ""
     """The key that it is about."""
+    line: int = 0
+    """The line of the task file that it shows to be at fault."""
 
 
 @dataclass(frozen=True)

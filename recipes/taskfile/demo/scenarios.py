@@ -8,6 +8,7 @@ from recipes.taskfile.demo.edits import NUMBER
 from recipes.taskfile.demo.sandbox import REPLY, TaskChange, TaskSandbox
 from recipes.taskfile.grading.scores import numeric, shown
 
+NOTABLE = 0.1
 TITLES: dict[Kind, str] = {
     "free_points": "Points for nothing",
     "junk_passes": "Junk passes",
@@ -29,7 +30,9 @@ def scenario(finding: Finding) -> TaskChange:
         title += f": {finding.key}"
     place = f" (line {finding.line})" if finding.line else ""
     text = f"{finding.problem or MEANINGS[finding.kind]}{place}"
-    return TaskChange(title, text, (lambda _: finding.variation,), against, finding.key)
+    return TaskChange(
+        title, text, (lambda _: finding.variation,), against, finding.key, finding.line
+    )
 
 
 def weak_spots(sandbox: TaskSandbox) -> list[TaskChange]:
@@ -45,11 +48,11 @@ def _pasted_prompt(sandbox: TaskSandbox) -> TaskChange | None:
     pasted = Variation(written=dict.fromkeys(names, prompt.encode()), reply=prompt)
     before, card = sandbox.card(empty), sandbox.card(pasted)
     score, old = card.automated_score or 0, numeric(before.scores)
-    keys = [k for k, value in numeric(card.scores).items() if value >= 1 > old.get(k, 0)]
-    if not keys or not before.was_graded or score <= (before.automated_score or 0):
+    keys = [k for k, value in numeric(card.scores).items() if value == 1 > old.get(k, 0)]
+    if not keys or not before.was_graded or score < (before.automated_score or 0) + NOTABLE:
         return None
     places = [*names, REPLY] if card.analysis.reads_reply else names
-    text = f"The prompt itself, pasted into {listed(places)}, scores {shown(float(score))}."
+    text = f"The prompt itself, pasted into {' and '.join(places)}, scores {shown(float(score))}."
     text += f" It passes {listed(keys)}."
     return TaskChange("The prompt as the answer", text, (lambda _: pasted,), None, keys[0])
 

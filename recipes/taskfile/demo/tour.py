@@ -162,7 +162,7 @@ def _heaviest(parts: Sequence[tuple[float, str, str]]) -> str:
     if len(parts) == 1:
         return f"The score rests on one thing: {names[0]}."
     if len(names) == len(parts):
-        return f"All {len(parts)} parts weigh the same, {_percent(most).strip()} each."
+        return f"The {len(parts)} parts weigh the same, {_percent(most).strip()} each."
     each = " each" if names[1:] else ""
     return f"What weighs most: {listed(names)} ({_percent(most).strip()}{each})."
 
@@ -189,7 +189,10 @@ def _details(weights: Weights, idle: TaskScorecard) -> Lines:
                 "note", "They add up to more than the whole: some keys cost the points of others."
             )
         if free := [key.name for key in weights.keys if not key.weight]:
-            yield Line("note", f"With no weight in the sum: {listed(free)}.")
+            why = "Such a key may feed another, or end the grading early."
+            yield Line("note", f"Not in the sum: {listed(free)}. {why}")
+        if (total := sum(key.weight or 0 for key in weights.keys)) < 0.98:
+            yield Line("note", f"No single key decides the other {1 - total:.0%}.")
         if weights.factors:
             yield Line("note", f"The sum is then multiplied by {listed(weights.factors)}.")
     if weights.keys_vary:
@@ -225,7 +228,7 @@ def _keys(task: Task, weights: Weights | None, idle: TaskScorecard) -> Lines:
         if key in weights.required:
             weight = " · required"
         elif key.weight == 0:
-            weight = " · no weight"
+            weight = " · not in the sum"
         criterion = f" · {_plain(key.criterion)}" if key.criterion else ""
         yield from (GAP, Line("strong", f"{key.name}{weight}{criterion}"), *_code(key.source))
         if key.name in idle.analysis.tool_call_keys:
@@ -278,7 +281,8 @@ def _idle(sandbox: TaskSandbox, idle: TaskScorecard, solved: TaskScorecard | Non
 def faults_page(audit: TaskAudit, weak: Sequence[TaskChange], is_solved: bool) -> list[Line]:
     count = len(audit.findings)
     proved = _count(count, "fault") if count else "no fault"
-    lines = [Line("strong", f"The audit proved {proved}.")]
+    headline = f"The audit proved {proved}."
+    lines = [Line("strong", "The audit did not finish." if audit.error and not count else headline)]
     lines.append(Line("note", "It runs the grader on empty, wrong and harmlessly rewritten work."))
     # One of each kind first, so that the first screen shows their range.
     firsts = {each.kind: each for each in reversed(audit.findings)}

@@ -58,7 +58,7 @@ async def test_the_demo_of_a_task(folder, tmp_path, size):
     consent.give(read_task(task))
     async with console(None, size, lambda _, stack: demo_screen(str(task), solved, stack)) as pilot:
         await until(pilot, "Write the total to out.txt.")
-        await press(pilot, "enter", "All 2 parts weigh the same")
+        await press(pilot, "enter", "The 2 parts weigh the same")
         await press(pilot, "down down", "Doing nothing scores 0.50")
         await press(pilot, "3", "Points for nothing")
         await until(pilot, "Score 0.50")

@@ -166,7 +166,17 @@ class TaskDemoScreen(DemoFrame[TaskChange]):
             page.show(place, self._page(chosen.title), go, next(iter(following), "The sandbox"))
             return
         hint = self._hint() if self._tab == SANDBOX and chosen.edits and not self._applied else ""
-        self.query_one(ScenarioView).describe(chosen.title, chosen.text, [note or hint])
+        self.query_one(ScenarioView).describe(
+            chosen.title, chosen.text, [note or hint or self._faulty_line(chosen)]
+        )
+
+    def _faulty_line(self, change: TaskChange) -> str:
+        """A narrow screen needs the room for what happened."""
+        grader = self.sandbox.task.grader
+        if not grader or change.line < grader.line or self.has_class("-narrow"):
+            return ""
+        found = grader.text.split("\n")[change.line - grader.line :]
+        return f"\n\n{change.line}  {found[0].strip()[:300]}" if found else ""
 
     def _page(self, title: str) -> list[Line]:
         waiting = AUDITING if title == tour.FAULTS else WAITING

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
@@ -95,6 +96,7 @@ class TaskListScreen(Screen[None]):
                     self.post_message(TasksRead(batch))
                     batch, drawn = [], time.monotonic()
             self.post_message(TasksRead(batch))
+            import_module("console.tui.screens.task_list.opened")  # so that enter is quick
 
         threading.Thread(target=read, daemon=True).start()
 
@@ -154,17 +156,17 @@ class TaskListScreen(Screen[None]):
         return action != "clear" or bool(search.value) or search.has_focus
 
     def action_search(self) -> None:
-        self.query_one(Input).focus()
+        self.set_focus(self.query_one(Input))  # at once, so that the next key is typed there
 
     def action_clear(self) -> None:
         chosen, search = self._chosen, self.query_one(Input)
         with search.prevent(Input.Changed):
             search.clear()
-        self.query_one(FittedRows).focus()
+        self.set_focus(self.query_one(FittedRows))
         self._draw(keep=chosen)
 
     def action_move(self, by: int) -> None:
-        rows = self.query_one(FittedRows).focus()
+        self.set_focus(rows := self.query_one(FittedRows))
         if rows.highlighted is not None:
             rows.highlighted = max(0, min(len(self._listed) - 1, rows.highlighted + by))
 
@@ -213,7 +215,7 @@ class TaskListScreen(Screen[None]):
     def _visit(self, make: Callable[[ExitStack], Screen[None]]) -> None:
         if not self._opening:
             self._opening = True
-            self.query_one(FittedRows).focus()
+            self.set_focus(self.query_one(FittedRows))
             self._show_until_left(make)
 
     @work
