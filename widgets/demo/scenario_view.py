@@ -34,6 +34,10 @@ class ScenarioView(VerticalScroll):
         self.query_one("#description", TextBlock).update(description)
         self.scroll_home(animate=False)
 
+    def show_waiting(self) -> None:
+        self.query_one("#outcome", TextBlock).update(Content.styled("◌ Scoring…", "dim"))
+        self.query_one("#files", TextBlock).update()
+
     def show(self, result: ScenarioResult | None, cause: str = "") -> None:
         """`cause` names what led to the result, where the title does not."""
         outcome, files = (_outcome(result, cause), _files(result)) if result else ((), ())

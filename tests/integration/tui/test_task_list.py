@@ -48,8 +48,8 @@ async def test_search_open_edit_and_come_back_to_the_best_score(folder, tmp_path
 
 async def test_the_home_screen_takes_a_folder(folder):
     async with console(None, (80, 24), lambda *_: HomeScreen()) as pilot:
-        pilot.app.screen._open(str(folder), None)
-        await until(pilot, "2 tasks")
+        await press(pilot, "end enter", "or of a folder of them")
+        await press(pilot, "t a s k s enter", "2 tasks")
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 45)])

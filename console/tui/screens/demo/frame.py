@@ -23,6 +23,7 @@ from widgets.steps.status_bar import StatusBar
 
 TOUR, SANDBOX, SCENARIOS = range(3)
 TABS = {"demo.tour": "Tour", "demo.sandbox": "Sandbox", "demo.scenarios": "Scenarios"}
+STALE_AFTER_S = 0.3
 
 
 class DemoFrame(Screen[None], WorkerOwner, Generic[C]):
@@ -139,6 +140,12 @@ class DemoFrame(Screen[None], WorkerOwner, Generic[C]):
     def _play(self, changes: Sequence[C], against: Sequence[C] | None, cause: str = "") -> None:
         self._playing = (changes, against, cause)
         self._play_latest()
+        self.set_timer(STALE_AFTER_S, partial(self._mark_if_waiting, self._playing))
+
+    def _mark_if_waiting(self, asked: object) -> None:
+        """The last result must not pass for that of a slow change."""
+        if asked is self._playing and self._play_lock.locked():
+            self.query_one(ScenarioView).show_waiting()
 
     @work
     async def _play_latest(self) -> None:
