@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from console.cli.options import last_workspace
 from console.cli.terminal import consent, json_option, print_json, yes_option
 from recipes.core.system.files import write_atomically
 from recipes.core.system.problems import BadInput
@@ -38,6 +39,8 @@ Examples:
     "solved",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     metavar="SOLVED",
+    multiple=True,
+    callback=last_workspace,
     help="Work known to be right; it is only read. For a folder of tasks, a folder with one "
     "sub-folder for each solved task, named by its id or its file.",
 )
