@@ -36,7 +36,10 @@ def may_attach(pid: int) -> bool:
     """Tried from a child process, since py-spy will be one too."""
     if sys.platform != "linux":
         return _is_root()
-    return _succeeds("sh", "-c", f": < /proc/{pid}/mem") or not os.path.exists(f"/proc/{pid}")
+    if _succeeds("sh", "-c", f": < /proc/{pid}/mem"):
+        return True
+    # A process that is exiting has no memory to open, and no command line. That is no refusal.
+    return not _succeeds("grep", "-qa", "", f"/proc/{pid}/cmdline")
 
 
 def needs_a_parent() -> bool:

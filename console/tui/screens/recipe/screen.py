@@ -71,7 +71,7 @@ class RecipeScreen(PanedScreen):
         self._score_watcher = ScoreWatcher(job, self.post_message)
         self._engine_thread: EngineThread | None = None
         self._index = 0
-        self._has_selected = False
+        self._has_selected = self._has_statuses = False
         self._enabled: list[bool] = []
         self._shells: dict[str, str] = {}
         cleanup.callback(self._clock.save)
@@ -256,7 +256,7 @@ class RecipeScreen(PanedScreen):
         self.query_one(Checklist).show(message.card)
 
     def on_status_changed(self, message: StatusChanged) -> None:
-        was, self.statuses = self.statuses, message.statuses
+        was, self.statuses, self._has_statuses = self.statuses, message.statuses, True
         finished = [new for old, new in zip(was, self.statuses, strict=True) if new.done > old.done]
         for status in finished:
             self.problems.pop(status.step.id, None)
@@ -272,7 +272,8 @@ class RecipeScreen(PanedScreen):
         names = self.job.recipe.services
         state = self._engine_thread.engine.services.state if self._engine_thread else None
         services = [state(name) if state else ServiceState(name, "off") for name in names]
-        counting = bool(self.running) or not all(each.done for each in self.statuses)
+        unfinished = self._has_statuses and not all(each.done for each in self.statuses)
+        counting = bool(self.running) or unfinished
         self.query_one(StatusBar).show_state(services, self._clock.tick(counting))
 
     def _draw(self) -> None:

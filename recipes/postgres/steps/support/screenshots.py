@@ -30,7 +30,8 @@ Arrange = Callable[[PgAdminViews], Awaitable[None]]
 class PgAdminWindow:
     """pgAdmin in its browser window."""
 
-    def __init__(self, browser: Browser, pgadmin: PgAdmin) -> None:
+    def __init__(self, browser: Browser, pgadmin: PgAdmin, status: Callable[[str], None]) -> None:
+        self._status = status
         self.browser = browser
         self.views = PgAdminViews(browser, pgadmin)
         self._pgadmin = pgadmin
@@ -40,7 +41,9 @@ class PgAdminWindow:
         return self.browser.alive and self._pgadmin.alive
 
     async def start(self) -> None:
+        self._status("Starting the browser")
         await self.browser.start()
+        self._status("Opening pgAdmin")
         await self.views.open()
 
     async def stop(self) -> None:
@@ -118,11 +121,13 @@ class ScreenshotSpecs:
         if not run.services.running("browser"):
             await run.services.stop("browser")
             await ensure_installed(run, PGADMIN, CHROMIUM, DRIVER)
-            run.status("Opening pgAdmin")
+            run.status("Starting pgAdmin")
             self._plan_in_view = None
         pgadmin, display = await asyncio.gather(running_pgadmin(run), desktop(run))
         browser = Browser(run.workspace.private_dir, run.processes, display)
-        window = await run.services.get("browser", lambda: PgAdminWindow(browser, pgadmin))
+        window = await run.services.get(
+            "browser", lambda: PgAdminWindow(browser, pgadmin, run.status)
+        )
         if not self._recorded:
             run.record(
                 "ran", command="pgAdmin in Chromium", tools=await versions(PGADMIN, CHROMIUM)
