@@ -37,7 +37,7 @@ def _damage(sandbox: TaskSandbox, name: str) -> Iterator[TaskChange]:
     if name == REPLY:
         yield TaskChange("Give no reply", "The solver says nothing.", (edits.replying(""),))
         return
-    text = "The file is gone from the scratch copy."
+    text = "Removes the file from the scratch copy."
     yield TaskChange(f"Delete {name}", text, (lambda work: work.removing(name),))
     yield TaskChange(
         f"Empty {name}", "The file stays, with nothing in it.", (edits.writing({name: ""}),)

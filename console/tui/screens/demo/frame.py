@@ -81,7 +81,8 @@ class DemoFrame(Screen[None], WorkerOwner, Generic[C]):
         self._move_to(self._cursors[tab])
         if tab == SANDBOX:
             made = "; ".join(change.title for change in self._applied)
-            self._play(self._applied, () if made else None, f"So far: {made}" if made else "")
+            cause = f"So far: {made}" if made else "Nothing is changed yet."
+            self._play(self._applied, () if made else None, cause)
 
     def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
         self.action_tab(event.index)
