@@ -79,7 +79,7 @@ def ask(endpoint: "Endpoint", request: JudgeRequest) -> Verdicts:
     try:
         save_state(_reply_file(request), {"reply": _chat(endpoint, request)}, private=True)
     except Problem as problem:
-        note = " ".join(printable(endpoint._without_secrets(problem.cause)).split())
+        note = " ".join(printable(endpoint.without_secrets(problem.cause)).split())
         return Verdicts({}, "failed", "judge", note[:300].rstrip("."))
     return Verdicts(dict.fromkeys(request.questions, 1), "vlm", "judge", endpoint.name)
 
@@ -88,8 +88,8 @@ def _chat(endpoint: "Endpoint", request: ChatRequest) -> dict[str, Any]:
     from recipes.tools.judge.replies import error_in
 
     model = {"model": endpoint.model} if endpoint.model else {}
-    response, text = endpoint._post(json.loads(request.body) | model)
-    text = endpoint._without_secrets(text)
+    response, text = endpoint.post(json.loads(request.body) | model)
+    text = endpoint.without_secrets(text)
     if not response.is_success:
         raise Problem(f"HTTP {response.status_code}: {error_in(text) or 'no reason given'}")
     try:

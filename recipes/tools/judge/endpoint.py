@@ -106,10 +106,10 @@ class Endpoint:
             raise Problem(f"The judge failed: {self._note(problem)}.") from None
 
     def _note(self, problem: Problem) -> str:
-        note = " ".join(printable(self._without_secrets(problem.cause)).split())
+        note = " ".join(printable(self.without_secrets(problem.cause)).split())
         return note[:NOTE_LENGTH].rstrip(".")
 
-    def _without_secrets(self, text: str) -> str:
+    def without_secrets(self, text: str) -> str:
         """Servers quote the key in their error messages."""
         for secret in filter(None, (self.key, self.url.password, self.url.query)):
             text = text.replace(secret, "***")
@@ -127,7 +127,7 @@ class Endpoint:
         optional = {"temperature": 0, "response_format": answer_format}
         tries = 0
         while True:
-            reply, body = self._post(fields | optional)
+            reply, body = self.post(fields | optional)
             status = reply.status_code
             if status in (400, 422) and optional:  # not every model takes them
                 optional = {}
@@ -146,7 +146,7 @@ class Endpoint:
                 raise Problem(_http_error(status, wait, error_in(body)))
             time.sleep(wait)
 
-    def _post(self, request: dict[str, Any]) -> tuple["httpx.Response", str]:
+    def post(self, request: dict[str, Any]) -> tuple["httpx.Response", str]:
         import httpx
 
         timed_out = Problem(f"timeout: no answer from {self.host} within {self.timeout_s:g} s")
