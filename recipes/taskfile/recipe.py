@@ -92,15 +92,15 @@ class TaskRecipe(Recipe):
             lines.append("Its warm-up was not run; the console shows it.")
         if removed := layout.removed_inputs(self.task, workspace):
             lines.append(f"Inputs that have gone (--reset brings them back): {listed(removed)}")
-        if missing := [each.path for each in self.deliverables if not each.is_in(workspace)]:
-            lines.append(f"Still to make: {', '.join(missing)}")
         return "\n".join(lines)
 
     def ask_judge(self, results: Results, judge: Judge) -> None:
         if self.rubric:
             super().ask_judge(results, judge)
         elif consent.is_needed(self.task):
-            raise Problem("Only the task's grader knows what to ask the judge.", scorecards.ALLOW)
+            raise Problem(
+                "Only the task's grader knows what to ask the judge.", scorecards.how_to_allow()
+            )
         elif self.task.grader:
             result = run_grader(
                 self.task,

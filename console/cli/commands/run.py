@@ -13,6 +13,7 @@ from console.cli.terminal import consent, json_option, yes_option
 from recipes import registry
 from recipes.core.engine.events import Ended, Event, Output, Progress, Saved, Started
 from recipes.core.engine.recipe import Job
+from recipes.core.grading.scorecard import Scorecard
 from recipes.core.system.text import printable
 from recipes.review.scoring import score
 
@@ -93,11 +94,22 @@ def command(
         _say("The judge was not asked, since a step did not finish.")
     elif judging:
         job = judging.judged(job)
-    status = print_checklist(score(job), as_json)
+    card = score(job)
+    if note:
+        _list_missing_files(card, job)
+    status = print_checklist(card, as_json)
     if ended and ended.problem:
         _say(f'opsconsole: "{ended.step.title}" failed. {ended.problem}')
         return ended.problem.exit_status
     return status
+
+
+def _list_missing_files(card: Scorecard, job: Job) -> None:
+    from recipes.taskfile.grading.task_card import TaskScorecard
+    from recipes.taskfile.grading.wanted_files import still_to_make
+
+    if isinstance(card, TaskScorecard) and (missing := still_to_make(card, job.workspace)):
+        _say(f"Still to make: {', '.join(missing)}")
 
 
 def _reset(job: Job) -> None:

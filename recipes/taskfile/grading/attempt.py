@@ -82,7 +82,8 @@ class Attempt:
         warnings = [*graded.warnings, *oddities(graded.scores)]
         warnings += input_warnings(self.task, self.workspace)
         if self.task.grader and not self.can_grade:
-            warnings.append(f"The grader in {self.task.path.name} was not run. {scorecards.ALLOW}")
+            advice = scorecards.how_to_allow()
+            warnings.append(f"The grader in {self.task.path.name} was not run. {advice}")
         if result and not result.failure and not numeric(result.scores):
             warnings.append("grade() returned no number, which the runners count as 0.")
         if analysis.withheld and any(value < 1 for value in numeric(graded.scores).values()):
@@ -115,7 +116,8 @@ class Attempt:
         )
         if card.short_keys and "unjudged" not in card.statuses.values():
             # The work is what costs points so far, so the missing judge is not to blame.
-            card = replace(card, warnings=tuple(w for w in warnings if w != scorecards.NO_JUDGE))
+            no_judge = scorecards.no_judge_warning()
+            card = replace(card, warnings=tuple(w for w in warnings if w != no_judge))
         return card.with_reasons(spoilers=False)
 
     def _criteria(self, result: Graded | None) -> tuple[CriterionResult, ...]:

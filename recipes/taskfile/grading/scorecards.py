@@ -13,11 +13,22 @@ from recipes.taskfile.reading.reader import Task
 from recipes.taskfile.reading.transcript import Transcript
 from recipes.taskfile.runner.grader import Graded, run_grader
 
-ASK = f"Ask a judge ({key_name('console.judge')} in the console, or --judge), or pass --verdicts."
-ALLOW = f"Allow it with {key_name('task.grader')} in the console, or with `opsconsole check --yes`."
-NO_JUDGE = f"grade() ran without its judge, which may lower the score. {ASK}"
 NOTHING_TO_SEE = Verdicts({}, "failed", "judge", "the grader had nothing to show it")
 MAX_DIFFERENCES = 5
+
+
+def how_to_ask() -> str:
+    key = key_name("console.judge")
+    return f"Ask a judge ({key} in the console, or --judge), or pass --verdicts."
+
+
+def how_to_allow() -> str:
+    key = key_name("task.grader")
+    return f"Allow it with {key} in the console, or with `opsconsole check --yes`."
+
+
+def no_judge_warning() -> str:
+    return f"grade() ran without its judge, which may lower the score. {how_to_ask()}"
 
 
 def is_empty(request: JudgeRequest) -> bool:
@@ -44,9 +55,9 @@ def graded(
         result = run_grader(task, workspace, judge, transcript=transcript, trace=trace)
         if all(used):
             return _resting_on(result, [each for each in used if each])
-        note = f"The verdict lapsed when what the judge is shown changed. {ASK}"
+        note = f"The verdict lapsed when what the judge is shown changed. {how_to_ask()}"
     else:
-        note = NO_JUDGE
+        note = no_judge_warning()
     result = run_grader(task, workspace, None, transcript=transcript, trace=trace)
     imports_helper = task.grader and "_judge_helper" in task.grader.text
     if result.failure or not (result.judge_missing or imports_helper):
@@ -69,7 +80,7 @@ def compared(task: Task, card: Scorecard, result: Graded | None, *, allowed: boo
     own = f"The grader in {task.path.name}"
     warnings: tuple[str, ...] = ()
     if not allowed:
-        warnings = (f"{own} was not compared with this checklist. {ALLOW}",)
+        warnings = (f"{own} was not compared with this checklist. {how_to_allow()}",)
     elif result and result.failure:
         warnings = (f"{own} could not be compared with this checklist: {result.failure}",)
     elif result and (differences := _differences(card, result)):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
+from recipes.core.workspace.workspace import Workspace
 from recipes.taskfile.explain.analysis import LookedFor
 from recipes.taskfile.grading.task_card import TaskScorecard
 from recipes.taskfile.reading.deliverables import MOST, Deliverable, files_of
@@ -40,6 +41,10 @@ def deliverables(card: TaskScorecard) -> tuple[Deliverable, ...]:
     return tuple({each.path: each for each in found}.values())[:MOST]
 
 
+def still_to_make(card: TaskScorecard, workspace: Workspace) -> list[str]:
+    return [each.path for each in deliverables(card) if not each.is_in(workspace)]
+
+
 def _sought(card: TaskScorecard) -> list[LookedFor]:
     """The single files that the grader looked for, other than those that the task provides."""
     sources = find_sources(card.task)
@@ -49,9 +54,15 @@ def _sought(card: TaskScorecard) -> list[LookedFor]:
     return [
         each
         for each in card.analysis.looked_for
-        if not (each.is_glob or each.is_folder or each.path.startswith(("/", ".")))
+        if not (each.is_glob or each.is_folder or each.path.startswith(("/", "../")))
+        and not _is_unnamed_dotfile(each.path, card.task)
         and provided.isdisjoint(map(str, (each.path, *PurePosixPath(each.path).parents[:-1])))
     ]
+
+
+def _is_unnamed_dotfile(path: str, task: Task) -> bool:
+    """Such as a runner's own state. One that the prompt names, like `.gitignore`, is work."""
+    return path.startswith(".") and not (path.strip(".") and path in task.all_prompts)
 
 
 def _placed(deliverable: Deliverable, sought: list[LookedFor]) -> Deliverable:
