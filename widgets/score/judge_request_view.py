@@ -1,6 +1,6 @@
 """What a judge is shown and asked: the images or the text, and the questions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
@@ -51,6 +51,7 @@ class JudgeRequestView(Container):
         super().__init__()
         self._requests: Sequence[JudgeRequest] = ()
         self._items: list[Item] = []
+        self._written: Collection[int] = ()
         self._page = 0
 
     def compose(self) -> ComposeResult:
@@ -75,17 +76,25 @@ class JudgeRequestView(Container):
     def _request(self) -> JudgeRequest:
         return self._requests[self._item[0]]
 
-    def show(self, requests: Sequence[JudgeRequest], answers: Mapping[Item, float]) -> None:
-        self._requests = requests
+    def show(
+        self,
+        requests: Sequence[JudgeRequest],
+        answers: Mapping[Item, float],
+        written: Mapping[int, bool],
+    ) -> None:
+        """`written` has the requests that want a written reply, and whether each has got one."""
+        self._requests, self._written = requests, written
         self._items = [(at, key) for at, each in enumerate(requests) for key in each.questions]
         self.display = bool(self._items)
         rows = self.query_one(OptionList)
         cursor = min(rows.highlighted or 0, len(self._items) - 1)
-        rows.set_options(
-            row
+        labels = (
+            _written_request(at + 1, written[at])
+            if at in written
+            else _question(requests[at].questions[key], answers.get((at, key)))
             for at, key in self._items
-            for row in (_question(requests[at].questions[key], answers.get((at, key))), None)
         )
+        rows.set_options(row for label in labels for row in (label, None))
         if self._items:
             rows.highlighted = cursor
             self._draw()
@@ -93,6 +102,8 @@ class JudgeRequestView(Container):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "turn":
             return bool(self._items) and len(self._request.pictures) > 1
+        if action == "answer":
+            return bool(self._items) and self._item[0] not in self._written
         return bool(self._items)
 
     def action_answer(self, answer: int) -> None:
@@ -122,6 +133,12 @@ class JudgeRequestView(Container):
             self.query_one(TextBlock).update(printable(request.text[:SHOWN_CHARACTERS]))
         box.border_title = Content(title)
         self.refresh_bindings()
+
+
+def _written_request(number: int, replied: bool) -> Content:
+    if replied:
+        return mark("pass") + f"\xa0Request {number}: the judge has replied."
+    return mark("unjudged") + f"\xa0Request {number} wants a written reply."
 
 
 def _question(text: str, answer: float | None) -> Content:

@@ -59,7 +59,7 @@ class JudgeScreen(Screen[None], WorkerOwner):
         self._no_endpoint = f"No judge is set up. {judge.how_to_configure()}"
 
     def compose(self) -> ComposeResult:
-        yield StatusBar("Vision judge")
+        yield StatusBar("Vision judge" if self._job.recipe.rubric else "Judge")
         yield TextBlock(id="verdict")
         yield TextBlock(id="instructions")
         yield JudgeRequestView()
@@ -112,16 +112,33 @@ class JudgeScreen(Screen[None], WorkerOwner):
         self.query_one(StatusBar).show_score(card)
 
     def _answers(self, source: str | None = None) -> dict[Item, float]:
+        written = self._written
         return {
             (at, key): saved.answers.get(key, 0.0)
             for at, saved in enumerate(self._saved)
             if saved and not saved.failed and source in (None, saved.source)
+            if at not in written
             for key in self._requests[at].questions
         }
 
     @property
+    def _written(self) -> dict[int, bool]:
+        """The grader's own chat requests, which no yes or no answers, and which have a reply."""
+        replied = {
+            at
+            for at, saved in enumerate(self._saved)
+            if saved and saved.source == "judge" and not saved.failed
+        }
+        return {
+            at: at in replied
+            for at, request in enumerate(self._requests)
+            if isinstance(request, relay.ChatRequest)
+        }
+
+    @property
     def _question_count(self) -> int:
-        return sum(len(each.questions) for each in self._requests)
+        asked = (each for each in self._requests if not isinstance(each, relay.ChatRequest))
+        return sum(len(each.questions) for each in asked)
 
     def on_judge_request_view_answered(self, event: JudgeRequestView.Answered) -> None:
         if self._asking or self._job.verdicts:
@@ -132,7 +149,7 @@ class JudgeScreen(Screen[None], WorkerOwner):
             return
         judge_results = []
         for at, request in enumerate(self._requests):
-            answers = {key: self._own_answers[at, key] for key in request.questions}
+            answers = {key: self._own_answers.get((at, key), 0.0) for key in request.questions}
             judge_results.append((request, Verdicts(answers, "vlm", "operator")))
         self._change(lambda: verdicts.save_results(self._job.workspace, judge_results))
         if not self._job.recipe.rubric:
@@ -187,7 +204,8 @@ class JudgeScreen(Screen[None], WorkerOwner):
     def _draw(self) -> None:
         self.query_one("#verdict", TextBlock).update(self._verdict_line())
         self.query_one("#instructions", TextBlock).update(printable(self._instructions()))
-        self.query_one(JudgeRequestView).show(self._requests, self._own_answers or self._answers())
+        answers = self._own_answers or self._answers()
+        self.query_one(JudgeRequestView).show(self._requests, answers, self._written)
         self.refresh_bindings()
 
     def _verdict_line(self) -> Content:
@@ -216,6 +234,10 @@ class JudgeScreen(Screen[None], WorkerOwner):
             lapsed = " The verdict lapsed when what the judge is shown changed."
             return mark("unjudged") + (lapsed if self._any_saved else " Not judged yet.")
         first = given[0]
+        if not self._question_count:
+            if not all(self._written.values()):
+                return mark("unjudged") + " Not judged yet."
+            return mark("pass") + printable(f" The grader has the replies of {first.note}.")
         source = SOURCE_NAMES.get(first.source) or f"The verdict of {first.note or 'the judge'}"
         yes = sum(answer >= 1 for answer in self._answers().values())
         status = mark("pass" if yes == self._question_count else "partial" if yes else "fail")
@@ -228,6 +250,8 @@ class JudgeScreen(Screen[None], WorkerOwner):
             return ""
         answer = f"{key_name('judge.yes')} and {key_name('judge.no')}"
         own = f"Answer yourself with {answer}: the score is then labelled as yours."
+        if not self._question_count:
+            own = "This grader wants written replies, which only a judge model can give."
         if not self._endpoint:
             return f"{own}\n{self._no_endpoint}"
         return f"{key_name('judge.ask')} sends these to {self._endpoint.name}.\n{own}"
