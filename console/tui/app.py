@@ -102,6 +102,15 @@ class ConsoleApp(App[None]):
             self.panic(Text(f"opsconsole: {as_problem(self._exception)}"))
 
     async def action_quit(self) -> None:
+        """Ask first if any open screen has a `quit_warning`."""
+        from console.tui.dialog import confirm
+
+        if warning := "".join(getattr(s, "quit_warning", "") for s in self.screen_stack):
+            confirm(self, "Quit", warning, "Stay", "Quit", self._quit)
+        else:
+            self._quit()
+
+    def _quit(self) -> None:
         self._exit_message = "".join(getattr(s, "exit_message", "") for s in self.screen_stack)
         self.exit()
 

@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
+from textual.dom import DOMNode
 from textual.screen import ModalScreen, Screen
 from textual.widgets import DataTable, Input, Static
 
@@ -79,9 +80,18 @@ def _key_rows(screen: Screen[Any]) -> Iterator[tuple[str, str, str]]:
     keymap = rebindings(paths.settings_file())
     focused = screen.focused.ancestors_with_self if screen.focused else []
     for node in [*focused, screen, *screen.query("*"), screen.app]:
-        for kind in type(node).__mro__:
-            for binding in vars(kind).get("BINDINGS", ()):
-                if isinstance(binding, Binding) and binding.id:
-                    keys = keymap.get(binding.id, binding.key).split(",")
-                    shown = (screen.app.get_key_display(binding.with_key(key)) for key in keys)
-                    yield " ".join(shown), binding.tooltip or binding.description, binding.id
+        for id, binding in _bindings_of(node):
+            keys = keymap.get(id, binding.key).split(",")
+            shown = (screen.app.get_key_display(binding.with_key(key)) for key in keys)
+            yield " ".join(shown), binding.tooltip or binding.description, id
+
+
+def _bindings_of(node: DOMNode) -> Iterator[tuple[str, Binding]]:
+    """Its bindings by id, without the inherited ones whose keys a subclass has taken."""
+    taken: set[str] = set()
+    for kind in type(node).__mro__:
+        own = [each for each in vars(kind).get("BINDINGS", ()) if isinstance(each, Binding)]
+        for binding in own:
+            if binding.id and not taken.issuperset(binding.key.split(",")):
+                yield binding.id, binding
+        taken.update(key for binding in own for key in binding.key.split(","))

@@ -136,7 +136,8 @@ def _row(entry: Entry, width: int) -> Content:
     lines = []
     if entry.title and not entry.continues:
         most = 1 if entry.kind == "key" and width >= ONE_LINE_TITLES_FROM else 2
-        lines = wrapped(entry.title.replace("`", ""), width, symbol(entry), most=most)
+        title = entry.title.replace("`", "").replace("\\_", "_")  # criteria are Markdown
+        lines = wrapped(title, width, symbol(entry), most=most)
     if entry.kind == "key":
         name = " ".join(printable(entry.key).split())
         if not entry.title:

@@ -27,7 +27,10 @@ if TYPE_CHECKING:
 # A flood of output is read in short turns with rests between, and drawn less often, so that
 # keys are handled in the meantime. The program waits, as it would for any slow terminal.
 READ_BYTES, TURN_S, REST_S, FLOOD_FRAME_S = 512, 0.002, 0.008, 0.15
+# An interrupted program's answer comes after the output that the kernel still holds.
+BACKLOG_BYTES = 4096 + READ_BYTES
 IDLE_CHECK_S = 0.5
+PROMPT_WAIT_S = 15
 WHEEL_ROWS = 3
 WHEEL_UP, WHEEL_DOWN = 64, 65
 FUNCTION_KEY = re.compile(r"f\d+")
@@ -63,6 +66,8 @@ class Terminal(Widget, can_focus=True):
         self._typed_ahead: list[Callable[[Emulator], None]] = []
         self._strips: list[Strip] = []
         self._program = ""
+        self._backlog = 0
+        """How many bytes to read before the next rest."""
 
     @property
     def program(self) -> str:
@@ -83,6 +88,7 @@ class Terminal(Widget, can_focus=True):
         if not self._starting and not (self.shell and self.shell.alive):
             self._starting = True
             self._serve()
+            self._draw()
 
     @work(group="shell")
     async def _serve(self) -> None:
@@ -93,7 +99,9 @@ class Terminal(Widget, can_focus=True):
         assert emulator
         try:
             self.shell = shell = await self._start_shell(self._cells)
+            await shell.wait_for_output(PROMPT_WAIT_S)
         except (Problem, OSError) as error:
+            self._starting = False
             self._typed_ahead.clear()
             self._say(emulator, f"{as_problem(error)} Enter tries again.")
             return
@@ -116,7 +124,8 @@ class Terminal(Widget, can_focus=True):
             turn_ends = time.monotonic() + TURN_S
             while data := shell.read(READ_BYTES):
                 emulator.feed(data)
-                if time.monotonic() > turn_ends:
+                self._backlog = max(0, self._backlog - len(data))
+                if time.monotonic() > turn_ends and not self._backlog:
                     break
             if data is None:
                 return
@@ -154,11 +163,11 @@ class Terminal(Widget, can_focus=True):
 
     def on_focus(self) -> None:
         keep_escapes(True)
-        self._draw()
+        self.call_next(self._draw)  # `has_focus` changes only after this handler
 
     def on_blur(self) -> None:
         keep_escapes(False)
-        self._draw()
+        self.call_next(self._draw)
 
     def on_unmount(self) -> None:
         keep_escapes(False)
@@ -170,7 +179,9 @@ class Terminal(Widget, can_focus=True):
             self.post_message(self.ProgramChanged())
         emulator = self._emulator
         hint = f"{leave_key()} {'leaves the terminal' if self.has_focus else 'to type here'}"
-        if emulator and emulator.scrolled_back:
+        if self._starting:
+            hint = f"starting the shell… · {hint}"
+        elif emulator and emulator.scrolled_back:
             hint = f"{emulator.scrolled_back} lines back · {hint}"
         if hint != self.border_subtitle:
             self.border_subtitle = hint
@@ -197,6 +208,8 @@ class Terminal(Widget, can_focus=True):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "history":
             return not (self._emulator and self._emulator.full_screen)
+        if action == "done" and self._typed_ahead:  # it may be meant for an editor typed earlier
+            return False
         return action not in ("done", "recall") or not self.program
 
     def action_leave(self) -> None:
@@ -232,6 +245,8 @@ class Terminal(Widget, can_focus=True):
         return self.shell is not None and not self.shell.closed
 
     def _press(self, key: str, character: str | None = None) -> None:
+        if key == "ctrl+c":
+            self._backlog = BACKLOG_BYTES
         self._send(lambda emulator: emulator.press(key, character))
 
     def _send(self, act: Callable[["Emulator"], None]) -> None:

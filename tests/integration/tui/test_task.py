@@ -2,6 +2,7 @@ import pytest
 
 from recipes.core.system import paths
 from tests.support.driving import press, text, until
+from tests.support.judge_server import completion
 from tests.support.taskfile.console import opened, plain_shell, run, solving
 from tests.support.taskfile.task_files import CHART, new_user, rain, server, task_file, write
 
@@ -161,3 +162,46 @@ async def test_the_warm_up_runs_when_allowed_and_screenshots_are_offered(tmp_pat
         await press(pilot, "2", "leaves the terminal")
         await run(pilot, "expr 6000 + 789", "6789")
         await press(pilot, "ctrl+right_square_bracket s", "Take it")
+
+
+async def test_of_two_answers_typed_together_the_first_counts(sums):
+    async with opened(*sums) as pilot:
+        await until(pilot, "Run the task's grader?")
+        review = pilot.app.screen.query_one("GraderReview")
+        review.action_decide(True)
+        review.action_decide(False)
+        await until(pilot, "Score 0.00")
+
+
+async def test_the_help_leaves_out_keys_that_mean_something_else_here(sums):
+    async with solving(*sums) as pilot:
+        await press(pilot, "question_mark", "Type to search")
+        await pilot.press(*"console.reset")
+        await until(pilot, lambda: "task.zoom" not in text(pilot))
+        await until(pilot, "Bring the task's inputs back")
+        assert "Remove what the console made" not in text(pilot)
+
+
+async def test_the_parting_message_names_the_folder_that_holds_the_work(sums):
+    async with solving(*sums) as pilot:
+        assert pilot.app.screen.exit_message.startswith(f"Results are in {sums[1]}\n")
+
+
+async def test_a_graders_chat_request_is_for_a_judge_and_not_a_yes_or_no(tmp_path, server):
+    code = """
+        from openai import OpenAI
+        def grade():
+            try:
+                asked = [{"role": "user", "content": "Mark this essay."}]
+                reply = OpenAI().chat.completions.create(model="any", messages=asked)
+            except Exception:
+                return {"judged": 0.0}
+            return {"judged": float(reply.choices[0].message.content)}
+    """
+    server.replies = [(200, completion("0.75"))]
+    async with solving(task_file(tmp_path, code), tmp_path / "work") as pilot:
+        await until(pilot, "j Judge")
+        await press(pilot, "j", "Request 1 wants a written reply")
+        assert "Answer yourself" not in text(pilot) and "y Yes" not in text(pilot)
+        await press(pilot, "y a", "The grader has the replies of little-eye")
+        await until(pilot, "Score 0.75")

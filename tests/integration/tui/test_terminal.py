@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shlex
 import sys
@@ -82,3 +83,28 @@ def test_escape_reaches_a_program_however_soon_the_next_key_follows(task):
     while living := command.living():
         assert time.monotonic() < deadline, living
         time.sleep(0.1)
+
+
+async def test_quitting_from_another_screen_asks_about_the_running_program(task):
+    async with solving(*task) as pilot:
+        await press(pilot, "2", "ready$")
+        await run(pilot, "cat", "Terminal · cat")
+        await press(pilot, "ctrl+right_square_bracket g", "The task's grader")
+        await press(pilot, "q", "cat is still running")
+        await press(pilot, "enter", "The task's grader")
+        await press(pilot, "q", "cat is still running")
+        await pilot.press("down", "enter")
+        await until(pilot, lambda: pilot.app.return_code == 0)
+
+
+async def test_escape_typed_ahead_of_a_slow_shell_stays_in_the_terminal(task, monkeypatch):
+    os.mkfifo(gate := task[0].with_name("gate"))
+    (start_up := task[0].with_name("start-up")).write_text(f"read line < {shlex.quote(str(gate))}")
+    monkeypatch.setenv("ENV", str(start_up))
+    async with solving(*task) as pilot:
+        await press(pilot, "2", "starting the shell")
+        await pilot.press(*"cat>typed", "enter", "i", "escape", "q", "enter")
+        assert "leaves the terminal" in text(pilot)
+        await asyncio.to_thread(gate.write_text, "\n")
+        typed = task[1] / "typed"
+        await until(pilot, lambda: typed.exists() and typed.read_text() == "i\x1bq\n")

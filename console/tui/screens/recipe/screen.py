@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, cast
 
@@ -106,7 +107,11 @@ class RecipeScreen(PanedScreen):
     def exit_message(self) -> str:
         """Printed in the terminal after quitting."""
         again = ["opsconsole", "open", self.job.recipe.address, "-w", str(self.job.workspace.root)]
-        return f"Results are in {self.job.workspace.results}\nTo go on: {shlex.join(again)}"
+        return f"Results are in {self.work_folder}\nTo go on: {shlex.join(again)}"
+
+    @property
+    def work_folder(self) -> Path:
+        return self.job.workspace.results
 
     @property
     def step(self) -> Step:

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual import events, on, work
@@ -13,7 +14,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import OptionList
 
 from console.tui import external_apps
-from console.tui.dialog import confirm, errors_shown
+from console.tui.dialog import errors_shown
 from console.tui.messages import QuestionAsked, ScoreChanged
 from console.tui.panes.base import Pane
 from console.tui.panes.taskfile import files
@@ -301,15 +302,14 @@ class AnyTaskScreen(TaskPanes):
         for note in self.query("ScreenshotsPane #where").results(TextBlock):
             note.update(NO_DESKTOP)
 
-    async def action_quit(self) -> None:
-        if program := self._terminal.program:
-            text = f"{program} is still running in the terminal. Quitting stops it."
-            confirm(self.app, "Quit", text, "Stay", "Quit", self._quit)
-        else:
-            await self.app.action_quit()
+    @property
+    def quit_warning(self) -> str:
+        program = self._terminal.program
+        return f"{program} is still running in the terminal. Quitting stops it." if program else ""
 
-    def _quit(self) -> None:
-        self.app.call_later(self.app.action_quit)
+    @property
+    def work_folder(self) -> Path:
+        return self.job.workspace.root
 
 
 def _asks_a_judge(card: TaskScorecard) -> bool:

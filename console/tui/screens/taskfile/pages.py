@@ -44,13 +44,20 @@ class GraderScreen(Screen[Consent | None]):
         super().__init__()
         self._review = GraderReview(consent.risk(task), grader.text, "Run it", grader.line)
         self._review.border_title = "Run the task's grader?"
+        self._decided = False
 
     def compose(self) -> ComposeResult:
         yield self._review
         yield KeyLine()
 
     def on_code_review_decided(self, event: CodeReview.Decided) -> None:
-        self.dismiss("code" if event.agreed else None)
+        self._decide("code" if event.agreed else None)
 
     def on_grader_review_trusted(self) -> None:
-        self.dismiss("file")
+        self._decide("file")
+
+    def _decide(self, answer: Consent | None) -> None:
+        # Keys typed together, such as y and enter, each give an answer. The first one counts.
+        if not self._decided:
+            self._decided = True
+            self.dismiss(answer)
