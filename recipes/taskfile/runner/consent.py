@@ -8,6 +8,7 @@ from recipes.core.system.files import save_state
 from recipes.core.system.problems import BadInput
 from recipes.taskfile.reading.reader import Task
 from recipes.taskfile.runner.limits import Limits
+from recipes.taskfile.runner.runner_modules import runner_modules
 
 
 def is_needed(task: Task) -> bool:
@@ -34,6 +35,7 @@ def is_trusted(task: Task) -> bool:
 
 def record(task: Task) -> Path:
     code = task.grader.text if task.grader else ""
+    code += "".join(runner_modules(task).values())
     return paths.state() / "graders" / f"{hashlib.sha256(code.encode()).hexdigest()}.json"
 
 
@@ -43,7 +45,9 @@ def _trust_record(task: Task) -> Path:
 
 
 def risk(task: Task) -> str:
-    return f"The grade() in {task.path.name} is someone else's code. {protection()}"
+    files = ", ".join(f"scripts/{name}.py" for name in runner_modules(task))
+    imports = f" It imports the benchmark's {files}." if files else ""
+    return f"The grade() in {task.path.name} is someone else's code.{imports} {protection()}"
 
 
 def protection() -> str:

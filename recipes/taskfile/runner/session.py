@@ -17,9 +17,10 @@ from recipes.taskfile.runner.limits import Limits
 from recipes.taskfile.runner.process import GraderProcess
 from recipes.taskfile.runner.relay import ANY_MODEL, Relay
 from recipes.taskfile.runner.result import Failure, Graded
+from recipes.taskfile.runner.runner_modules import runner_modules
 
 HTTP_CLIENTS = re.compile(r"\b(urllib3?|requests|httpx|aiohttp|http\.client|curl)\b")
-MOST_PROCESSES = 4
+MAX_PROCESSES = 4
 NO_JUDGE = (
     "grade() asks a judge model, and had none, which may lower the score. "
     "Ask one with j in the console, or --judge."
@@ -66,6 +67,7 @@ class GraderSession:
             "transcript": list(transcript),
             "trace": None if trace is None else dict(trace),
             "judged": judge is not None,
+            "modules": runner_modules(task),
         }
 
         def attempt(relay: Relay, *, judge_variables: bool) -> Graded:
@@ -108,7 +110,7 @@ class GraderSession:
         if process and not process.usable:
             process.close()
             process = None
-        if len(self._processes) >= MOST_PROCESSES:
+        if len(self._processes) >= MAX_PROCESSES:
             self._processes.pop(next(iter(self._processes))).close()
         self._processes[hash_seed] = process or GraderProcess(self.limits, hash_seed, self.niceness)
         return self._processes[hash_seed]

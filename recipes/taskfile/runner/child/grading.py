@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import importlib.abc
 import importlib.util
 import inspect
 import os
@@ -35,6 +36,8 @@ def run(console: Channel, order: dict[str, Any], tracer: str) -> None:
     helper: Any = judge_helper.module(ask_console, order["workspace"]) if order["judged"] else None
     sys.modules[judge_helper.NAME] = helper
     relay = chat.install(ask_console, order["chat"])
+    sys.meta_path.insert(0, SourceImporter(order["modules"]))
+    before.update(order["modules"])  # the warm process can't preload these
     lacking: list[str] = []
     hosts = note_hosts()
     try:
@@ -48,6 +51,20 @@ def run(console: Channel, order: dict[str, Any], tracer: str) -> None:
         ending["imported"] = [name for name in list(sys.modules) if name not in before]
         with lock:
             console.send(ending)
+
+
+class SourceImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """Imports the modules whose source came with the order."""
+
+    def __init__(self, sources: dict[str, str]) -> None:
+        self.sources = sources
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        return importlib.util.spec_from_loader(name, self) if name in self.sources else None
+
+    def exec_module(self, module: types.ModuleType) -> None:
+        name = module.__name__
+        exec(compile(self.sources[name], f"{name}.py", "exec", dont_inherit=True), vars(module))
 
 
 @lru_cache(8)
