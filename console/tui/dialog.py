@@ -46,10 +46,14 @@ class Dialog(ModalScreen[str | None]):
             yield Choices(self._options) if self._options else Input(self._typed, compact=True)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(event.option.id)
+        self._answer(event.option.id)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value.strip() or None)
+        self._answer(event.value.strip() or None)
+
+    def _answer(self, answer: str | None) -> None:
+        if self.is_active:  # keys typed together each give an answer, and the first one counts
+            self.dismiss(answer)
 
 
 def confirm(
