@@ -6,6 +6,7 @@ import ast
 import glob
 import math
 import os
+from functools import cached_property
 from typing import Any
 
 from .causes.blame import Blame
@@ -55,8 +56,13 @@ class Report:
             entry["reply"] = (entry["reply"] or Kind.NO_REPLY in ends) and not entry["tools"]
         return entry
 
+    @cached_property
+    def _deciding_events(self) -> set[Event]:
+        found = (self._blame.explain(self.scores[key]) for key in self.short if key != OVERALL)
+        return {cause.event for causes in found for cause in flattened(causes)}
+
     def _add_suspects(self, explanation: dict[str, Any], score: Event) -> None:
-        causes = suspects(self._blame, score)
+        causes = suspects(self._blame, score, self._deciding_events)
         if not causes:
             return
         found = f" It may rest on this: {tell(self.slicer, causes, str(score.key), LENGTH // 2)}"

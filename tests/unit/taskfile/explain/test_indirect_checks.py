@@ -203,3 +203,19 @@ def test_a_name_in_a_copied_input_counts_as_mentioned(tmp_path, header, is_noted
     work = tmp_path / "work"
     analysis = explain(task, graded(task, work), lambda options: graded(task, work, (), options))
     assert bool(analysis.explanations["k"].notes) == is_noted
+
+
+def test_neither_a_fallback_nor_another_keys_number_is_blamed(tmp_path):
+    body = """
+    data = json.loads((root / "out.json").read_text())
+    scores = {"k": 0.0, "total": float(data["total"] == 4250), "share": data["count"] / 100}
+    if data:
+        if "count" in data:
+            scores["k"] = 0.0
+    else:
+        scores["k"] = 1.0
+    return scores
+    """
+    found = analysed(tmp_path, body, FILES).explanations
+    assert found["k"].text == 'out.json has "count", which the grader rejects.'
+    assert "4250" not in found["share"].text

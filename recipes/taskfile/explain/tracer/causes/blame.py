@@ -89,8 +89,12 @@ class Blame:
             return lowered
         if not causes and is_fixed and up and (made.number or 0) < 1:
             causes = fixed_scores.looked_up(self, chain)
-        if not causes and guards and is_fixed and choices.was_chosen and bool(made.truth) != up:
-            return self.guarded(made)
+        is_vague = all(cause.kind is Kind.VALUE for cause in causes)
+        if is_vague and guards and is_fixed and choices.was_chosen and bool(made.truth) != up:
+            chosen_by = self.guarded(made)
+            if not causes or any(cause.kind is not Kind.VALUE for cause in chosen_by):
+                return chosen_by
+            return grouped(chosen_by + causes)
         if not causes and is_blank(event.value) and self.slicer.provenance.weight(event) == 2:
             return absences.about_value(self, event, up)
         return causes

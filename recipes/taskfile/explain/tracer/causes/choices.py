@@ -11,7 +11,7 @@ from ..recording.syntax import called, strings_in
 from ..slicing.control import Decision
 from ..slicing.trace import Event
 from ..slicing.writes import NO_KEY, Write, Writer, is_key
-from .cause import Asker, Cause
+from .cause import Asker, Cause, Kind
 from .grouping import grouped
 from .searches import tool_call
 
@@ -35,7 +35,9 @@ class Choices:
         self.was_chosen = False
 
     def causes(self) -> list[Cause]:
-        return grouped(self.missed, any_one=True) + self.own
+        # Beside a real check, a bare value is most often the switch to the grader's fallback.
+        checks = [cause for cause in self.missed if cause.kind is not Kind.VALUE]
+        return grouped(checks or self.missed, any_one=True) + self.own
 
     def visit(self, link: Event, key: Any = NO_KEY) -> None:
         """`key` is set if the link holds a container, of which the value is that part."""

@@ -12,8 +12,11 @@ from .grouping import grouped
 EVENT_LIMIT = 300
 
 
-def suspects(ask: Asker, score: Event) -> list[Cause]:
-    """Numbers of the work that differed from the one wanted. Those that name the key come first."""
+def suspects(ask: Asker, score: Event, taken: set[Event]) -> list[Cause]:
+    """Numbers of the work that differed from the one wanted; if some name the key, only those.
+
+    `taken` holds the comparisons that are known to explain other keys.
+    """
     trace = ask.slicer.trace
     tests = [
         event
@@ -26,6 +29,7 @@ def suspects(ask: Asker, score: Event) -> list[Cause]:
         cause
         for test in tests[: 3 * EVENT_LIMIT]
         for cause in ask.why(test, not test.truth)
+        if cause.event not in taken
         if _is_wrong_number(cause) and (not own or own.intersection(cause.files))
     ]
     key = str(score.key).lower()
