@@ -219,3 +219,14 @@ def test_neither_a_fallback_nor_another_keys_number_is_blamed(tmp_path):
     found = analysed(tmp_path, body, FILES).explanations
     assert found["k"].text == 'out.json has "count", which the grader rejects.'
     assert "4250" not in found["share"].text
+
+
+def test_the_branch_around_a_first_value_is_not_blamed(tmp_path):
+    body = """
+    if (root / "out.txt").exists():
+        score = 0.0
+        if (root / "out.txt").read_text().isupper():
+            score = 1.0
+    return {"k": score}
+    """
+    assert "isupper" in analysed(tmp_path, body, FILES).explanations["k"].text

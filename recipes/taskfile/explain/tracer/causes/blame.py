@@ -89,12 +89,11 @@ class Blame:
             return lowered
         if not causes and is_fixed and up and (made.number or 0) < 1:
             causes = fixed_scores.looked_up(self, chain)
-        is_vague = all(cause.kind is Kind.VALUE for cause in causes)
+        is_vague = all(cause.kind is Kind.VALUE or cause.incidental for cause in causes)
         if is_vague and guards and is_fixed and choices.was_chosen and bool(made.truth) != up:
-            chosen_by = self.guarded(made)
-            if not causes or any(cause.kind is not Kind.VALUE for cause in chosen_by):
-                return chosen_by
-            return grouped(chosen_by + causes)
+            # A branch that was decided after a vague cause is nearer to the value.
+            last = max((cause.event.time for cause in causes if not cause.incidental), default=-1)
+            return [cause for cause in self.guarded(made) if cause.event.time > last] or causes
         if not causes and is_blank(event.value) and self.slicer.provenance.weight(event) == 2:
             return absences.about_value(self, event, up)
         return causes

@@ -36,7 +36,7 @@ class Choices:
 
     def causes(self) -> list[Cause]:
         # Beside a real check, a bare value is most often the switch to the grader's fallback.
-        checks = [cause for cause in self.missed if cause.kind is not Kind.VALUE]
+        checks = [c for c in self.missed if c.kind is not Kind.VALUE and not c.incidental]
         return grouped(checks or self.missed, any_one=True) + self.own
 
     def visit(self, link: Event, key: Any = NO_KEY) -> None:
