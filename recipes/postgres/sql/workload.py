@@ -37,6 +37,15 @@ _WRITING_NODES = {
 
 
 @dataclass(frozen=True)
+class Variant:
+    """The same query with other values, under which the advice must do no harm either."""
+
+    label: str  # "common" or "rare"
+    sql: str  # ready to run: it has no parameters
+    values: tuple[str | None, ...] = ()  # for $1…, or those that replace the query's literals
+
+
+@dataclass(frozen=True)
 class Query:
     id: str
     title: str
@@ -44,6 +53,11 @@ class Query:
     writes: bool = False  # or locks rows: a read-only transaction would refuse it
     parameters: int = 0  # the highest $n
     search_path: tuple[str, ...] = ()  # from a SET above it in the file
+    calls: int = 1  # its weight in the workload
+    values: tuple[str | None, ...] = ()  # for $1…, drawn from the data or read from a log
+    variants: tuple[Variant, ...] = ()  # none repeats the query with its own values
+    queryid: int | None = None  # in pg_stat_statements
+    total_ms: float | None = None  # over all its calls, as the server recorded it
 
 
 class _RawQuery(NamedTuple):
