@@ -1,7 +1,7 @@
 """A profile: which functions were running, and for how long."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -59,6 +59,25 @@ class Thread:
     """The part of `weight` during which the stack wasn't empty."""
 
 
+@dataclass(frozen=True)
+class Clock:
+    """What `opsconsole profile` saves beside the samples, whose weights it took from the clock."""
+
+    version: int
+    command: str
+    seconds: float
+    """From the start of the recording to its end."""
+    samples: int
+    first_waiting_frame: int
+    """A sample is of waiting if its innermost frame is this one or a later one."""
+    own_files: tuple[str, ...] = ()
+    idle_seconds: float = 0.0
+    """Left out: threads that waited for work or for other threads, while others worked."""
+    exit_status: int | None = None
+    interrupted: bool = False
+    warnings: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Profile:
     functions: Sequence[Function]
@@ -76,6 +95,11 @@ class Profile:
     """What the reader left out or had to assume."""
     saved_at: float | None = None
     """When its file was last written."""
+    lines_of: Callable[[int], Sequence[int | None]] | None = None
+    """The line of each frame of a stack, given its position in `stacks`."""
+    clock: Clock | None = None
+    waiting: frozenset[int] = frozenset()
+    """With a `clock`: the positions in `stacks` at which the thread was not running."""
 
     @cached_property
     def by_id(self) -> Mapping[int, Function]:

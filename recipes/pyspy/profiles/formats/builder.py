@@ -63,6 +63,17 @@ class ProfileBuilder:
         self._leaves.append(leaf_frame)
         return len(self._leaves) - 1
 
+    def lines(self, stack: int, frames: list[int] | None) -> list[int | None]:
+        """The line of each frame of a stack. Without `frames`, only the innermost is known."""
+        if frames is not None:
+            return [self._line_of[frame] for frame in frames]
+        callers: list[int | None] = [None] * (len(self._stacks[stack]) - 1)
+        return [*callers, self._line_of[self._leaves[stack]]] if self._stacks[stack] else []
+
+    def stacks_ending_from(self, frame: int) -> frozenset[int]:
+        """The stacks whose innermost frame is this one or a later one."""
+        return frozenset(stack for stack, leaf in enumerate(self._leaves) if leaf >= frame)
+
     def add_thread(self, name: str, index: int, samples: list[int], weights: list[float]) -> None:
         by_stack: defaultdict[int, float] = defaultdict(float)
         for sample, weight in zip(samples, weights, strict=True):

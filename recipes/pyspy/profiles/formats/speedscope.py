@@ -1,5 +1,7 @@
 """speedscope's file format, sampled and evented."""
 
+from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate, filterfalse
 from typing import Annotated, Literal
 
@@ -11,11 +13,12 @@ from recipes.pyspy.profiles.formats.builder import (
     Unreadable,
     check_depth,
 )
-from recipes.pyspy.profiles.model import Profile, Stack
+from recipes.pyspy.profiles.model import Clock, Profile, Stack
 
 # Two short events can make a whole new stack, so an evented file's size doesn't bound its stacks.
 EVENTED_FRAME_LIMIT = 60_000_000
 SECONDS = {"seconds": 1.0, "milliseconds": 1e-3, "microseconds": 1e-6, "nanoseconds": 1e-9}
+CLOCK_VERSION = 1
 _BATCH = 2000
 
 Index = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
@@ -55,6 +58,7 @@ class Document(msgspec.Struct):
     shared: Shared
     name: str | None = None
     exporter: str | None = None
+    opsconsole: Clock | None = None
 
 
 decode_sample = msgspec.json.Decoder(list[Index]).decode
@@ -104,7 +108,14 @@ def parse_speedscope(text: str) -> Profile:
         count += len(samples)
     for names in list(units.values())[1:]:
         builder.notes.append(f"Left out, being in another unit: {', '.join(names)[:200]}.")
-    return builder.profile(next(iter(units), "") or "samples", count, timed=True)
+    profile = builder.profile(next(iter(units), "") or "samples", count, timed=True)
+    profile = replace(profile, lines_of=sampled.lines_of)
+    if not (clock := document.opsconsole):
+        return profile
+    if clock.version > CLOCK_VERSION:
+        raise Unreadable("was saved by a newer opsconsole", "Upgrade opsconsole to read it.")
+    waiting = builder.stacks_ending_from(clock.first_waiting_frame)
+    return replace(profile, clock=clock, waiting=waiting, sample_count=max(clock.samples, 1))
 
 
 def weights_of(track: Track) -> list[float]:
@@ -136,6 +147,14 @@ class _SampledStacks:
             samples += map(numbers.__getitem__, texts)
         track.samples.clear()
         return samples, weights
+
+    def lines_of(self, stack: int) -> list[int | None]:
+        text = self._texts.get(stack)
+        return self._builder.lines(stack, None if text is None else decode_sample(text))
+
+    @cached_property
+    def _texts(self) -> dict[int, bytes]:
+        return {number: text for text, number in self._numbers.items()}
 
 
 class _Call:
