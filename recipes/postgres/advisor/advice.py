@@ -22,6 +22,12 @@ class Options:
     time_limit_s: float = 270
     values: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # $1… by query id
     baselines: Mapping[str, Plan] = field(default_factory=dict)  # measured already, by query id
+    # When the advisor runs on a private copy: the database that was copied. It is only read.
+    source_dsn: str | None = field(default=None, repr=False)
+
+    @property
+    def on_copy(self) -> bool:
+        return self.source_dsn is not None
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,12 @@ async def connect(dsn: str) -> AsyncIterator[Connection]:
         await connection.close()
 
 
+async def is_pooled(connection: Connection) -> bool:
+    """A pooler makes up the process id that it gives a client when it connects."""
+    cursor = await connection.execute("SELECT pg_catalog.pg_backend_pid()")
+    return await cursor.fetchone() != (connection.info.backend_pid,)
+
+
 def parameters_of(dsn: str) -> dict[str, Any]:
     """libpq's errors quote the text, password and all, so none of them is passed on."""
     import psycopg

@@ -16,7 +16,13 @@ from recipes.postgres.advisor.advice import Options
 from recipes.postgres.advisor.measure.time_budget import OutOfTime
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.reader import parse_plan
-from recipes.postgres.server.connection import Connection, connect, milliseconds, plan_text
+from recipes.postgres.server.connection import (
+    Connection,
+    connect,
+    is_pooled,
+    milliseconds,
+    plan_text,
+)
 from recipes.postgres.sql.index import quote
 from recipes.postgres.sql.workload import Query
 
@@ -42,6 +48,7 @@ class Server:
     read_only: bool
     extensions: dict[str, str]  # the quoted schema of each
     workers: int
+    pooled: bool = False  # other clients get the same server process between transactions
 
 
 class Session:
@@ -91,9 +98,31 @@ class Session:
     ) -> AsyncIterator[None]:
         """A transaction, or a savepoint in one, that is rolled back whatever happens."""
         timeout = str(milliseconds(seconds or max(self.options.timeout_s, 10)))
+        outermost = self.connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
         async with self.connection.transaction(force_rollback=True):
             await self.set(**self._guards, **settings, statement_timeout=timeout)
-            yield
+            if not (outermost and self.server.pooled):
+                yield
+                return
+            try:
+                async with self.connection.transaction(force_rollback=True):
+                    yield
+            finally:
+                await self._clear_session_state()
+
+    async def _clear_session_state(self) -> None:
+        """Remove what a rollback leaves behind, before a pooler hands the process on."""
+        try:
+            await self.connection.execute("SET LOCAL statement_timeout = '10s'")
+            sql = "SELECT name FROM pg_catalog.pg_prepared_statements WHERE name ^@ 'opsconsole'"
+            for (name,) in await self.rows(sql):
+                await self.connection.execute(f"DEALLOCATE {quote(name)}")
+            if schema := self.server.extensions.get("hypopg"):
+                with self.ignoring_errors():  # a role that can't call it made no index either
+                    await self.rows(f"SELECT {schema}.hypopg_reset()")
+        except psycopg.Error:
+            await self.connection.close()  # a pooler discards a process left in a transaction
+            raise
 
     async def plan(
         self, statement: Statement, *, verbose: bool = False, steady: bool = True
@@ -149,7 +178,18 @@ async def open_session(dsn: str, options: Options) -> AsyncIterator[Session]:
             raise Problem(f"The advisor needs Postgres {OLDEST_SERVER} or later.")
         found = await connection.execute(assets.text("sql/advisor/server.sql"))
         role, superuser, read_only, extensions, workers = (await found.fetchall())[0]
-        server = Server(role, superuser, read_only, extensions or {}, workers)
+        pooled = await is_pooled(connection)
+        server = Server(role, superuser, read_only, extensions or {}, workers, pooled)
+        # A role may default to one snapshot for a transaction, which would hold back vacuum.
+        await connection.set_isolation_level(psycopg.IsolationLevel.READ_COMMITTED)
         session = Session(connection, options, server)
         await session.enable_disconnect_check()
         yield session
+
+
+def open_source(dsn: str, options: Options) -> contextlib.AbstractAsyncContextManager[Session]:
+    """A session on the user's own database, even when `dsn` is a private copy of it.
+
+    Usage statistics and invalid indexes are only there. Read from it, and close it soon.
+    """
+    return open_session(dsn if options.source_dsn is None else options.source_dsn, options)
