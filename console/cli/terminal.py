@@ -18,9 +18,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 yes_option = click.option("--yes", "-y", is_flag=True, help="Agree to whatever needs consent.")
 
 
+def stdin_is_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()  # it is None after `<&-`
+
+
 def is_interactive() -> bool:
     """Whether a screen can be shown and keys can be read."""
-    return sys.stdin.isatty() and sys.stdout.isatty()
+    return stdin_is_terminal() and sys.stdout.isatty()
 
 
 def print_json(fields: dict[str, Any]) -> None:
@@ -35,14 +39,14 @@ def consent(question: str, yes: bool) -> bool:
     """Ask, unless `--yes` was given. With no terminal to ask on, stop and name the flag."""
     if yes:
         return True
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if not (stdin_is_terminal() and sys.stderr.isatty()):
         raise BadInput(f"This needs your consent: {question}", "Pass --yes to give it.")
     return click.confirm(question, err=True)
 
 
 def can_show_screen(input_was_piped: bool) -> bool:
     """Like `is_interactive`. After piped input, keys are read from the output's terminal."""
-    if input_was_piped and sys.stdout.isatty() and not sys.stdin.isatty():
+    if input_was_piped and sys.stdout.isatty() and sys.stdin and not sys.stdin.isatty():
         with suppress(OSError), open(os.ttyname(sys.stdout.fileno()), "rb") as terminal:
             os.dup2(terminal.fileno(), sys.stdin.fileno())
     return is_interactive()

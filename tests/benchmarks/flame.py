@@ -7,7 +7,6 @@ import random
 import subprocess
 import sys
 import termios
-import time
 
 from tests.benchmarks.scratch import scratch
 
@@ -50,28 +49,26 @@ def write_profile(path, megabytes, shape):
 
 
 def measure(command):
-    """Seconds and peak megabytes."""
-    start = time.perf_counter()
+    """CPU seconds and peak megabytes."""
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def first_frame(path):
-    """Seconds until the graph's boxes reach a terminal."""
+    """CPU seconds until the graph's boxes reach a terminal."""
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (45, 160))
-    start = time.perf_counter()
     with subprocess.Popen([*FLAME, path], stdin=theirs, stdout=theirs, stderr=theirs) as child:
         os.close(theirs)
         seen = b""
         while "▏".encode() not in seen:
             seen = seen[-4:] + os.read(ours, 65536)
-        seconds = time.perf_counter() - start
         child.kill()
+        _, _, usage = os.wait4(child.pid, 0)
     os.close(ours)
-    return seconds
+    return usage.ru_utime + usage.ru_stime
 
 
 def main(shapes):

@@ -51,6 +51,8 @@ class NodeDetails(VerticalScroll):
 def _figures(plan: Plan, node: Node) -> Iterator[str]:
     if node.exclusive_ms is not None and node.loops:
         shared = f", in each of {node.processes:.3g} processes" if node.processes > 1 else ""
+        if node.timed_process:
+            shared = f", in {node.timed_process}, the slowest of {node.processes:.3g} processes"
         yield (
             f"{duration(node.exclusive_ms)} of its own ({plan.share(node):.0%}), "
             f"{duration(node.inclusive_ms or 0)} with its inputs{shared}"

@@ -35,7 +35,9 @@ def command(file: str, other: str | None, as_json: bool) -> int:
     if file == other == "-":
         raise BadInput("Standard input can hold only one of the two profiles.", "Name a file.")
     profile = read_profile_argument(file)
-    after = None if other is None else read_profile_argument(other)
+    after = profile.after if other is None else read_profile_argument(other)
+    if other is not None and (profile.after or (after and after.after)):
+        raise BadInput("A file with two counts on each line is a comparison.", "Name it alone.")
     gc.freeze()  # the profiles stay to the end, so the collector needn't walk them
     for note in (*profile.notes, *(after.notes if after else ())):
         click.echo(f"opsconsole: {printable(note)}", err=True)

@@ -1,13 +1,12 @@
 """`opsconsole plan`: read an EXPLAIN plan, or compare two."""
 
 import shutil
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from console.cli.terminal import can_show_screen, json_option, print_json
+from console.cli.terminal import can_show_screen, json_option, print_json, stdin_is_terminal
 from recipes.core.system.files import decode, read_input
 from recipes.core.system.problems import BadInput
 from recipes.postgres.plans.comparison import changes, speedup, verdict
@@ -66,7 +65,7 @@ def _name(file: str) -> str:
 
 
 def _read(file: str) -> Plan:
-    if file == STDIN and sys.stdin.isatty():
+    if file == STDIN and stdin_is_terminal():
         click.echo("Paste the plan, then press Ctrl-D on an empty line.", err=True)
     return parse_named(decode(read_input(file, SIZE_LIMIT)), _name(file))
 

@@ -25,7 +25,12 @@ def read_text(path: Path, limit: int) -> str:
 def read_input(name: str | Path, limit: int) -> bytes:
     """The content of a file named on the command line, which may be a pipe, or `-` for stdin."""
     if str(name) == "-":
-        return _read_limited(sys.stdin.buffer, "Standard input", limit)
+        if sys.stdin is None:
+            raise BadInput("Standard input is closed.", "Name a file, or pipe its content in.")
+        try:
+            return _read_limited(sys.stdin.buffer, "Standard input", limit)
+        except OSError as error:
+            raise BadInput(f"Can't read standard input: {error.strerror}.") from error
     return _read_file(name, limit)
 
 

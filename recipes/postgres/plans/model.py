@@ -35,6 +35,10 @@ class Node:
     exclusive_ms: float | None = None
     processes: float = 1
     """How many processes ran it side by side."""
+    process_ms: dict[str, float] = field(default_factory=dict, repr=False)
+    """Inclusive time by process, such as "worker 0", where the plan gives it."""
+    timed_process: str | None = None
+    """The process whose times these are, where one was much the slowest. Else they are means."""
 
     def word(self, key: str) -> str | None:
         value = self.details.get(key)

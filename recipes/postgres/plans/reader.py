@@ -1,10 +1,12 @@
 """Reading a plan in JSON or text format, as people paste it."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from recipes.core.system.files import MB, read_text
 from recipes.core.system.problems import BadInput
+from recipes.postgres.plans.formats.broken_lines import join_broken_lines
 from recipes.postgres.plans.formats.errors import (
     SIZE_LIMIT,
     check_limits,
@@ -14,7 +16,7 @@ from recipes.postgres.plans.formats.errors import (
 )
 from recipes.postgres.plans.formats.json_format import is_json, json_plans
 from recipes.postgres.plans.formats.text_format import text_plans
-from recipes.postgres.plans.formats.wrappers import slowest_logged, unframe
+from recipes.postgres.plans.formats.wrappers import ESCAPE_CODE, slowest_logged, unframe
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.timing import attribute_time
 
@@ -40,7 +42,27 @@ def parse_plan(text: str) -> Plan:
     if len(text) > SIZE_LIMIT:
         raise BadInput(f"The plan is larger than the limit of {SIZE_LIMIT // MB} MB.")
     check_parts(max(text.count("\n"), text.count("\r")), "lines")
-    clean = re.sub(r"\r\r*\n?", "\n", text.lstrip("\ufeff")).replace("\xa0", " ")
+    clean = ESCAPE_CODE.sub("", text.lstrip("\ufeff"))
+    plan = _parse_as_pasted(re.sub(r"\r\r*\n?", "\n", clean).replace("\xa0", " "))
+    plan.raw = text
+    attribute_time(plan.root)
+    return plan
+
+
+def _parse_as_pasted(text: str) -> Plan:
+    joined = join_broken_lines(text)
+    if joined and joined.certain:
+        return _parse(joined.text)
+    try:
+        return _parse(text)
+    except BadInput:
+        if joined:
+            with suppress(BadInput):
+                return _parse(joined.text)
+        raise
+
+
+def _parse(clean: str) -> Plan:
     logged = slowest_logged(clean)
     framed = logged.text if logged else clean
     check_limits(0, max(framed.count("->  "), framed.count("Node Type")))
@@ -49,11 +71,10 @@ def parse_plan(text: str) -> Plan:
     if not plans:
         raise _no_plan(framed)
     plan = max(plans, key=lambda plan: plan.execution_time_ms or 0)
-    plan.raw, plan.plans_in_source = text, len(plans)
+    plan.plans_in_source = len(plans)
     if logged:
         plan.details.setdefault("Execution Time", logged.duration_ms)
         plan.plans_in_source = logged.plan_count
-    attribute_time(plan.root)
     return plan
 
 

@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 
+from recipes.postgres.plans.jit import compilation
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.plans.units import count, counted, duration, printable
 from recipes.postgres.plans.warnings import PlanWarning, node_warnings
@@ -212,5 +213,7 @@ def headline(plan: Plan) -> str:
     parts = [f"{name} {duration(ms)}" for name, ms in times if ms is not None]
     parts.append(counted(len(plan.nodes), "node"))
     if node := plan.bottleneck:
-        parts.append(f"{plan.share(node):.0%} in {printable(node.label[:200])}")
+        compiled = compilation(plan)
+        with_jit = ", JIT included" if compiled and compiled.node is node else ""
+        parts.append(f"{plan.share(node):.0%} in {printable(node.label[:200])}{with_jit}")
     return " · ".join(parts)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from recipes.postgres.plans.model import Node
+from recipes.postgres.plans.parallel import time_processes
 
 RESULT = re.compile(r"\$\d+|InitPlan \w+")
 ROUNDING_MS = 0.001  # of each loop's printed time
@@ -26,6 +27,10 @@ def attribute_time(root: Node) -> None:
             shared = node.node_type in ("Gather", "Gather Merge") and not child.subplan_name
             child.processes = _processes(node, child) if shared else node.processes
             gathers[child] = node if shared else gathers[node]
+    for gather in filter(None, dict.fromkeys(gathers.values())):
+        if gathers[gather] is None:
+            for child in gather.inputs:
+                time_processes(child)
     for node in nodes:
         if node.inclusive_ms is not None:
             within = sum(

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from recipes.postgres.plans import jit
 from recipes.postgres.plans.model import Details, Node, Plan, figure
+from recipes.postgres.plans.parallel import own_times
 from recipes.postgres.plans.units import count, counted, duration, printable, size
 
 BAD_ESTIMATE_FACTOR = 10  # times more or fewer rows than estimated
 FEW_ROWS = 100  # an estimate that is off by fewer than this changes no plan
 MANY_DISCARDS = 1000
 BLOCK_KB = 8
+UNEVEN_FACTOR = 1.4  # one process's own time in a node, over the time that is shown or the mean
+NOTABLE_SHARE = 0.1
 # These report no rows of their own.
 UNCOUNTED = ("BitmapAnd", "BitmapOr", "ModifyTable")
 # These read all of their input, however little is asked of them.
@@ -17,7 +21,7 @@ EXHAUSTIVE = ("Sort", "Hash", "Bitmap Heap Scan")
 
 
 class PlanWarning(NamedTuple):
-    kind: Literal["discarded", "estimate", "spill", "workers"]
+    kind: Literal["discarded", "estimate", "spill", "workers", "uneven", "jit"]
     text: str
     advice: str
 
@@ -29,6 +33,11 @@ def node_warnings(plan: Plan) -> dict[Node, list[PlanWarning]]:
         node: [*_discards(node), *_estimate(node, errors), *_spill(node), *_workers(node)]
         for node in plan.nodes
     }
+    for node in plan.nodes:
+        warnings[node] += _uneven(node, plan)
+    if (compiled := jit.compilation(plan)) and compiled.node:
+        text = f"includes {duration(compiled.deferred_ms)} of JIT compilation"
+        warnings[compiled.node].append(PlanWarning("jit", text, jit.ADVICE))
     return {node: found for node, found in warnings.items() if found}
 
 
@@ -44,7 +53,7 @@ def plan_notes(plan: Plan) -> list[str]:
         notes.append("Its nodes were not timed. For their times, capture it with TIMING on.")
     elif plan.execution_time_ms is None:
         notes.append("It has no Execution Time, so its end may be missing.")
-    return [*notes, *filter(None, [trigger_note(plan)])]
+    return [*notes, *filter(None, [trigger_note(plan), jit.jit_note(plan)])]
 
 
 def trigger_note(plan: Plan, share: float = 0.1) -> str:
@@ -146,6 +155,31 @@ def _disk_kb(details: Details) -> float:
         if isinstance(groups, dict) and isinstance(disk := groups.get("Sort Space Disk"), dict):
             return figure(disk, "Peak Sort Space Used") or 0
     return figure(details, "Disk Usage") or 0
+
+
+def _uneven(node: Node, plan: Plan) -> Iterator[PlanWarning]:
+    """A mean over the processes hides a node that few of them ran."""
+    shown = node.exclusive_ms or 0
+    if times := own_times(node):
+        name = max(times, key=times.__getitem__)
+        most, usual = times[name], min(shown, sum(times.values()) / node.processes)
+        text = f"{name} spent {duration(most)} here"
+        if node.timed_process in (None, name):
+            others = max((ms for each, ms in times.items() if each != name), default=0)
+            text += f", the others at most {duration(others)}"
+        else:
+            text += f", while {node.timed_process} was slower elsewhere"
+    elif node.loops and node.loops < node.processes:
+        most, usual = shown * node.processes / node.loops, shown
+        text = f"{node.loops} of {node.processes:.0f} processes ran it, for {duration(most)}"
+        text += " on average" if node.loops > 1 else ""
+    else:
+        return
+    if most > usual * UNEVEN_FACTOR and most > (plan.total_ms or 0) * NOTABLE_SHARE:
+        advice = "The Gather waits for its slowest process, so more workers would not help this."
+        if not times:
+            advice += " EXPLAIN (ANALYZE, VERBOSE) gives each worker's time."
+        yield PlanWarning("uneven", text, advice)
 
 
 def _workers(node: Node) -> Iterator[PlanWarning]:

@@ -1,18 +1,21 @@
 """Where the boxes of a flame graph go.
 
-A box is a range of stacks that start alike. Boxes are worked out only where a column of the
+A box is a group of stacks that start alike. Boxes are worked out only where a column of the
 graph falls, so the cost of drawing follows the graph's size rather than the profile's.
 """
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, compress, count, pairwise
-from operator import attrgetter, itemgetter, ne
+from itertools import accumulate, chain, compress, count, pairwise
+from operator import attrgetter, ne
 from typing import NamedTuple
 
 from recipes.pyspy.profiles.model import Function, Profile, Stack, Thread, printable
+
+GROUPED_FRAMES = 7
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -27,6 +30,7 @@ class Box:
     weight: float
     lane: "_Lane | None" = None
     stacks: range = range(0)
+    """In time order, its positions in the lane's stacks."""
     frames: int = 0
     """How many frames its stacks have in common."""
     children: "list[Box]" = field(default_factory=list)
@@ -53,7 +57,15 @@ class Span(NamedTuple):
     right: int
 
 
-_start = attrgetter("start")
+class _Group(NamedTuple):
+    """Stacks whose next frames are the same."""
+
+    frames: Stack
+    members: list[int]
+    weight: float
+
+
+_start, _weight = attrgetter("start"), attrgetter("weight")
 
 
 def _covering(boxes: Sequence[Box], position: float) -> Box | None:
@@ -99,7 +111,7 @@ class Flame:
         within = within or self.root
         if within.lane is None:
             return next(filter(None, (self.find(function, box) for box in within.children)), None)
-        for at in within.stacks:
+        for at in within.lane.members(within):
             stack = within.lane.stacks[at]
             if function.id in stack and function.id in stack[within.frames :]:
                 box: Box | None = within
@@ -124,13 +136,16 @@ def _spans_under(parent: Span, middles: Sequence[float]) -> Iterator[Span]:
 class _Lane:
     """Stacks side by side, each as wide as its weight."""
 
-    def __init__(self, profile: Profile, stacks: list[Stack], weights: list[float]) -> None:
+    def __init__(self, profile: Profile, stacks: Sequence[Stack]) -> None:
         self.functions = profile.by_id
         self.stacks = stacks
-        self.offsets = list(accumulate(weights, initial=0.0))
 
     def fill(self, box: Box) -> None:
         box.lane, box.stacks = self, range(len(self.stacks))
+
+    def members(self, box: Box) -> Iterable[int]:
+        """The numbers of the stacks that pass through the box."""
+        return box.stacks
 
     def discover(self, box: Box, position: float) -> None:
         """Make sure that `box.children` has the child at `position`, if there is one."""
@@ -140,45 +155,63 @@ class _Lane:
         """The child that stack number `at` passes through."""
         raise NotImplementedError
 
-    def _child(self, parent: Box, low: int, high: int, start: float) -> Box:
-        function = self.functions[self.stacks[low][parent.frames]]
-        weight = self.offsets[high] - self.offsets[low]
+    def _child(self, parent: Box, callee: int, start: float, weight: float) -> Box:
+        function = self.functions[callee]
         depth, frames = parent.depth + 1, parent.frames + 1
-        return Box(
-            function.label, function, parent, depth, start, weight, self, range(low, high), frames
-        )
+        return Box(function.label, function, parent, depth, start, weight, self, frames=frames)
 
 
 class _LeftHeavy(_Lane):
-    """Sorted stacks, so that every call is one range of them."""
+    """Stacks are grouped when a box is first looked into, by several frames at once.
+
+    Sorting them all at the start would take as long as reading the file.
+    """
 
     def __init__(self, profile: Profile, threads: Sequence[Thread]) -> None:
-        weights = dict(threads[0].by_stack)
-        for thread in threads[1:]:
+        super().__init__(profile, profile.stacks)
+        self._weights = [0.0] * len(profile.stacks)
+        self._groups: dict[Box, list[_Group]] = {}
+        for thread in threads:
             for sample, weight in thread.by_stack.items():
-                weights[sample] = weights.get(sample, 0) + weight
-        order = sorted(compress(weights, weights.values()), key=profile.stacks.__getitem__)
-        super().__init__(profile, [profile.stacks[n] for n in order], [weights[n] for n in order])
+                self._weights[sample] += weight
+
+    def fill(self, box: Box) -> None:
+        box.lane = self
+        self._groups[box] = [_Group((), list(compress(count(), self._weights)), box.weight)]
+
+    def members(self, box: Box) -> Iterable[int]:
+        return chain.from_iterable(group.members for group in self._groups[box])
 
     def discover(self, box: Box, position: float) -> None:
         if box.children:
             return
-        end, callee = box.stacks.stop, itemgetter(box.frames)
-        # The stacks that end in this box sort first.
-        low = bisect_right(self.stacks, box.frames, box.stacks.start, end, key=len)
-        while low < end:
-            high = bisect_right(self.stacks, callee(self.stacks[low]), low, end, key=callee)
-            box.children.append(self._child(box, low, high, 0.0))
-            low = high
-        box.children.sort(key=lambda child: (-child.weight, child.label))
+        level = box.frames % GROUPED_FRAMES
+        by_callee: defaultdict[int, list[_Group]] = defaultdict(list)
+        for group in self._groups[box] if level else self._regroup(box):
+            if level < len(group.frames):
+                by_callee[group.frames[level]].append(group)
+        for callee, groups in by_callee.items():
+            child = self._child(box, callee, 0.0, sum(map(_weight, groups)))
+            self._groups[child] = groups
+            box.children.append(child)
+        box.children.sort(key=lambda child: (-round(child.weight / box.weight, 12), child.label))
         start = box.start
         for child in box.children:
             child.start = start
             start += child.weight
 
+    def _regroup(self, box: Box) -> list[_Group]:
+        stacks, weight_of = self.stacks, self._weights.__getitem__
+        next_frames = slice(box.frames, box.frames + GROUPED_FRAMES)
+        alike: defaultdict[Stack, list[int]] = defaultdict(list)
+        for at in self.members(box):
+            alike[stacks[at][next_frames]].append(at)
+        return [_Group(frames, ats, sum(map(weight_of, ats))) for frames, ats in alike.items()]
+
     def child_with(self, box: Box, at: int) -> Box | None:
         self.discover(box, box.start)
-        return next((child for child in box.children if at in child.stacks), None)
+        callee = self.functions[self.stacks[at][box.frames]]
+        return next((child for child in box.children if child.function is callee), None)
 
 
 class _TimeOrder(_Lane):
@@ -196,7 +229,8 @@ class _TimeOrder(_Lane):
                     stacks.append(profile.stacks[sample])
                     weights.append(weight)
                     previous = sample
-        super().__init__(profile, stacks, weights)
+        super().__init__(profile, stacks)
+        self.offsets = list(accumulate(weights, initial=0.0))
         # One character for each gap between stacks: the number of frames in common across it.
         # As text, a million gaps can be searched for the end of a call within a frame's time.
         common = (
@@ -225,5 +259,8 @@ class _TimeOrder(_Lane):
         assert before and after  # the gaps at both ends have nothing in common
         low = last - before.start()
         start = box.start + self.offsets[low] - self.offsets[box.stacks.start]
-        box.children.insert(place, self._child(box, low, after.start(), start))
-        return box.children[place]
+        weight = self.offsets[after.start()] - self.offsets[low]
+        child = self._child(box, self.stacks[at][box.frames], start, weight)
+        child.stacks = range(low, after.start())
+        box.children.insert(place, child)
+        return child

@@ -95,6 +95,8 @@ class Profile:
     """What the reader left out or had to assume."""
     saved_at: float | None = None
     """When its file was last written."""
+    after: "Profile | None" = None
+    """The second profile of a file that holds a comparison."""
     lines_of: Callable[[int], Sequence[int | None]] | None = None
     """The line of each frame of a stack, given its position in `stacks`."""
     clock: Clock | None = None

@@ -16,6 +16,7 @@ from recipes.pyspy.profiles.formats.speedscope import parse_speedscope
 from recipes.pyspy.profiles.model import Profile, printable
 
 SIZE_LIMIT = 256 * MB
+STDIN = "Standard input"
 
 # A collapsed stack may start with a brace too, as PHP's `{main}` does.
 _JSON_OBJECT = re.compile(r'\s*+\{\s*+(["}]|\Z)')
@@ -37,15 +38,14 @@ def read_profile_argument(name: str) -> Profile:
     """The profile that a command line names: a file, a pipe, or `-`."""
     if name != "-" and os.path.isfile(name):
         return read_profile(Path(name))
-    return _parse(decode(read_input(name, SIZE_LIMIT)), "Standard input" if name == "-" else name)
+    return _parse(decode(read_input(name, SIZE_LIMIT)), STDIN if name == "-" else name)
 
 
 def _parse(text: str, name: str) -> Profile:
     with reading(name):
         if not text or text.isspace():
-            raise Unreadable(
-                "is empty", "Record it again, and stop py-spy with Ctrl-C so that it writes."
-            )
+            source = "that feeds the pipe" if name == STDIN else "that wrote it"
+            raise Unreadable("is empty", f"Check the command {source}: it gave no output.")
         return parse_speedscope(text) if _JSON_OBJECT.match(text) else parse_collapsed(text)
 
 
@@ -63,4 +63,8 @@ def reading(name: str) -> Iterator[None]:
         raise BadInput(f"{name} doesn't fit in memory.", "Record a shorter run.") from error
     finally:
         if collecting:
+            if not gc.get_freeze_count():
+                # This moves them to the oldest generation, which the next collection skips.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()

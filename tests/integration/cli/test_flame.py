@@ -65,3 +65,16 @@ async def test_escape_goes_back_to_the_screen_that_opened_it():
         await pilot.app.push_screen(FlameScreen(sampled("a"), "profile.json"))
         await pilot.press("escape")
         assert pilot.app.screen is first
+
+
+def test_one_file_with_two_counts_is_compared():
+    done = flame("-", "--json", data=b"main;slow 75 25\nmain;rest 25 75\n")
+    changes = {each["name"]: each["self_points"] for each in json.loads(done.stdout)["changes"]}
+    assert (changes["slow"], changes["rest"]) == (-50, 50)
+
+
+@pytest.mark.parametrize("command", ["flame", "plan"])
+def test_closed_standard_input_is_a_clear_error(command):
+    line = ["sh", "-c", '"$@" <&-', "sh", sys.executable, "-m", "console", command, "-"]
+    done = subprocess.run(line, capture_output=True, text=True)
+    assert (done.returncode, "Standard input is closed" in done.stderr) == (2, True)

@@ -206,3 +206,57 @@ def test_fuzz_bytes(data, at, noise):
 @given(st.lists(st.sampled_from(PIECES), max_size=30))
 def test_fuzz_collapsed(pieces):
     read_or_refuse("".join([*pieces, " 1\n"]).encode())
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["job.py:{}:{}", "{} - job.py:{}", "{} job.py:{}", "{}:job.py:{}", "{}@job.py:{}", "{}:{}"],
+)
+def test_frames_with_colons_are_one_function_whatever_their_lines(form):
+    stacks = [(20, "crunch", 5, 30), (20, "crunch", 6, 30), (21, "load", 12, 40)]
+    text = "".join(
+        f"tid:101;{form.format('main', caller)};{form.format(name, line)} {count}\n"
+        for caller, name, line, count in stacks
+    )
+    profile = parse_profile(text.encode())
+    assert shares(profile) == {"crunch": (60, 60), "load": (40, 40), "main": (0, 100)}
+    assert named(profile, "crunch").file == ("job.py" if "job" in form else "")
+    assert named(profile, "crunch").lines == {5: 30, 6: 30}
+    assert [thread.name for thread in profile.threads] == ["tid:101"]
+
+
+@pytest.mark.parametrize("name", ["std::vec::Vec", "kworker/0:1", "Ljava/io/File:::read", "T1"])
+def test_other_names_with_colons_stay_whole(name):
+    assert shares(parse_profile(f"{name} 5\n".encode())) == {name: (100, 100)}
+
+
+@pytest.mark.parametrize(
+    ("root", "thread"),
+    [("thread (0x7F0{}): Pool", "thread (0x7F02): Pool"), ("P9;T0:{}", "P9 T0:2")],
+)
+def test_a_first_frame_that_names_a_thread_is_a_thread(root, thread):
+    profile = parse_profile(f"{root.format(1)};a 1\n{root.format(2)};a 3\n".encode())
+    assert (shares(profile), profile.busiest.name) == ({"a": (100, 100)}, thread)
+
+
+def test_two_counts_on_every_line_are_a_comparison():
+    before = parse_profile(b"m;a;parse 40 10\r\nm;b;parse 20 10\r\nm;draw 40 60\r\nm;new 0 20\r\n")
+    assert {f.name: f.self_percent for f in before.top()} == {"parse": 60, "draw": 40}
+    after = {f.name: f.self_percent for f in before.after.top()}
+    assert after == {"draw": 60, "parse": 20, "new": 20}
+    assert "two counts" in before.notes[0]
+    assert parse_profile(b"m;step 1 40\nm;draw 60\n").after is None
+
+
+@pytest.mark.parametrize("limit", ["FUNCTIONS", "FRAMES"])
+@pytest.mark.parametrize("data", [GOOD, b"main;a 1\nmain;b 1\n"], ids=["json", "collapsed"])
+def test_distinct_functions_are_limited(monkeypatch, data, limit):
+    monkeypatch.setattr(f"recipes.pyspy.profiles.formats.builder.MAX_{limit}", 2)
+    with pytest.raises(BadInput, match=f"limit of 2 distinct {limit.lower()}"):
+        parse_profile(data)
+
+
+def test_an_empty_file_is_not_blamed_on_the_way_py_spy_was_stopped():
+    with pytest.raises(BadInput) as refusal:
+        parse_profile(b"", "p.json")
+    assert refusal.value.fix == "Check the command that wrote it: it gave no output."

@@ -57,6 +57,7 @@ MULTI_VALUE_LINES = {
 }
 MULTI_VALUE_LINES["Planned Partitions"] = MULTI_VALUE_LINES["Batches"]
 SORTED_GROUPS = re.compile(r"(\d{1,20})  Sort Methods?: ([^:]+?)  ")
+JIT_PHASE = re.compile(rf"(?:^|, )(\w+) ({NUMBER}) ms")
 PIECE = re.compile(r"""'[^']*+'?|"[^"]*+"?|[(\[]|[)\]]|, """)
 
 
@@ -147,6 +148,8 @@ def detail_fields(line: str) -> Details:
         return {}
     if key == "Buffers":
         return _buffers(value)
+    if key == "Timing":  # of JIT
+        return {key: {name: float(ms) for name, ms in JIT_PHASE.findall(value[:500])}}
     if key == "Heap Blocks":
         return {f"{kind.title()} Heap Blocks": count for kind, count in _counts(value)}
     if key == "Sort Method" and (sort := re.fullmatch(r"(.{1,40}?) +(Memory|Disk): (.*)", value)):

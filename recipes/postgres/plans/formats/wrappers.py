@@ -24,6 +24,8 @@ EDGES = [re.compile(edge) for edge in (rf"\n *+{BAR}", r"\+ *+\n", r"↵ *+\n")]
 LEFT_EDGE = re.compile(rf" *+{BAR}(?: *+(?:QUERY PLAN *+)?{BAR})?|QUERY PLAN(?: ?{BAR})?")
 RULE = re.compile(r"[-+=|: ─-╿]*+(?:\[ RECORD \d+ \][-+| ─-╿]*+)?|\* Record \d+ *| *QUERY PLAN *")
 COLUMN = "QUERY PLAN"
+# Colours and cursor moves, titles and links, and the choice of a character set.
+ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|[()][0-B])")
 
 
 class Logged(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import compress
 from operator import itemgetter
 
@@ -10,6 +10,9 @@ from recipes.core.system.problems import Problem
 from recipes.pyspy.profiles.model import Function, Profile, Stack, Thread
 
 DEPTH_LIMIT = 10_000
+MAX_FUNCTIONS = 250_000
+MAX_FRAMES = 1_000_000
+_NO_LINES: Mapping[int, float] = {}
 
 
 class Unreadable(Problem):
@@ -27,6 +30,13 @@ def check_depth(depth: int) -> None:
         )
 
 
+def too_many(limit: int, things: str) -> Unreadable:
+    return Unreadable(
+        f"has more than the limit of {limit:,} distinct {things}",
+        "If names hold addresses or ids, take those out. Else record less of the program.",
+    )
+
+
 class ProfileBuilder:
     """A frame is a function at one line. Frames with the same name and file are one function."""
 
@@ -42,6 +52,10 @@ class ProfileBuilder:
     def add_frame(self, name: str, file: str, line: int | None) -> int:
         self.function_of.append(self._ids.setdefault((name, file), len(self._ids)))
         self._line_of.append(line if line and line > 0 else None)
+        if len(self._ids) > MAX_FUNCTIONS:
+            raise too_many(MAX_FUNCTIONS, "functions")
+        if len(self.function_of) > MAX_FRAMES:
+            raise too_many(MAX_FRAMES, "frames")
         return len(self.function_of) - 1
 
     def add_frames(self, samples: Iterable[list[int]]) -> range:
@@ -104,7 +118,7 @@ class ProfileBuilder:
         total = [0.0] * len(self._ids)
         by_frame = [0.0] * len(self.function_of)
         for stack, leaf, weight in zip(self._stacks, self._leaves, by_stack, strict=True):
-            if stack:
+            if stack and weight:
                 by_frame[leaf] += weight
                 for function in set(stack):  # a recursive function counts once
                     total[function] += weight
@@ -123,7 +137,15 @@ class ProfileBuilder:
             return round(weight / whole * 100, 9)  # so that rounding errors don't break a tie
 
         functions = [
-            Function(name, file, percent(own[n]), percent(total[n]), first_line.get(n), lines[n], n)
+            Function(
+                name,
+                file,
+                percent(own[n]),
+                percent(total[n]),
+                first_line.get(n),
+                lines.get(n, _NO_LINES),
+                n,
+            )
             for (name, file), n in self._ids.items()
             if total[n]
         ]

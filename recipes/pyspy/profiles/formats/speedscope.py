@@ -9,9 +9,11 @@ import msgspec
 
 from recipes.pyspy.profiles.formats.builder import (
     DEPTH_LIMIT,
+    MAX_FRAMES,
     ProfileBuilder,
     Unreadable,
     check_depth,
+    too_many,
 )
 from recipes.pyspy.profiles.model import Clock, Profile, Stack
 
@@ -20,6 +22,7 @@ EVENTED_FRAME_LIMIT = 60_000_000
 SECONDS = {"seconds": 1.0, "milliseconds": 1e-3, "microseconds": 1e-6, "nanoseconds": 1e-9}
 CLOCK_VERSION = 1
 _BATCH = 2000
+_OTHER_NAMES = 100_000  # room for the names of threads
 
 Index = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 
@@ -65,6 +68,9 @@ decode_sample = msgspec.json.Decoder(list[Index]).decode
 
 
 def decode_document(text: str) -> Document:
+    # Every frame has a name. Counting them spares the memory that decoding them would take.
+    if len(text) > 10 * MAX_FRAMES and text.count('"name"') > MAX_FRAMES + _OTHER_NAMES:
+        raise too_many(MAX_FRAMES, "frames")
     try:
         return msgspec.json.decode(text, type=Document)
     except msgspec.ValidationError as error:
