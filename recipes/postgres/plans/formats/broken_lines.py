@@ -37,6 +37,9 @@ def join_broken_lines(text: str) -> Joined | None:
         return None
     if all(line.endswith(RIGHT_EDGES) for line in own if _width(line) == width):
         return None  # the width is that of psql's frame
+    # Every row of the plan may have lost a space, but the rule under the heading has none to lose.
+    rules = (len(line) for line in lines if RULE.match(line))
+    width = max([width, *(each for each in rules if each <= width + MAX_LOST_SPACES)])
     breaks = _breaks(lines, width)
     if not breaks:
         return None

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from operator import itemgetter
 
@@ -58,7 +58,7 @@ class ProfileBuilder:
             raise too_many(MAX_FRAMES, "frames")
         return len(self.function_of) - 1
 
-    def add_frames(self, samples: Iterable[list[int]]) -> range:
+    def add_frames(self, samples: Iterable[Sequence[int]]) -> range:
         """Like `add_stack`, for many stacks given as frames."""
         function_of, stacks, leaves = self.function_of, self._stacks, self._leaves
         first = len(stacks)
@@ -77,7 +77,7 @@ class ProfileBuilder:
         self._leaves.append(leaf_frame)
         return len(self._leaves) - 1
 
-    def lines(self, stack: int, frames: list[int] | None) -> list[int | None]:
+    def lines(self, stack: int, frames: Sequence[int] | None) -> list[int | None]:
         """The line of each frame of a stack. Without `frames`, only the innermost is known."""
         if frames is not None:
             return [self._line_of[frame] for frame in frames]
@@ -117,11 +117,15 @@ class ProfileBuilder:
                 by_stack[sample] += weight
         total = [0.0] * len(self._ids)
         by_frame = [0.0] * len(self.function_of)
-        for stack, leaf, weight in zip(self._stacks, self._leaves, by_stack, strict=True):
+        # A recursive function counts once. This takes half the time of a set for each stack.
+        counted_in = [-1] * len(self._ids)
+        for number, (stack, weight) in enumerate(zip(self._stacks, by_stack, strict=True)):
             if stack and weight:
-                by_frame[leaf] += weight
-                for function in set(stack):  # a recursive function counts once
-                    total[function] += weight
+                by_frame[self._leaves[number]] += weight
+                for function in stack:
+                    if counted_in[function] != number:
+                        counted_in[function] = number
+                        total[function] += weight
 
         own = [0.0] * len(self._ids)
         first_line: dict[int, int] = {}

@@ -64,7 +64,7 @@ class Document(msgspec.Struct):
     opsconsole: Clock | None = None
 
 
-decode_sample = msgspec.json.Decoder(list[Index]).decode
+decode_sample = msgspec.json.Decoder(tuple[Index, ...]).decode
 
 
 def decode_document(text: str) -> Document:
@@ -191,12 +191,12 @@ class _EventedStacks:
         call, self._unchecked = self._root, track.events
         now = track.events[0].at if track.events else 0.0
         for event in track.events:
-            if event.at > now:
+            if (at := event.at) > now:
                 samples.append(call.number or self._number(call))
-                weights.append(event.at - now)
-                now = event.at
-            elif event.at < now:
-                raise Unreadable(f"is damaged: its events go back in time, to {event.at:g}")
+                weights.append(at - now)
+                now = at
+            elif at < now:
+                raise Unreadable(f"is damaged: its events go back in time, to {at:g}")
             if event.type == "O":
                 callers.append(call)
                 call = call.callees.get(event.frame) or self._enter(call, event.frame)
