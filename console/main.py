@@ -1,6 +1,7 @@
 """The `opsconsole` command."""
 
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -9,6 +10,7 @@ import click
 
 from console.cli.passwords import hide_password
 from recipes.core.system.problems import as_problem
+from recipes.core.system.text import printable
 
 # Each is `command` in the module of that name under console/commands, imported only when used.
 COMMANDS = (
@@ -73,7 +75,9 @@ def main() -> None:
         arguments = hide_password(sys.argv[1:])
         sys.exit(opsconsole(arguments, prog_name="opsconsole", standalone_mode=False) or 0)
     except click.ClickException as usage:
-        usage.show()
+        shown = io.StringIO()
+        usage.show(shown)
+        click.echo(printable(shown.getvalue()), err=True, nl=False)
         sys.exit(usage.exit_code)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(INTERRUPTED)

@@ -10,6 +10,7 @@ import click
 
 from recipes.core.grading.scorecard import SYMBOLS, Status
 from recipes.core.system.problems import BadInput
+from recipes.core.system.text import printable
 
 SCHEMA = 1
 COLOURS = {"pass": "green", "partial": "yellow", "fail": "red", "unjudged": "blue"}
@@ -41,7 +42,7 @@ def consent(question: str, yes: bool) -> bool:
         return True
     if not (stdin_is_terminal() and sys.stderr.isatty()):
         raise BadInput(f"This needs your consent: {question}", "Pass --yes to give it.")
-    return click.confirm(question, err=True)
+    return click.confirm(printable(question), err=True)
 
 
 def can_show_screen(input_was_piped: bool) -> bool:

@@ -18,6 +18,7 @@ from textual.theme import BUILTIN_THEMES
 from recipes.core.system import keys, paths, settings
 from recipes.core.system.problems import BadInput, as_problem
 from recipes.core.system.text import printable
+from widgets.common.control_filter import ControlFilter
 from widgets.common.keys import bindings
 from widgets.terminal.escapes import prepare_parser
 
@@ -38,6 +39,7 @@ class ConsoleApp(App[None]):
     def __init__(self, first: Screen[None], cleanup: ExitStack | None = None) -> None:
         super().__init__()
         prepare_parser()
+        self._filters.append(ControlFilter())
         self.first = first
         self._after_frame: list[Callable[[], object]] = []
         self._keys = keys.rebindings(paths.settings_file())

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 import assets
 from recipes.core.engine.recipe import Job
-from recipes.core.system.files import MB, decode
+from recipes.core.system.files import MB, decode_for_display
 from recipes.core.workspace.workspace import Workspace
 from recipes.review.export import page as pages
 from recipes.review.export.markdown import rendered
@@ -80,7 +80,7 @@ def _work_file(workspace: Workspace, name: str, number: int) -> WorkFile:
         return WorkFile(name, f"file-{number}", 0)
     if is_picture:
         return file._replace(picture=pages.embed_image(data))
-    if "\0" in (text := decode(data)):
+    if "\0" in (text := decode_for_display(data)):
         return file
     file = file._replace(text=text, cut=file.size > len(data))
     is_markdown = Path(name).suffix.lower() == ".md"

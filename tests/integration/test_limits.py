@@ -38,17 +38,21 @@ def test_a_file_past_a_limit(tmp_path, name):
     assert "limit" in done.stderr
 
 
-def test_a_picture_past_the_limit(tmp_path):
+@pytest.mark.parametrize(
+    ("width", "height", "limit"),
+    [(12_000, 12_000, "50,000,000"), (20_000, 20_000, "50,000,000"), (1, 40_000_000, "32,767")],
+)
+def test_a_picture_past_the_limit(tmp_path, width, height, limit):
     def chunk(kind, data):
         return (
             struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
         )
 
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 12_000, 12_000, 1, 0, 0, 0, 0))
-    pixels = chunk(b"IDAT", zlib.compress(bytes(1501 * 12_000)))
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 1, 0, 0, 0, 0))
+    pixels = chunk(b"IDAT", zlib.compress(bytes((1 + (width + 7) // 8) * height), 1))
     (tmp_path / "results").mkdir()
     picture = b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b"")
     (tmp_path / "results/flame.png").write_bytes(picture)
     done = capped("verify", "pyspy", "-w", tmp_path)
     assert done.returncode == 1
-    assert "limit of 50,000,000" in " ".join(done.stdout.split())
+    assert f"limit of {limit}" in " ".join(done.stdout.split())

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 from rich.segment import Segment
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
@@ -11,6 +11,7 @@ from textual.strip import Strip
 
 from recipes.core.engine.events import Output
 from recipes.core.system.text import printable
+from widgets.common.wrapping import wrap_cells
 
 KEPT_LINES = 5000
 LONGEST = 2000
@@ -58,10 +59,9 @@ class OutputLog(ScrollView, can_focus=True):
 
     def _wrapped(self, output: Output) -> Iterator[Output]:
         for line in (PREFIXES[output.tone] + output.text).splitlines()[-KEPT_LINES:]:
-            text, width = printable(line[:LONGEST]).expandtabs(), self._width
-            pieces = (
-                list(_wrap_at_spaces(text, width)) if text.isascii() else chop_cells(text, width)
-            )
+            text = printable(line[:LONGEST]).expandtabs()
+            wrap = _wrap_at_spaces if cell_len(text) == len(text) else _wrap_wide
+            pieces = wrap(text, self._width)
             yield from (Output(piece, output.tone) for piece in pieces)
 
     def render_line(self, y: int) -> Strip:
@@ -83,6 +83,12 @@ def _wrap_at_spaces(text: str, width: int) -> Iterator[str]:
         yield text[:cut]
         text = text[cut:]
     yield text
+
+
+def _wrap_wide(text: str, width: int) -> Iterator[str]:
+    """For text in which some characters take two cells, or none."""
+    indent = " " * min(len(text) - len(text.lstrip(" ")), width // 2)
+    return (indent + line for line in wrap_cells(text, width - len(indent)))
 
 
 def _is_plain(text: str) -> bool:

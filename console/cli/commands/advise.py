@@ -20,7 +20,7 @@ from console.cli.terminal import (
     status_mark,
     yes_option,
 )
-from recipes.core.system.files import decode, read_input
+from recipes.core.system.files import read_input_text
 from recipes.core.system.problems import BadInput
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Advice, Options, Progress
@@ -210,7 +210,7 @@ def _queries(dsn: str, file: str | None, top: int | None) -> list[Query]:
         return asyncio.run(top_queries(dsn, top or TOP))
     if top:
         raise BadInput("--queries and --top are two sources of queries.", "Give one of them.")
-    return queries_in(decode(read_input(file, LIMIT)), "Standard input" if file == "-" else file)
+    return queries_in(read_input_text(file, LIMIT), "Standard input" if file == "-" else file)
 
 
 def _values(options: tuple[str, ...], queries: list[Query]) -> dict[str, list[str]]:

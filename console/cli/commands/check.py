@@ -17,6 +17,7 @@ from console.cli.grading import Judging, keep_rubric_scores, offer_grader
 from console.cli.terminal import json_option, yes_option
 from recipes.core.engine.recipe import Job
 from recipes.core.grading.scorecard import Scorecard
+from recipes.core.system.text import printable
 from recipes.review.scoring import score
 
 EDITED = "The grader has changed. Pass --trust to run it after every edit of this file."
@@ -80,9 +81,11 @@ def command(
         if (rubric_scores := each.given.last("rubric_scores")) is not None:
             keep_rubric_scores(job, rubric_scores)
         if job.recipe.external_state and not job.workspace.root.is_dir():
-            click.echo(f"There is no folder {job.workspace.root} yet.", err=True)
+            click.echo(printable(f"There is no folder {job.workspace.root} yet."), err=True)
         elif not job.recipe.external_state and not job.workspace.results.is_dir():
-            click.echo(f"There is no results folder in {job.workspace.root} yet.", err=True)
+            click.echo(
+                printable(f"There is no results folder in {job.workspace.root} yet."), err=True
+            )
 
     def report(cards: Sequence[Scorecard]) -> int:
         return _report(attempts, cards, as_json)

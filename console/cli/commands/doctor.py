@@ -4,7 +4,6 @@ import asyncio
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from recipes.core.system import dependencies
 from recipes.core.system.dependencies import Dependency, as_shell, package_manager
 from recipes.core.system.problems import Problem
 from recipes.core.system.processes import Processes
+from recipes.core.system.text import printable
 from recipes.tools.install.installer import install
 
 
@@ -74,7 +74,7 @@ def command(fix: bool, yes: bool, as_json: bool) -> int:
     if fix and missing:
         for program in missing:
             if not yes and (ways := program.installs()):
-                click.echo(f"{program.name}: {as_shell(ways[0])}", err=True)
+                click.echo(printable(f"{program.name}: {as_shell(ways[0])}"), err=True)
         if consent(f"Install {', '.join(program.name for program in missing)}?", yes):
             _install(missing)
             reports = _examine(programs)
@@ -101,7 +101,9 @@ def _examine(programs: list[Dependency]) -> list[Report]:
 
 
 def _install(missing: list[Dependency]) -> None:
-    say = partial(click.echo, err=True)
+    def say(line: str) -> None:
+        click.echo(printable(line), err=True)
+
     with tempfile.TemporaryDirectory() as folder:
         processes = Processes(Path(folder) / "processes.json")
         try:
@@ -117,11 +119,12 @@ def _install(missing: list[Dependency]) -> None:
 def _show(report: Report, width: int) -> None:
     name = report.program.name.ljust(width)
     if report.version is not None:
-        click.echo(f"{click.style('✓', fg='green')} {name}  {report.version}")
+        click.echo(f"{click.style('✓', fg='green')} {name}  {printable(report.version)}")
     elif report.not_needed:
-        click.echo(f"- {name}  not needed: {report.not_needed}")
+        click.echo(f"- {name}  not needed: {printable(report.not_needed)}")
     else:
         state = f"{report.path} does not run" if report.path else "missing"
-        click.echo(f"{click.style('✗', fg='red')} {name}  {state}. It {report.program.purpose}.")
+        cross = click.style("✗", fg="red")
+        click.echo(f"{cross} {name}  {printable(state)}. It {report.program.purpose}.")
         for manager, line in report.commands.items():
-            click.echo(f"    {manager + ':':5} {line}")
+            click.echo(f"    {manager + ':':5} {printable(line)}")

@@ -14,6 +14,7 @@ from console.cli.terminal import yes_option
 from recipes.core.engine.recipe import Job
 from recipes.core.system.files import write_atomically
 from recipes.core.system.problems import BadInput
+from recipes.core.system.text import printable
 
 
 @click.command(
@@ -55,7 +56,7 @@ def command(output: str, yes: bool, **given: Any) -> int:
         raise BadInput(
             f"Can't write {output}: {error.strerror}.", "Give -o another path."
         ) from error
-    click.echo(f"Wrote {output} ({target.stat().st_size / 1024:,.0f} KB).")
+    click.echo(f"Wrote {printable(output)} ({target.stat().st_size / 1024:,.0f} KB).")
     return 0
 
 

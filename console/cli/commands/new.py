@@ -1,6 +1,7 @@
 """`opsconsole new`"""
 
 import json
+import os
 import re
 import shlex
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import click
 
 import assets
+from recipes.core.system.files import write_atomically
 from recipes.core.system.problems import BadInput
 from recipes.core.system.text import printable
 
@@ -28,13 +30,12 @@ def command(task: Path) -> int:
     file = task if task.suffix else task.with_suffix(".md")
     id = re.sub(r"[^\w-]+", "_", printable(file.stem))
     text = assets.text("templates/new-task.md").replace("{id}", json.dumps(id, ensure_ascii=False))
+    if os.path.lexists(file):
+        raise BadInput(f"Can't write {file}: it exists already.", "Choose another name.")
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8") as opened:
-            opened.write(text)
+        write_atomically(file, text)
     except OSError as error:
-        cause = "it exists already" if file.exists() else error.strerror
-        raise BadInput(f"Can't write {file}: {cause}.", "Choose another name.") from None
+        raise BadInput(f"Can't write {file}: {error.strerror}.", "Choose another place.") from None
     name = printable(shlex.quote(str(file)))
     click.echo(f"Wrote {name}. Edit its prompt, inputs and grader, then:")
     click.echo(f"  opsconsole open {name}    solve it, with the score beside you")

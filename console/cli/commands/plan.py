@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from console.cli.terminal import can_show_screen, json_option, print_json, stdin_is_terminal
-from recipes.core.system.files import decode, read_input
+from recipes.core.system.files import read_input_text
 from recipes.core.system.problems import BadInput
 from recipes.postgres.plans.comparison import changes, speedup, verdict
 from recipes.postgres.plans.model import Node, Plan
@@ -67,7 +67,7 @@ def _name(file: str) -> str:
 def _read(file: str) -> Plan:
     if file == STDIN and stdin_is_terminal():
         click.echo("Paste the plan, then press Ctrl-D on an empty line.", err=True)
-    return parse_named(decode(read_input(file, SIZE_LIMIT)), _name(file))
+    return parse_named(read_input_text(file, SIZE_LIMIT), _name(file))
 
 
 def _print_tree(plan: Plan, name: str) -> None:

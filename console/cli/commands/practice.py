@@ -11,7 +11,7 @@ from console import catalog
 from console.cli import practice_text
 from console.cli.terminal import is_interactive, json_option, print_json
 from recipes import registry
-from recipes.core.system.files import decode, read_input
+from recipes.core.system.files import read_input_text
 from recipes.core.system.problems import BadInput
 from recipes.review.practice.course import Course
 from recipes.review.practice.model import ANSWER_LIMIT, Topic
@@ -83,7 +83,7 @@ def command(
         with ExitStack() as cleanup:
             screen = PracticeScreen(course, cleanup, chosen, stay_on_topic=topic is not None)
             return ConsoleApp(screen, cleanup).show()
-    answer = None if file is None else decode(read_input(file, ANSWER_LIMIT))
+    answer = None if file is None else read_input_text(file, ANSWER_LIMIT)
     report = _work(course, *chosen, answer, hints, solution)
     if as_json:
         print_json(report.as_json())

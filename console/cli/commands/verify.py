@@ -78,7 +78,7 @@ def _lines(audit: Verification) -> list[str]:
 
     def wrap(text: str, first: str) -> str:
         return textwrap.fill(
-            text, width, initial_indent=first, subsequent_indent=" " * len(first),
+            printable(text), width, initial_indent=first, subsequent_indent=" " * len(first),
             break_on_hyphens=False, break_long_words=False,
         )  # fmt: skip
 

@@ -14,7 +14,7 @@ from textual.screen import Screen
 
 from console.tui.workers import WorkerOwner
 from recipes.core.grading.results import SIZE_LIMIT
-from recipes.core.system.files import decode, read_bytes
+from recipes.core.system.files import decode_for_display, read_bytes
 from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem
 from recipes.core.system.text import printable
@@ -101,5 +101,5 @@ def _content(path: Path | None) -> str | bytes:
     if dimensions(data):
         return data
     rest = f"\n… and {len(data) - SHOWN_BYTES:,} more bytes: {key_name('files.edit')} opens it."
-    text = printable(decode(data[:SHOWN_BYTES]))
+    text = printable(decode_for_display(data[:SHOWN_BYTES]))
     return text + rest if len(data) > SHOWN_BYTES else text

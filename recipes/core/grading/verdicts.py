@@ -2,13 +2,18 @@
 
 import hashlib
 import json
-import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from recipes.core.system.files import MB, decode, load_state, read_input, save_state
+from recipes.core.system.files import (
+    MB,
+    load_state,
+    read_input_text,
+    save_state,
+)
 from recipes.core.system.problems import BadInput
 from recipes.core.workspace.artifacts import digest
 from recipes.core.workspace.workspace import Workspace
@@ -17,6 +22,7 @@ MAX_OTHERS = 100  # verdicts kept for the questions of other tasks on the same w
 Source = Literal["file", "judge", "operator", "simulated"]
 BASIS = {"operator": "operator's verdict", "simulated": "simulated verdict"}
 NO_ANSWER = ("failed", "unavailable", "")
+QUOTED_ANSWER = re.compile(r"(?i)yes|no|true|false|[01](?:\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -65,21 +71,31 @@ def read_verdicts(name: str | Path) -> Verdicts:
     """A `--verdicts` file."""
     form = 'It should look like {"vlm_some_question": 1, "judge_method": "vlm"}.'
     try:
-        given = json.loads(decode(read_input(name, MB)))
+        given = json.loads(read_input_text(name, MB))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not valid JSON: {error}.", form) from error
     if not isinstance(given, dict):
         raise BadInput(f"{name} does not hold a JSON object.", form)
     method = given.pop("judge_method", "vlm")
-    numbers = {
-        key: answer
-        for key, answer in given.items()
-        if isinstance(answer, int | float) and abs(answer) < 1e9 and math.isfinite(answer)
-    }
-    for key in given.keys() - numbers.keys():
-        if key.startswith("vlm_"):
-            raise BadInput(f"In {name}, the answer to {key} is not a number from 0 to 1.", form)
+    numbers = {key: answer for key, answer in given.items() if _is_answer(answer)}
+    for key, answer in given.items():
+        if key not in numbers and _is_meant_as_answer(key, answer):
+            cause = f"In {name}, the answer to {key} is {json.dumps(answer)[:40]}"
+            raise BadInput(f"{cause}, which is not a number from 0 to 1.", form)
     return Verdicts(numbers, method)
+
+
+def _is_answer(value: object) -> bool:
+    return isinstance(value, int | float) and 0 <= value <= 1
+
+
+def _is_meant_as_answer(key: str, value: object) -> bool:
+    """A judge's own output also has notes, and facts such as `judge_seconds`."""
+    if isinstance(value, str) and QUOTED_ANSWER.fullmatch(value):
+        return True
+    return key.startswith("vlm_") or (
+        isinstance(value, int | float) and not key.startswith("judge_")
+    )
 
 
 def save_results(workspace: Workspace, judge_results: JudgeResults, *, aside: bool = False) -> None:
@@ -141,9 +157,7 @@ def _records(workspace: Workspace) -> list[dict[str, Any]]:
 def _is_valid(record: Any) -> bool:
     match record:
         case {"answers": dict(answers), "method": str(), "source": str(), "note": str()}:
-            return all(
-                isinstance(each, int | float) and 0 <= each <= 1 for each in answers.values()
-            )
+            return all(map(_is_answer, answers.values()))
     return False
 
 

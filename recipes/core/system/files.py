@@ -1,5 +1,6 @@
 """Reading files within a size limit, and writing them atomically."""
 
+import contextlib
 import json
 import os
 import sys
@@ -19,7 +20,11 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    return decode(read_bytes(path, limit))
+    return decode(read_bytes(path, limit), path)
+
+
+def read_input_text(name: str | Path, limit: int) -> str:
+    return decode(read_input(name, limit), "standard input" if str(name) == "-" else name)
 
 
 def read_input(name: str | Path, limit: int) -> bytes:
@@ -48,8 +53,20 @@ def _read_limited(file: BinaryIO, name: str, limit: int) -> bytes:
     raise BadInput(f"{name} is larger than the limit of {limit / MB:g} MB.")
 
 
-def decode(data: bytes) -> str:
-    """UTF-8, or the Unicode encoding that a byte-order mark names."""
+def decode(data: bytes, name: str | Path = "the text") -> str:
+    """UTF-8, or the Unicode encoding that a byte-order mark names. Anything else is refused."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = 1 + error.object[: error.start].decode(error.encoding, "replace").count("\n")
+        raise BadInput(
+            f"Line {line} of {name} is not {error.encoding.upper()} text.",
+            "Save the file as UTF-8. If it is Latin-1, `iconv -f latin1 -t utf-8` converts it.",
+        ) from None
+
+
+def decode_for_display(data: bytes) -> str:
+    """For bytes that are only shown, and may be cut short or no text at all. Bad ones become �."""
     return data.decode(json.detect_encoding(data), errors="replace")
 
 
@@ -67,7 +84,8 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = False)
         error.filename = str(path)
         raise
     finally:
-        temporary.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # on a read-only disk this would hide the first error
+            temporary.unlink()
 
 
 def load_state(path: Path, version: int = 1) -> dict[str, Any]:

@@ -1,6 +1,16 @@
 """Errors for the operator: each has a cause and, where there is one, a fix."""
 
 import errno
+import os
+
+from recipes.core.system.text import printable
+
+FREE_SPACE = "Free some space and retry."
+FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
+FIXES = {
+    errno.EROFS: "Make that disk writable, or use a folder on another one.",
+    errno.EACCES: "Check who owns it and its folder.",
+}
 
 
 class Problem(Exception):
@@ -9,6 +19,11 @@ class Problem(Exception):
     exit_status = 1
 
     def __init__(self, cause: str, fix: str = "") -> None:
+        # Both quote names that others chose, and are printed in many places.
+        cause, fix = printable(cause), printable(fix)
+        # Any program can meet a full disk, and each reports it by the C library's message.
+        if any(os.strerror(number) in cause for number in FULL_DISK) and FREE_SPACE not in fix:
+            fix = FREE_SPACE
         super().__init__(f"{cause}\n{fix}" if fix else cause)
         self.cause = cause
         self.fix = fix
@@ -27,9 +42,10 @@ def as_problem(error: BaseException) -> Problem:
     if isinstance(error, BaseExceptionGroup):
         return as_problem(error.exceptions[0])
     if isinstance(error, OSError) and error.strerror:
-        where = f": {error.filename}" if error.filename else ""
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        return Problem(f"{error.strerror}{where}.", "Free some space and retry." if full else "")
+        # A failed copy names its source first.
+        file = error.filename2 or error.filename
+        where = f": {file}" if file else ""
+        return Problem(f"{error.strerror}{where}.", FIXES.get(error.errno or 0, ""))
     return Problem(
         f"Unexpected {type(error).__name__}: {error}",
         "This is a bug. Set OPSCONSOLE_DEBUG=1 to see where it happened.",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from recipes.core.system.files import decode_for_display
 from recipes.postgres import deliverables as task
 from recipes.postgres.verify import entries, indexes, plans, report, times
 from recipes.review.verify.evidence import Evidence
@@ -18,8 +19,9 @@ TIMESTAMP = re.compile(r"\d[:时]\d\d|\d{8}|\d\d[-/.]\d\d?[-/.]\d\d")
 
 def logs(evidence: Evidence) -> Iterator[Flaw]:
     for name in LOGS:
-        if (text := evidence.text(name)) is None:
+        if (data := evidence.data(name)) is None:
             continue
+        text = decode_for_display(data)  # a server writes its log in the system's encoding
         if not re.search(r"\w", text):
             yield Flaw(name, "It is empty, so it shows nothing of what happened.")
         elif name == task.READY_TIME and not TIMESTAMP.search(text):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from recipes.core.system.files import MB, decode, read_input, read_text
+from recipes.core.system.files import MB, decode, read_input_text, read_text
 from recipes.core.system.problems import BadInput
 from recipes.pyspy.profiles.formats.builder import Unreadable
 from recipes.pyspy.profiles.formats.collapsed import parse_collapsed
@@ -26,7 +26,7 @@ def parse_profile(data: bytes, name: str = "The profile") -> Profile:
     """Raises `BadInput`, with `name` in it, unless `data` is a profile that has samples."""
     if len(data) > SIZE_LIMIT:
         raise BadInput(f"{name} is larger than the limit of {SIZE_LIMIT // MB} MB.")
-    return _parse(decode(data), name)
+    return _parse(decode(data, name), name)
 
 
 def read_profile(path: Path) -> Profile:
@@ -38,7 +38,7 @@ def read_profile_argument(name: str) -> Profile:
     """The profile that a command line names: a file, a pipe, or `-`."""
     if name != "-" and os.path.isfile(name):
         return read_profile(Path(name))
-    return _parse(decode(read_input(name, SIZE_LIMIT)), STDIN if name == "-" else name)
+    return _parse(read_input_text(name, SIZE_LIMIT), STDIN if name == "-" else name)
 
 
 def _parse(text: str, name: str) -> Profile:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from recipes.core.engine.recipe import Recipe, guides
 from recipes.core.grading.rubric import Rubric
-from recipes.core.system.files import decode
+from recipes.core.system.files import decode_for_display
 from recipes.core.system.problems import Problem
 
 Answers = Callable[[str, Sequence[str]], bool]
@@ -33,7 +33,7 @@ class DemoFiles:
         return self.files[name]
 
     def text(self, name: str) -> str:
-        return decode(self.data(name))
+        return decode_for_display(self.data(name))
 
     def write(self, name: str, text: str) -> None:
         """Replace a file that exists; raise if it doesn't."""

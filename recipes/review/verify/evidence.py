@@ -31,6 +31,8 @@ class Evidence:
         """The checks that could not run because a tool failed."""
         self.pending = False
         """Whether a check was left out because it would have had to wait."""
+        self.undecodable: dict[str, str] = {}
+        """Why a file is not text, by its name."""
         self._on_ready = on_ready
         self._digests: dict[str, str] = {}
 
@@ -45,9 +47,14 @@ class Evidence:
         return self.results.data(name)
 
     def text(self, name: str) -> str | None:
-        """As a person reads it, whatever its encoding and line ends."""
-        data = self.data(name)
-        return None if data is None else decode(data).replace("\r\n", "\n").replace("\r", "\n")
+        """As a person reads it, with any line ends. None if it is missing, or is not text."""
+        if (data := self.data(name)) is None:
+            return None
+        try:
+            return decode(data, "it").replace("\r\n", "\n").replace("\r", "\n")
+        except BadInput as problem:
+            self.undecodable[name] = f"It was not checked. {problem}"
+            return None
 
     def input(self, name: str) -> str:
         """One of the task's own files, if the folder came with them."""

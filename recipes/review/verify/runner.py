@@ -43,7 +43,8 @@ def flaws(recipe: Recipe, evidence: Evidence) -> list[Flaw]:
         except OcrFailed as failure:
             reason = f"{failure.cause} {failure.fix}"
             evidence.failures.append(f"A screenshot was not verified: {reason}")
-    return list(found)
+    undecodable = evidence.undecodable.items()
+    return [*found, *(Flaw(printable(name), " ".join(why.split())) for name, why in undecodable)]
 
 
 def has_any_file(job: Job) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from recipes.core.system.files import decode
+from recipes.core.system.files import decode_for_display
 from recipes.core.workspace.workspace import Workspace
 from recipes.taskfile.grading.rubric_scores import RubricScores, fingerprint, save_scores
 from recipes.taskfile.reading.reader import Task
@@ -68,7 +68,7 @@ def _files(task: Task, workspace: Workspace) -> Iterator[str]:
     for name in sorted(names, key=untouched.__contains__):
         label = f"File {name}" + (" (an input, unchanged)" if name in untouched else "")
         with (workspace.root / name).open("rb") as file:
-            text = decode(file.read(LONGEST_PART))
+            text = decode_for_display(file.read(LONGEST_PART))
             cut = "\n[cut short]" if file.read(1) else ""
         yield f"{label} is not text." if "\0" in text else f"{label}:\n{text}{cut}"
 

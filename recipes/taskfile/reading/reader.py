@@ -13,9 +13,8 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from recipes.core.system.files import MB, read_bytes
+from recipes.core.system.files import MB, read_text
 from recipes.core.system.problems import BadInput
-from recipes.taskfile.reading.encoding import utf8_text
 from recipes.taskfile.reading.front_matter import fields_of, front_matter, items_of, text_of
 from recipes.taskfile.reading.inputs import Input, grading_files, parse_inputs
 from recipes.taskfile.reading.judge_rubric import RubricCriterion, parse_rubric, with_shares
@@ -116,7 +115,7 @@ def _read(path: Path, stamp: tuple[int, int]) -> Task:
 
 def read_task(path: Path) -> Task:
     stamp = file_stamp(path)
-    text = utf8_text(read_bytes(path, SIZE_LIMIT), path)
+    text = read_text(path, SIZE_LIMIT)
     return replace(parse_task(text, path), stamp=stamp)
 
 

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from recipes.core.system.files import MB, read_input
+from recipes.core.system.files import MB, read_input_text
 from recipes.core.system.problems import BadInput
-from recipes.taskfile.reading.encoding import utf8_text
 
 REPLY_LIMIT = 4 * MB
 TRANSCRIPT_LIMIT = 64 * MB
@@ -84,7 +83,7 @@ def summary(transcript: Transcript) -> Iterator[tuple[str, str]]:
 
 
 def _read(name: str, limit: int) -> str:
-    return re.sub(r"\r+\n?", "\n", utf8_text(read_input(name, limit), name))
+    return re.sub(r"\r+\n?", "\n", read_input_text(name, limit))
 
 
 def _events(value: object) -> list[Any]:

@@ -5,36 +5,53 @@ import warnings
 from typing import TYPE_CHECKING
 
 from recipes.core.system.problems import BadInput
-from recipes.tools.capture.ocr import PIXEL_LIMIT
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 BLANK_SHARE = 0.995
+MAX_PIXELS = 50_000_000
+MAX_SIDE = 32_767  # tesseract's own limit. Each row costs memory too, however narrow it is.
 
 
-def _open(data: bytes) -> "Image":
+class TooLarge(BadInput):
+    def __init__(self, limit: str) -> None:
+        super().__init__(f"The image has more than the limit of {limit}.", "Take a smaller one.")
+
+
+def open_image(data: bytes) -> "Image":
+    """Only the header is read. Raises `TooLarge`, or one of the many errors of Pillow."""
     from PIL import Image
 
-    with warnings.catch_warnings(action="ignore"):
-        return Image.open(io.BytesIO(data))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(data))
+    except Image.DecompressionBombError:
+        raise TooLarge(f"{MAX_PIXELS:,} pixels") from None
+    if image.width * image.height > MAX_PIXELS:
+        raise TooLarge(f"{MAX_PIXELS:,} pixels")
+    if max(image.size) > MAX_SIDE:
+        raise TooLarge(f"{MAX_SIDE:,} pixels on a side")
+    return image
 
 
 def dimensions(data: bytes) -> tuple[int, int] | None:
     """Width and height, from the header alone; None if it is not an image."""
+    from PIL import Image
+
     try:
-        return _open(data).size
+        with warnings.catch_warnings(action="ignore"):
+            return Image.open(io.BytesIO(data)).size
     except Exception:  # Pillow's decoders raise many kinds
         return None
 
 
 def pixels(data: bytes) -> "Image":
     """The image in RGB."""
-    size = dimensions(data)
-    if size and size[0] * size[1] > PIXEL_LIMIT:
-        raise BadInput(f"The image has more than the limit of {PIXEL_LIMIT:,} pixels.")
     try:
-        return _open(data).convert("RGB")
+        return open_image(data).convert("RGB")
+    except TooLarge:
+        raise
     except Exception as error:
         raise BadInput("The file is not a readable image.", "Capture it again.") from error
 

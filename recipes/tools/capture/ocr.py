@@ -3,7 +3,6 @@
 import atexit
 import contextlib
 import hashlib
-import io
 import os
 import shutil
 import subprocess
@@ -14,8 +13,8 @@ from pathlib import Path
 from recipes.core.grading.results import OcrFailed
 from recipes.core.system import paths
 from recipes.tools.cache import cached
+from recipes.tools.capture import images
 
-PIXEL_LIMIT = 50_000_000
 TIMEOUT_S = 120
 NICENESS = 10
 RETRY = "Try again, or run `opsconsole doctor`."
@@ -70,12 +69,8 @@ def _read(program: str, image: bytes) -> str:
 
 def _as_pytesseract_sends(data: bytes) -> bytes | None:
     """None for a file that can't be decoded, in which the graders find no words."""
-    from PIL import Image
-
     try:
-        image = Image.open(io.BytesIO(data))
-        if image.width * image.height > PIXEL_LIMIT:
-            raise OcrFailed(f"It has more than {PIXEL_LIMIT:,} pixels.", "Take a smaller one.")
+        image = images.open_image(data)
         image.load()
         if (image.format, image.mode, image.info) == ("PNG", "RGB", {}):
             return data  # saving it again would give the same pixels, slowly
@@ -83,7 +78,9 @@ def _as_pytesseract_sends(data: bytes) -> bytes | None:
 
         with save(image) as (_, name):
             return Path(name).read_bytes()
-    except (OcrFailed, MemoryError, ImportError):
+    except images.TooLarge as problem:
+        raise OcrFailed(problem.cause, problem.fix) from None
+    except (MemoryError, ImportError):
         raise
     except Exception as error:  # Pillow's decoders raise many kinds
         if isinstance(error, OSError) and error.errno:  # the system's error, not a decoder's

@@ -13,7 +13,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from recipes.core.grading.verdicts import JudgeRequest, Verdicts
 from recipes.core.system import paths, settings
-from recipes.core.system.files import MB, decode
+from recipes.core.system.files import MB, decode_for_display
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.system.text import printable
 from recipes.tools.capture import images
@@ -175,7 +175,7 @@ class Endpoint:
             raise timed_out from None
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise Problem(f"can't reach {self.host}: {error}") from None
-        return reply, decode(bytes(body))
+        return reply, decode_for_display(bytes(body))
 
 
 def _http_error(status: int, wait_s: float, message: str) -> str:
@@ -203,6 +203,8 @@ def _content(request: JudgeRequest) -> list[dict[str, Any]]:
 def _data_url(name: str, data: bytes) -> str:
     try:
         image = images.pixels(data)
+    except images.TooLarge as problem:
+        raise Problem(f"{name} was not sent. {problem.cause}") from None
     except BadInput:
         raise Problem(f"{name} is not an image that can be sent; capture it again") from None
     kind = "jpeg" if data.startswith(b"\xff\xd8") else "png"
