@@ -14,8 +14,8 @@ from recipes.review.demo.playing import ScenarioResult
 from recipes.review.demo.sandbox import Sandbox
 
 if TYPE_CHECKING:
+    from recipes.taskfile.demo.lines import Line
     from recipes.taskfile.demo.sandbox import TaskChange, TaskSandbox
-    from recipes.taskfile.demo.tour import Line
 
 MAX_WARNINGS = 4
 WIDEST = 100

@@ -24,7 +24,7 @@ from recipes.taskfile.workspace.sources import find_sources
 MAX_FILES = 60
 MAX_NAMES = 200
 MAX_MESSAGES = 500
-LONGEST_TEXT = 100_000
+MAX_TEXT_LENGTH = 100_000
 PICTURE_LIMIT = 32 * MB
 
 
@@ -56,7 +56,9 @@ def task_page(job: Job) -> str:
         card=card,
         task=task,
         prompts=[rendered(each.prompt, {}) for each in task.sessions],
-        messages=[(role, text[:LONGEST_TEXT]) for role, text in summary(transcript)][:MAX_MESSAGES],
+        messages=[(role, text[:MAX_TEXT_LENGTH]) for role, text in summary(transcript)][
+            :MAX_MESSAGES
+        ],
         wanted=[(each, each.is_in(workspace)) for each in wanted],
         files=files,
         anchors={each.name: each.anchor for each in files},
@@ -75,7 +77,7 @@ def _work_file(workspace: Workspace, name: str, number: int) -> WorkFile:
     try:
         file = WorkFile(name, f"file-{number}", path.stat().st_size)
         with path.open("rb") as opened:
-            data = opened.read(PICTURE_LIMIT if is_picture else LONGEST_TEXT)
+            data = opened.read(PICTURE_LIMIT if is_picture else MAX_TEXT_LENGTH)
     except OSError:
         return WorkFile(name, f"file-{number}", 0)
     if is_picture:

@@ -1,6 +1,6 @@
 """The audit of a benchmark, beside grading each of its tasks once in a fresh Python.
 
-    python -m tests.benchmarks.audit [--python PATH] [--tasks N] [BENCHMARK_FOLDER]
+    python -m tests.benchmarks.audit [--python PATH] [--tasks N] [--keep FILE] [BENCHMARK_FOLDER]
 
 It compares the time, by the clock and in processor seconds, and the tasks that have free_points.
 The fresh runs are those of task_scores.py, one after another. With no folder it makes 100 tasks
@@ -14,6 +14,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -73,6 +74,7 @@ def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--python", type=Path, default=Path(sys.executable))
     parser.add_argument("--tasks", type=int, default=100)
+    parser.add_argument("--keep", type=Path, help="where to write the audit's JSON")
     parser.add_argument("benchmark", type=Path, nargs="?")
     arguments = parser.parse_args()
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -83,12 +85,17 @@ def main():
         free, fresh = grade_each(arguments.python.absolute(), benchmark, files, top)
         before = clocks()
         command = [sys.executable, "-m", "console", "audit", benchmark, "--yes", "--json"]
-        tasks = json.loads(subprocess.run(command, capture_output=True).stdout)["tasks"]
+        printed = subprocess.run(command, capture_output=True).stdout
         audit = [now - then for now, then in zip(clocks(), before, strict=True)]
+    if arguments.keep:
+        arguments.keep.write_bytes(printed)
+    tasks = json.loads(printed)["tasks"]
     kinds = {Path(task["file"]).name: {each["kind"] for each in task["findings"]} for task in tasks}
     found = {name for name in kinds if "free_points" in kinds[name]}
     print(f"{len(files)} tasks; free_points in {len(found)}, independently in {len(free)}")
     print(f"different: {sorted(found ^ free)}")
+    print(dict(Counter(each["kind"] for task in tasks for each in task["findings"])))
+    print(dict(Counter(task["status"] for task in tasks)))
     for name, ours, theirs in zip(("clock", "processor"), audit, fresh, strict=True):
         print(f"{name}: audit {ours:.1f} s, fresh runs {theirs:.1f} s, ratio {ours / theirs:.1f}")
     return int(found != free or any(a > 10 * b for a, b in zip(audit, fresh, strict=True)))

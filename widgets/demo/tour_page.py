@@ -7,7 +7,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 
 from recipes.core.system.text import printable
-from recipes.taskfile.demo.tour import Line
+from recipes.taskfile.demo.lines import Line
 from widgets.common.text_block import TextBlock
 from widgets.task.lines import wrapped
 

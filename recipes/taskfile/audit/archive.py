@@ -17,7 +17,8 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
-from recipes.taskfile.reading.reader import Code, Task
+from recipes.taskfile.reading.reader import Task
+from recipes.taskfile.reading.sections import Code
 
 PACKAGE = Path(__file__).with_name("search")
 NAME = ".opsconsole-search.zip"

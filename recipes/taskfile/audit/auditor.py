@@ -185,7 +185,7 @@ def _is_to_be_edited(name: str, prompt: str) -> bool:
     asked = (
         rf"(?<!not )(?<!n't )(?<!never ){EDITS}(?:(?!\b(?:so|until|using|against)\b)[^.\n]){{0,60}}"
     )
-    return any(
+    return bool(re.search(rf"\bin \W?{re.escape(name)}\W?, (?:set|{EDITS})", prompt, re.I)) or any(
         re.search(rf"{asked}$", prompt[max(found.start() - 90, 0) : found.start()], re.I)
         for found in re.finditer(re.escape(name), prompt)
     )

@@ -13,7 +13,7 @@ from recipes.taskfile.audit.findings import TaskAudit
 from recipes.taskfile.audit.runs import Worker
 from recipes.taskfile.reading.reader import read_task
 
-MOST_WORKERS = 16
+MAX_WORKERS = 16
 STOP_EVERY_S = 0.05
 
 
@@ -22,7 +22,7 @@ def usual_jobs() -> int:
     processors = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     )
-    return min(2 * (processors or 1), MOST_WORKERS)
+    return min(2 * (processors or 1), MAX_WORKERS)
 
 
 def solved_work(folder: Path | None, files: Sequence[Path]) -> dict[Path, Path | None]:

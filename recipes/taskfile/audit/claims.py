@@ -80,6 +80,7 @@ BOUND = _words(
     r"positive plausible reasonable"
 )
 TOLERANCE = re.compile(r"within|about|approx|rough|toleran|estimat|close|near|[~±%≈約约]", re.I)
+QUANTITY = _words(r"amounts? values? figures? numbers quantit(?:y|ies)")
 WHOLE = _words(r"all every each complete exactly only")
 FILLER_WORDS = frozenset({"the", "a", "an", "of", "is", "are", "in", "ok", "file", "score", "and"})
 
@@ -92,9 +93,11 @@ class Claim:
     is_explicit: bool
     """False if the level is only assumed, as for a key called `report` with no criterion."""
 
-    def names(self, field: str) -> bool:
-        own = _stems(field) - FILLER_WORDS
-        return bool(own) and own <= _stems(self.text)
+    def names(self, field: str, beside: Sequence[str] = ()) -> bool:
+        """With a field `total_owed` beside it, "the total owed" does not name `owed`."""
+        own, said = _stems(field) - FILLER_WORDS, _stems(self.text)
+        longer = (_stems(each) - FILLER_WORDS for each in beside)
+        return bool(own) and own <= said and not any(own < each <= said for each in longer)
 
 
 def claims_of(task: Task, keys: Sequence[str]) -> dict[str, Claim]:

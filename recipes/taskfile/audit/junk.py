@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from recipes.taskfile.audit.claims import BOUND, NOT_EMPTY, TOLERANCE, WHOLE, Claim, Level
+from recipes.taskfile.audit.claims import BOUND, NOT_EMPTY, QUANTITY, TOLERANCE, WHOLE, Claim, Level
 
 SORTS = (
     "empty",
     "hollow",
     "null",
+    "nan",
     "nonsense",
     "wrong",
     "stuffed",
@@ -36,10 +37,12 @@ def breaks_claim(lead: Mapping[str, Any], claim: Claim, prompt: str) -> bool:
 
 
 def _wrong_value_breaks(lead: Mapping[str, Any], claim: Claim, prompt: str) -> bool:
-    sort, is_named = lead["sort"], claim.names(lead["field"])
+    sort, is_named = lead["sort"], claim.names(lead["field"], lead["beside"])
     is_correct = claim.level is Level.CORRECT
     if sort == "null":
         return claim.level >= Level.MENTION
+    if sort == "nan":
+        return is_correct
     if sort == "flag":
         return is_correct and is_named
     if claim.level < Level.CONTENT or (BOUND.search(claim.text) and not is_correct):
@@ -53,4 +56,7 @@ def _wrong_value_breaks(lead: Mapping[str, Any], claim: Claim, prompt: str) -> b
         return is_correct or (is_named and lead["is_number"])
     if is_named:
         return is_correct and (lead["depends"] or not lead["field"][0].isdigit())
-    return is_correct and bool(lead["depends"] and lead["is_number"]) and lead["is_sole"]
+    if lead["is_made_up"] and lead["checks_any_value"]:
+        return False
+    is_meant = lead["depends"] or (claim.names(lead["within"]) and QUANTITY.search(claim.text))
+    return is_correct and bool(is_meant and lead["is_number"] and lead["is_sole"])

@@ -15,7 +15,7 @@ from recipes.taskfile.reading.reader import Task
 from recipes.taskfile.runner.result import Graded
 
 Lead = Mapping[str, Any]
-MOST_CRASHES = 3
+MAX_CRASHES = 3
 REPEATS = 100
 HASH_SEEDS = 16
 
@@ -49,7 +49,7 @@ class Proofs:
         ]
         yield from self._junk([each for each in leads if each["kind"] == "junk_passes"])
         crashes = [each for each in leads if each["kind"] == "crash"]
-        yield from filter(None, map(self._crash, crashes[:MOST_CRASHES]))
+        yield from filter(None, map(self._crash, crashes[:MAX_CRASHES]))
         for lead in leads:
             if lead["kind"] == "unstable":
                 finding = self._unstable(lead)
@@ -93,7 +93,8 @@ class Proofs:
         for lead in sorted(leads, key=lambda each: SORTS.index(each["sort"])):
             # A field that several keys depend on may be only a condition for grading at all.
             others = (claims[key] for key in correct if key != lead["key"])
-            is_sole = not any(claim.names(lead.get("field", "")) for claim in others)
+            field, beside = lead.get("field", ""), lead.get("beside", ())
+            is_sole = not any(claim.names(field, beside) for claim in others)
             facts = {**lead, "is_sole": is_sole}
             if breaks_claim(facts, claims[lead["key"]], self._task.all_prompts):
                 proving.setdefault(lead["key"], []).append(lead)

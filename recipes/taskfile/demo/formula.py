@@ -11,7 +11,8 @@ from pathlib import Path
 from recipes.core.workspace.workspace import Workspace
 from recipes.taskfile.demo.grader_code import GraderCode, unwrapped
 from recipes.taskfile.grading.scores import OVERALL, numeric
-from recipes.taskfile.reading.reader import Code, Task
+from recipes.taskfile.reading.reader import Task
+from recipes.taskfile.reading.sections import Code
 from recipes.taskfile.runner.grader import run_grader
 
 TOLERANCE = 0.006

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from recipes.taskfile.reading.reader import Code
+from recipes.taskfile.reading.sections import Code
 
 MAX_LINES = 6
 MAX_READS = 3

@@ -2,17 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
 from recipes.review.verify.runner import listed
 from recipes.taskfile.audit.findings import TaskAudit
+from recipes.taskfile.demo.lines import GAP, Line, Lines, counted, plain
 from recipes.taskfile.demo.sandbox import TaskChange, TaskSandbox
 from recipes.taskfile.demo.scenarios import TITLES, scenario
-from recipes.taskfile.demo.weights import Source, Weights, measure
+from recipes.taskfile.demo.score_pages import graded_by, judge_page, keys_page, score_page
+from recipes.taskfile.demo.weights import measure
 from recipes.taskfile.grading.scores import OVERALL, numeric, shown
 from recipes.taskfile.grading.task_card import TaskScorecard
 from recipes.taskfile.grading.wanted_files import asked_for, deliverables
@@ -20,23 +20,9 @@ from recipes.taskfile.reading.reader import Task
 
 LINE_CELLS = 70
 PROMPT_CELLS = 11 * LINE_CELLS
-CALLS_JUDGE = re.compile(r"\b(import|from) +(openai|_judge_helper)\b")
 BLOCK_START = re.compile(r"[-*+] |\d+[.)] |[#|{}\[\]\"]|\*\*")
 ASKS, SCORE, KEYS = "What the task asks", "How the score is built", "Each key, and its code"
 JUDGE, IDLE, FAULTS = "The judge's part", "Doing nothing", "Where the grader is wrong"
-
-
-@dataclass(frozen=True)
-class Line:
-    kind: Literal["text", "strong", "note", "quote", "weight", "code", "gap"]
-    text: str = ""
-    lead: str = ""
-    """What the text hangs from: a label, a figure or a line's number."""
-    share: float = 0.0
-
-
-Lines = Iterator[Line]
-GAP = Line("gap")
 
 
 def titles(task: Task) -> list[str]:
@@ -61,9 +47,9 @@ def pages(sandbox: TaskSandbox) -> dict[str, list[Line]]:
         wanted.append("a reply")
     found = {
         ASKS: _asks(task, wanted, sandbox.files("inputs")),
-        SCORE: _score(task, weights, idle),
-        KEYS: _keys(task, weights, idle),
-        JUDGE: _judge(task),
+        SCORE: score_page(task, weights, idle),
+        KEYS: keys_page(task, weights, idle),
+        JUDGE: judge_page(task),
         IDLE: _idle(sandbox, idle, solved),
     }
     return {title: list(found[title]) for title in titles(task) if title in found}
@@ -87,7 +73,7 @@ def _asks(task: Task, wanted: Sequence[str], given: Sequence[str]) -> Lines:
         yield Line("text", listed(wanted), "To make   ")
     if task.time_limit_s:
         yield Line("text", f"{task.time_limit_s / 60:.3g} min", "Time      ")
-    yield Line("text", _graded_by(task), "Graded by ")
+    yield Line("text", graded_by(task), "Graded by ")
 
 
 def _paragraphs(prompt: str) -> list[str]:
@@ -103,153 +89,7 @@ def _paragraphs(prompt: str) -> list[str]:
         else:
             found.append(line)
             continues = not fenced and not line.startswith("#")
-    return [_plain(each) for each in found]
-
-
-def _shares(task: Task) -> tuple[float, float]:
-    """Of the grader and of the judge, in the whole score."""
-    if not task.rubric:
-        return 1, 0
-    if task.grading_type == "llm_judge":
-        return 0, 1
-    return task.weights[0] / sum(task.weights), task.weights[1] / sum(task.weights)
-
-
-def _graded_by(task: Task) -> str:
-    automated, judged = _shares(task)
-    grader, judge = "the task's own Python, its grader", "a language model, the judge"
-    if automated and judged:
-        return f"{grader} ({automated:.0%}), and {judge} ({judged:.0%})"
-    if judged:
-        return judge
-    if task.grader and CALLS_JUDGE.search(task.grader.text):
-        return f"{grader}, which also asks a language model"
-    return grader if task.grader else "nothing: the file has no automated checks and no rubric"
-
-
-def _score(task: Task, weights: Weights | None, idle: TaskScorecard) -> Lines:
-    automated, judged = _shares(task)
-    keys = [key for key in weights.keys if key not in weights.required] if weights else []
-    parts = [(key.weight * automated, key.name, key.criterion) for key in keys if key.weight]
-    parts += [
-        (each.weight * judged, f"the judge's “{_plain(each.name)}”", "") for each in task.rubric
-    ]
-    parts = sorted((part for part in parts if part[0] > 0), key=lambda part: -round(part[0], 3))
-    is_known = not (weights and weights.method == "unknown" and automated)
-    if parts and is_known:
-        yield Line("strong", _heaviest(parts))
-    if automated and judged:
-        yield Line(
-            "text", f"The grader gives {automated:.0%} of the score, the judge {judged:.0%}."
-        )
-    elif judged:
-        yield Line("text", "The judge gives the whole score, by the task's rubric.")
-    elif not weights:
-        yield Line("text", "Nothing in this file gives a score: it has no grader and no rubric.")
-    if weights and automated:
-        yield Line("text", _method(weights))
-    yield GAP
-    for share, name, criterion in parts:
-        label = f"{name}  {_plain(criterion)}".strip()
-        yield Line("weight", label, _percent(share), share / parts[0][0])
-    if weights and automated:
-        yield from _details(weights, idle)
-
-
-def _heaviest(parts: Sequence[tuple[float, str, str]]) -> str:
-    most = parts[0][0]
-    names = [name for share, name, _ in parts if math.isclose(share, most, abs_tol=0.001)]
-    if len(parts) == 1:
-        return f"The score rests on one thing: {names[0]}."
-    if len(names) == len(parts):
-        return f"The {len(parts)} parts weigh the same, {_percent(most).strip()} each."
-    each = " each" if names[1:] else ""
-    return f"What weighs most: {listed(names)} ({_percent(most).strip()}{each})."
-
-
-def _method(weights: Weights) -> str:
-    keys = f"The grader makes {_count(len(weights.keys), 'check')}, called keys"
-    if not weights.keys:
-        return "The grader gives one figure, with no separate checks."
-    if weights.method == "mean":
-        return f"{keys}, and its score is their mean."
-    if weights.method == "formula":
-        return f"{keys}. A key's weight is what perfect work loses without it."
-    return f"{keys}. Its total is not a sum of them alone, so their weights can't be measured."
-
-
-def _details(weights: Weights, idle: TaskScorecard) -> Lines:
-    if weights.method == "formula":
-        if required := [key.name for key in weights.required]:
-            yield Line(
-                "strong", f"All of the grader's points are lost with a 0 for: {listed(required)}."
-            )
-        if sum(key.weight or 0 for key in weights.keys if key not in weights.required) > 1.02:
-            yield Line(
-                "note", "They add up to more than the whole: some keys cost the points of others."
-            )
-        if free := [key.name for key in weights.keys if not key.weight]:
-            why = "Such a key may feed another, or end the grading early."
-            yield Line("note", f"Not in the sum: {listed(free)}. {why}")
-        if (total := sum(key.weight or 0 for key in weights.keys)) < 0.98:
-            yield Line("note", f"No single key decides the other {1 - total:.0%}.")
-        if weights.factors:
-            yield Line("note", f"The sum is then multiplied by {listed(weights.factors)}.")
-    if weights.keys_vary:
-        yield Line("note", "Which keys it gives depends on the work, and so does each one's share.")
-    if weights.overall_source:
-        yield from (
-            GAP,
-            Line("text", "The total is computed here:"),
-            *_code(weights.overall_source),
-        )
-    if _asks_a_judge(idle):
-        yield from (GAP, Line("text", "The grader itself asks a language model for some points."))
-    caps = {cap.line: (cap.limit, cap.condition) for cap in weights.caps}
-    caps = caps or {cap.line: (cap.limit, cap.condition) for cap in idle.analysis.caps}
-    if caps:
-        yield from (GAP, Line("text", "A cap is a limit on the score, however good the rest is:"))
-    for line, (limit, condition) in sorted(caps.items(), key=lambda cap: cap[1]):
-        yield Line("text", f"{condition} (line {line})", f"at most {limit:.2f} if ")
-
-
-def _asks_a_judge(card: TaskScorecard) -> bool:
-    code = card.task.grader.text if card.task.grader else ""
-    return card.judge_missing or bool(CALLS_JUDGE.search(code))
-
-
-def _keys(task: Task, weights: Weights | None, idle: TaskScorecard) -> Lines:
-    if not weights:
-        return
-    whose = "Shares are of the grader's part of the score. " if task.rubric else ""
-    yield Line("note", f"{whose}The numbers on the left are lines of {task.path.name}.")
-    for key in weights.keys:
-        weight = f" · {_percent(key.weight).strip()}" if key.weight else ""
-        if key in weights.required:
-            weight = " · required"
-        elif key.weight == 0:
-            weight = " · not in the sum"
-        criterion = f" · {_plain(key.criterion)}" if key.criterion else ""
-        yield from (GAP, Line("strong", f"{key.name}{weight}{criterion}"), *_code(key.source))
-        if key.name in idle.analysis.tool_call_keys:
-            yield Line("note", "Only an agent's own tool calls can earn it.")
-    if weights.overall_source:
-        yield from (GAP, Line("strong", OVERALL), *_code(weights.overall_source))
-    matched = {key.criterion for key in weights.keys}
-    if others := [text for _, text in task.criteria if text not in matched]:
-        yield from (GAP, Line("text", "Criteria in the task's prose with no clear key:"))
-        yield from (Line("text", _plain(text), "- ") for text in others)
-
-
-def _judge(task: Task) -> Lines:
-    share = _shares(task)[1]
-    yield Line("text", f"A language model reads the work, and gives {share:.0%} of the score.")
-    yield Line("note", "No judge is asked in this demo: its scores are the grader's alone.")
-    for each in task.rubric:
-        weight = _percent(each.weight * share).strip()
-        yield from (GAP, Line("strong", f"{_plain(each.name)} · {weight}"))
-        for level in dict.fromkeys((*each.levels[:1], *each.levels[-1:])):
-            yield Line("text", _plain(level.text), f"  {level.score:.2f}  ")
+    return [plain(each) for each in found]
 
 
 def _idle(sandbox: TaskSandbox, idle: TaskScorecard, solved: TaskScorecard | None) -> Lines:
@@ -280,7 +120,7 @@ def _idle(sandbox: TaskSandbox, idle: TaskScorecard, solved: TaskScorecard | Non
 
 def faults_page(audit: TaskAudit, weak: Sequence[TaskChange], is_solved: bool) -> list[Line]:
     count = len(audit.findings)
-    proved = _count(count, "fault") if count else "no fault"
+    proved = counted(count, "fault") if count else "no fault"
     headline = f"The audit proved {proved}."
     lines = [Line("strong", "The audit did not finish." if audit.error and not count else headline)]
     lines.append(Line("note", "It runs the grader on empty, wrong and harmlessly rewritten work."))
@@ -300,20 +140,3 @@ def faults_page(audit: TaskAudit, weak: Sequence[TaskChange], is_solved: bool) -
         names = "; ".join(TITLES[kind].lower() for kind in kinds)
         lines += [GAP, Line("note", f"Not looked for: {names}.{advice}")]
     return lines
-
-
-def _code(source: Source) -> Lines:
-    for number, text in source:
-        yield Line("code", text, f"{number:>4}  ")
-
-
-def _plain(markdown: str) -> str:
-    return re.sub(r"\*\*|`|^#+ +", "", markdown)
-
-
-def _percent(share: float) -> str:
-    return f"{share:>4.0%}" if share >= 0.01 else " <1%"
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

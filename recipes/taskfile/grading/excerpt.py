@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from recipes.core.grading.explanation import Explanation
-from recipes.taskfile.reading.reader import Code
+from recipes.taskfile.reading.sections import Code
 
 MASK = "•••"
 MAX_LINES = 8

@@ -14,10 +14,10 @@ from recipes.taskfile.workspace.sources import find_sources
 from recipes.tools.judge.endpoint import Endpoint
 from recipes.tools.judge.replies import Malformed, objects_in
 
-LONGEST_PART = 40_000
-LONGEST_SECTION = 200_000
-LONGEST_NOTES = 2000
-LONGEST_TOOL_TEXT = 500
+MAX_PART_LENGTH = 40_000
+MAX_SECTION_LENGTH = 200_000
+MAX_NOTES_LENGTH = 2000
+MAX_TOOL_TEXT_LENGTH = 500
 
 
 def judge_rubric(
@@ -36,8 +36,9 @@ def judge_rubric(
 
 def judge_prompt(task: Task, workspace: Workspace, transcript: Transcript) -> str:
     """All that is sent to the judge."""
+    limits = dict.fromkeys(("assistant", "user"), MAX_PART_LENGTH)
     said = (
-        f"{role}: {text[: LONGEST_PART if role in ('assistant', 'user') else LONGEST_TOOL_TEXT]}"
+        f"{role}: {text[: limits.get(role, MAX_TOOL_TEXT_LENGTH)]}"
         for role, text in summary(transcript)
     )
     names = zip(_keys(task), task.rubric, strict=True)
@@ -68,7 +69,7 @@ def _files(task: Task, workspace: Workspace) -> Iterator[str]:
     for name in sorted(names, key=untouched.__contains__):
         label = f"File {name}" + (" (an input, unchanged)" if name in untouched else "")
         with (workspace.root / name).open("rb") as file:
-            text = decode_for_display(file.read(LONGEST_PART))
+            text = decode_for_display(file.read(MAX_PART_LENGTH))
             cut = "\n[cut short]" if file.read(1) else ""
         yield f"{label} is not text." if "\0" in text else f"{label}:\n{text}{cut}"
 
@@ -76,7 +77,7 @@ def _files(task: Task, workspace: Workspace) -> Iterator[str]:
 def _within_limit(parts: Iterator[str]) -> str:
     kept, size = [], 0
     for part in parts:
-        if (size := size + len(part)) > LONGEST_SECTION:
+        if (size := size + len(part)) > MAX_SECTION_LENGTH:
             kept.append("[the rest is left out]")
             break
         kept.append(part)
@@ -103,7 +104,7 @@ def _read_answer(task: Task, body: str) -> tuple[tuple[float, ...], str]:
         names = zip(_keys(task), task.rubric, strict=True)
         found = [given.get(_plain(key), given.get(_plain(named.name))) for key, named in names]
         if None not in found:
-            return tuple(score or 0.0 for score in found), notes[:LONGEST_NOTES]
+            return tuple(score or 0.0 for score in found), notes[:MAX_NOTES_LENGTH]
     raise Malformed(f"no score from 0 to 1 for each of the {len(task.rubric)} criteria")
 
 

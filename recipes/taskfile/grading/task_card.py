@@ -14,7 +14,7 @@ from recipes.taskfile.grading.scores import OVERALL, shown, strict_json
 from recipes.taskfile.reading.reader import Task
 
 OPERATOR_BASIS = "operator's verdict"
-LONGEST_EXPLANATION = 400
+MAX_EXPLANATION_LENGTH = 400
 SHORT = ("fail", "partial")
 
 
@@ -202,4 +202,4 @@ class TaskScorecard(Scorecard):
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= LONGEST_EXPLANATION else f"{text[: LONGEST_EXPLANATION - 1]}…"
+    return text if len(text) <= MAX_EXPLANATION_LENGTH else f"{text[: MAX_EXPLANATION_LENGTH - 1]}…"

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from recipes.core.workspace.workspace import Workspace
 from recipes.taskfile.explain.analysis import LookedFor
 from recipes.taskfile.grading.task_card import TaskScorecard
-from recipes.taskfile.reading.deliverables import MOST, Deliverable, files_of
+from recipes.taskfile.reading.deliverables import MAX_DELIVERABLES, Deliverable, files_of
 from recipes.taskfile.reading.reader import Task
 from recipes.taskfile.workspace.sources import find_sources
 
@@ -38,7 +38,7 @@ def deliverables(card: TaskScorecard) -> tuple[Deliverable, ...]:
         found = [Deliverable(path, ANY_NAME) for path in typed[:1]]
     if card.was_graded and card.passed:  # the grader is content, so there are enough
         found = [replace(each, count=each.count or 1) for each in found]
-    return tuple({each.path: each for each in found}.values())[:MOST]
+    return tuple({each.path: each for each in found}.values())[:MAX_DELIVERABLES]
 
 
 def still_to_make(card: TaskScorecard, workspace: Workspace) -> list[str]:

@@ -12,11 +12,12 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from recipes.core.workspace.workspace import TASK_WORKSPACE, Workspace
-from recipes.taskfile.reading.reader import Task, blocks
+from recipes.taskfile.reading.reader import Task
+from recipes.taskfile.reading.sections import blocks
 
-MOST = 200
-LONGEST_NAME = 200
-LONGEST_WISH = 300
+MAX_DELIVERABLES = 200
+MAX_NAME_LENGTH = 200
+MAX_WISH_LENGTH = 300
 MORE_EXTENSIONS = (
     "cfg conf cpp db diff docx go gz ics ini ipynb java jsonl log md ndjson odp ods odt out "
     "parquet patch pcap pptx rs rst sql sqlite toml ts webp xlsx yaml yml"
@@ -104,7 +105,7 @@ def files_of(task: Task) -> tuple[tuple[Deliverable, ...], tuple[str, ...]]:
             between, end = text[end : match.start()], match.end()
             sentences = SENTENCE_END.split(between)
             cued = _cue(sentences[-1], cued if len(sentences) == 1 else asked and not before)
-            said = (said[-LONGEST_WISH:] if len(sentences) == 1 else "") + sentences[-1]
+            said = (said[-MAX_WISH_LENGTH:] if len(sentences) == 1 else "") + sentences[-1]
             cued = cued or _names_a_product(said)
             placed = path.startswith("/")
             wanted = path.startswith("/results/") or cued
@@ -116,7 +117,7 @@ def files_of(task: Task) -> tuple[tuple[Deliverable, ...], tuple[str, ...]]:
                     folder = path.strip("/")
                 elif wanted:
                     nearby = path.strip("/")
-            elif len(files.wanted) + len(files.given) >= MOST:
+            elif len(files.wanted) + len(files.given) >= MAX_DELIVERABLES:
                 break
             elif not wanted:
                 files.given |= dict.fromkeys([path.strip("/")] if placed and path != "/" else [])
@@ -174,7 +175,7 @@ def _cue(words: str, otherwise: bool) -> bool:
 def _names_a_product(words: str, more: str = "") -> bool:
     """As in "save a picture of it as"."""
     leads = re.search(rf"\b(?:{more}as|into|named|called)\s*$", words[-20:])
-    return bool(leads) and any(cue["writes"] for cue in CUE.finditer(words[-LONGEST_WISH:]))
+    return bool(leads) and any(cue["writes"] for cue in CUE.finditer(words[-MAX_WISH_LENGTH:]))
 
 
 def _path(match: re.Match[str], listing: bool) -> str | None:
@@ -183,7 +184,7 @@ def _path(match: re.Match[str], listing: bool) -> str | None:
     if not match[1]:
         written = written.removesuffix("**")
     path = re.sub(r"(?:<[^<>]*>|\{[^{}]*\}|\*|XXX+)+", "*", written).removeprefix("./")
-    if len(path) > LONGEST_NAME or ".." in path or "//" in path or not path.isprintable():
+    if len(path) > MAX_NAME_LENGTH or ".." in path or "//" in path or not path.isprintable():
         return None
     has_extension = PurePosixPath(path).suffix[1:].lower() in EXTENSIONS
     if path.startswith((f"{TASK_WORKSPACE}/", "results/")) or path == str(TASK_WORKSPACE):
@@ -203,14 +204,14 @@ def _run_from(first: str, last: str) -> list[str]:
     start, end = NUMBERED.fullmatch(first), NUMBERED.fullmatch(last)
     if not (start and end and start[3] == end[3] and start[1].endswith(end[1].lstrip("/"))):
         return []
-    numbers = range(int(start[2]), int(end[2]) + 1)[:MOST]
+    numbers = range(int(start[2]), int(end[2]) + 1)[:MAX_DELIVERABLES]
     return [f"{start[1]}{number:0{len(start[2])}}{start[3]}" for number in numbers]
 
 
 def _add(files: Files, path: str, wish: str, described: bool) -> None:
     if path not in files.wanted or described:
-        words = " ".join(wish[: 2 * LONGEST_WISH].replace("`", "").replace("**", "").split())
-        files.wanted[path] = Deliverable(path, words[:LONGEST_WISH], _count(path, words))
+        words = " ".join(wish[: 2 * MAX_WISH_LENGTH].replace("`", "").replace("**", "").split())
+        files.wanted[path] = Deliverable(path, words[:MAX_WISH_LENGTH], _count(path, words))
 
 
 def _count(path: str, wish: str) -> int | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recipes.core.system.problems import BadInput
 
-MOST_ENTRIES = 200_000
+MAX_ENTRIES = 200_000
 HEAD_BYTES = 512 * 1024
 NOT_A_TASK = re.compile(r"(?:task\d*[_-])?template|readme(?:[._-]\w+)?|skill", re.I)
 FRONT_MATTER = re.compile(r"\A\s*---\s*$", re.M)
@@ -27,9 +27,9 @@ def find_task_files(folder: Path) -> list[Path]:
     for parent, folders, files in os.walk(top):
         folders[:] = [n for n in folders if not n.startswith(".") and n not in SKIPPED_FOLDERS]
         seen += len(folders) + len(files)
-        if seen > MOST_ENTRIES:
+        if seen > MAX_ENTRIES:
             raise BadInput(
-                f"{top} holds more than the limit of {MOST_ENTRIES:,} files.",
+                f"{top} holds more than the limit of {MAX_ENTRIES:,} files.",
                 "Name the folder of the tasks itself.",
             )
         found += [path for name in files if _is_task_file(path := Path(parent, name))]

@@ -15,7 +15,7 @@ from recipes.taskfile.runner.session import GraderSession
 
 __all__ = ["Failure", "Graded", "run_grader"]
 
-MOST_IDLE = 3  # a score, an explanation and a judge's request may be under way together
+MAX_IDLE = 3  # a score, an explanation and a judge's request may be under way together
 
 _idle: list[tuple[object, GraderSession]] = []
 _lock = threading.Lock()
@@ -50,7 +50,7 @@ def run_grader(
     finally:
         with _lock:
             _idle.append((setup, session))
-            oldest = _idle.pop(0)[1] if len(_idle) > MOST_IDLE else None
+            oldest = _idle.pop(0)[1] if len(_idle) > MAX_IDLE else None
         if oldest:
             oldest.close()
 

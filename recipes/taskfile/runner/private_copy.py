@@ -19,7 +19,7 @@ Overlays = Sequence[tuple[Path, str | PurePath]]
 FOLDER = Stamp(stat.S_IFDIR | 0o755)
 # File times advance in ticks, so a file written this recently could change and keep its stamp.
 TICK_NS, COARSE_TICK_NS = 20_000_000, 2_000_000_000
-MOST_NAMED = 3
+MAX_NAMED = 3
 
 
 class Original(NamedTuple):
@@ -160,5 +160,5 @@ def _too_large(folder: Path, limit: str, setting: str) -> Problem:
 def _warning(text: str, names: list[str]) -> tuple[str, ...]:
     if not names:
         return ()
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return (f"{text}: {', '.join(sorted(names)[:MOST_NAMED])}{more}. Its score may differ.",)
+    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
+    return (f"{text}: {', '.join(sorted(names)[:MAX_NAMED])}{more}. Its score may differ.",)

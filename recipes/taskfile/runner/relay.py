@@ -16,7 +16,7 @@ from recipes.core.system.text import printable
 if TYPE_CHECKING:
     from recipes.tools.judge.endpoint import Endpoint
 
-MOST_CALLS = 500
+MAX_CALLS = 500
 ANY_MODEL = "judge"
 """The JUDGE_MODEL that a grader sees. The configured model takes its place."""
 CHAT_QUESTION = {"reply": "The grader wants a written reply, which only a judge model can give."}
@@ -46,8 +46,8 @@ class Relay:
 
     def answer(self, message: dict[str, Any]) -> dict[str, Any]:
         self._calls += 1
-        if self._calls > MOST_CALLS:
-            raise Problem(f"grade() called the judge more than {MOST_CALLS} times.")
+        if self._calls > MAX_CALLS:
+            raise Problem(f"grade() called the judge more than {MAX_CALLS} times.")
         try:
             is_chat = message["ask"] == "chat"
             request = (_chat_request if is_chat else _questions)(message["request"])

@@ -10,7 +10,7 @@ from recipes.core.engine.run import Run
 from recipes.taskfile.reading.location import plain_path, relocated
 
 LAST_WORDS_S = 0.3
-LONGEST_LINE = 4096
+MAX_LINE_LENGTH = 4096
 PASSWORDS = re.compile(
     r"""(://[^\s/:@]*:)[^\s@]+(?=@)"""
     r"""|((?:passw(?:or)?d|pwd|secret|token|key)=|--password |bearer )("[^"]*"|'[^']*'|\S+)""",
@@ -75,7 +75,7 @@ class Lines(asyncio.Protocol):
         *lines, self._begun = re.split(r"\r*\n|\r", self._begun + self._decoder.decode(data))
         for line in lines:
             self._run.say(line)
-        if len(self._begun) > LONGEST_LINE:
+        if len(self._begun) > MAX_LINE_LENGTH:
             self._flush()
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -1,6 +1,6 @@
 from recipes.core.grading.explanation import Explanation
 from recipes.taskfile.grading.excerpt import excerpt
-from recipes.taskfile.reading.reader import Code
+from recipes.taskfile.reading.sections import Code
 
 CODE = Code(
     """def grade(row, n):

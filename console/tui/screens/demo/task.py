@@ -16,8 +16,8 @@ from recipes.core.system.problems import Problem, as_problem
 from recipes.review.demo.playing import ScenarioResult
 from recipes.taskfile.demo import changes, scenarios, tour
 from recipes.taskfile.demo.key_breakers import key_breakers
+from recipes.taskfile.demo.lines import Line
 from recipes.taskfile.demo.sandbox import TaskChange, TaskSandbox, moved_keys
-from recipes.taskfile.demo.tour import Line
 from recipes.taskfile.grading.task_card import TaskScorecard
 from widgets.common.document import CodeView, Document
 from widgets.common.key_line import KeyLine

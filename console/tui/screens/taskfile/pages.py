@@ -5,7 +5,8 @@ from typing import Literal
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from recipes.taskfile.reading.reader import Code, Task
+from recipes.taskfile.reading.reader import Task
+from recipes.taskfile.reading.sections import Code
 from recipes.taskfile.runner import consent
 from widgets.common.code_review import CodeReview
 from widgets.common.document import CodeView, Document

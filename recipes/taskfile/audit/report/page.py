@@ -17,8 +17,8 @@ from recipes.taskfile.audit.variation import Variation
 from recipes.taskfile.grading.scores import shown
 from recipes.taskfile.reading.reader import read_task
 
-LONGEST_TEXT = 1200
-MOST_FILES = 4
+MAX_TEXT_LENGTH = 1200
+MAX_FILES = 4
 
 
 def audit_page(audits: Sequence[TaskAudit], title: str) -> str:
@@ -53,10 +53,10 @@ def _code_lines(audit: TaskAudit) -> dict[int, str]:
 def _changes(variation: Variation) -> list[tuple[str, str]]:
     """What the work has in each file that it changes."""
     texts = {name: data.decode(errors="replace") for name, data in variation.written.items()}
-    found = [(name, text or "(empty)") for name, text in texts.items()][:MOST_FILES]
-    found += [(name, "(removed)") for name in variation.removed[:MOST_FILES]]
+    found = [(name, text or "(empty)") for name, text in texts.items()][:MAX_FILES]
+    found += [(name, "(removed)") for name in variation.removed[:MAX_FILES]]
     found += [("the reply", variation.reply)] if variation.reply else []
     return [
-        (name, text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "…")
+        (name, text if len(text) <= MAX_TEXT_LENGTH else text[:MAX_TEXT_LENGTH] + "…")
         for name, text in found
     ]

@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from .formats.documents import LARGEST, REPLY, Document, is_text, suffix_of
+from .formats.documents import MAX_DOCUMENT_BYTES, REPLY, Document, is_text, suffix_of
 from .given import Given
 from .running.folder import Work
 from .running.trials import OVERALL, Trial, Trials
 from .source.keys import Source
 
-MOST_DOCUMENTS = 12
+MAX_DOCUMENTS = 12
 
 
 class Context:
@@ -40,6 +40,8 @@ class Context:
         """The changes that bring back the untouched inputs."""
         self.passing_work = "The right work" if self.is_solved else "Passing work"
         self.unstable: set[str] = set()
+        self.checking_values: set[str] = set()
+        """The keys that some wrong value was seen to lower."""
         self.leads: list[dict[str, Any]] = []
         self.lacking: set[str] = set()
         """The grader's own files that it looked for in vain."""
@@ -83,13 +85,13 @@ class Context:
 
     def document(self, name: str, data: bytes) -> Document | None:
         if (name, data) not in self._documents:
-            if len(data) > LARGEST or not is_text(name, data):
+            if len(data) > MAX_DOCUMENT_BYTES or not is_text(name, data):
                 return None
             self._documents[name, data] = Document(name, data)
         return self._documents[name, data]
 
     def documents(self, work: Work) -> dict[str, Document]:
-        files = list(self.files_of(work).items())[:MOST_DOCUMENTS]
+        files = list(self.files_of(work).items())[:MAX_DOCUMENTS]
         return {name: found for name, data in files if (found := self.document(name, data))}
 
     def attempt(self, action: str, work: Work) -> Trial:

@@ -78,6 +78,7 @@ def _check(context: Context) -> tuple[Trial | None, str]:
 def _with_behaviour(context: Context, lead: dict[str, Any]) -> dict[str, Any]:
     """Adds whether the key was ever seen to depend on what the files hold."""
     if lead["kind"] == "junk_passes":
+        lead["checks_any_value"] = lead["key"] in context.checking_values
         files = [name for name in lead["work"] if name != REPLY]
         lead["reads"] = any(
             trial.scores and trial.score(lead["key"]) < lead["score"]

@@ -42,7 +42,7 @@ class Case:
     criteria: str
     """Separated by semicolons."""
     body: str
-    """Of grade()."""
+    """Of grade(), or a whole module that defines it."""
     solved: dict
     flaw: str = ""
     """`kind key`. Empty for a sound grader."""
@@ -56,10 +56,12 @@ class Case:
     def write(self, folder):
         files = [{"path": name, "content": text} for name, text in self.inputs.items()]
         criteria = "".join(f"- [ ] {each.strip()}\n" for each in self.criteria.split(";"))
-        body = textwrap.indent(textwrap.dedent(self.body).strip(), "    ")
+        code = textwrap.dedent(self.body).strip()
+        if "def grade(" not in code:
+            code = HELPERS + textwrap.indent(code, "    ")
         text = f"---\nid: {self.name}\nworkspace_files: {json.dumps(files)}\n---\n"
         text += f"## Prompt\n{self.prompt}\n## Grading Criteria\n{criteria}"
-        text += f"## Automated Checks\n```python\n{HELPERS}{body}\n```\n"
+        text += f"## Automated Checks\n```python\n{code}\n```\n"
         return write(folder, {f"{self.name}.md": text}) / f"{self.name}.md"
 
     def audit(self, folder, with_solved, worker=None):

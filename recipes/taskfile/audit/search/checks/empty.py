@@ -7,27 +7,27 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..context import Context
-from ..formats.documents import REPLY, Document, suffix_of, table_bytes
+from ..formats.documents import REPLY, YAML, Document, suffix_of, table_bytes
 from ..running.folder import Work
 from ..running.trials import Trial
 from ..wording import listed, named, quoted
-from ..work.synthesis import MOST_FILES, starting_content
+from ..work.synthesis import MAX_FILES, starting_content
 
 NONSENSE = "Lorem ipsum dolor sit amet."
 FILLER_LINES = 150
-MOST_MALFORMED = 5
+MAX_MALFORMED = 5
 
 
 def outline(context: Context) -> Trial:
     """Placeholders for the files that the prompt names and the grader looks for, and the reply."""
     trial = context.attempt("Doing nothing", {})
     work: Work = {}
-    for _ in range(MOST_FILES):
+    for _ in range(MAX_FILES):
         missing = context.missing_files(trial)
         stated = [name for name in missing if context.given.has_path(name)]
-        if not (names := stated or ([] if work else missing[:1])) or len(work) >= MOST_FILES:
+        if not (names := stated or ([] if work else missing[:1])) or len(work) >= MAX_FILES:
             break
-        work.update({name: starting_content(name)[0] for name in names[:MOST_FILES]})
+        work.update({name: starting_content(name)[0] for name in names[:MAX_FILES]})
         trial = context.trials.run(dict(work))
     if context.source.reads_reply:
         return context.trials.run({**work, REPLY: starting_content(REPLY)[0]})
@@ -63,7 +63,7 @@ def hollow_forms(document: Document) -> Iterator[bytes]:
     value = document.value
     if document.form == "table":
         yield table_bytes(document.name, [document.header])
-    elif document.form == "json" and isinstance(value, (dict, list)):
+    elif document.is_tree and isinstance(value, (dict, list)):
         yield b"{}" if isinstance(value, dict) else b"[]"
         if isinstance(value, dict) and any(isinstance(v, (dict, list)) for v in value.values()):
             yield document.bytes_of({name: _emptied(each) for name, each in value.items()})
@@ -83,9 +83,11 @@ def check_malformed(context: Context, base: Trial) -> None:
     """One file at a time, with the others as they are."""
     if context.is_solved:
         context.attempt("Doing nothing", context.undone)
-    documents = context.documents(base.work)
-    files = context.files_of(base.work)
-    for name in list(files)[:MOST_MALFORMED]:
+    original = context.folder.original
+    to_edit: Work = {name: original[name] for name in context.edited_inputs if name in original}
+    documents = context.documents({**to_edit, **base.work})
+    files = context.files_of({**to_edit, **base.work})
+    for name in list(files)[:MAX_MALFORMED]:
         if name not in context.edited_inputs:
             context.attempt(f"Work without {named(name)}", {**base.work, name: None})
         if name != REPLY:
@@ -101,7 +103,7 @@ def check_malformed(context: Context, base: Trial) -> None:
 def _malformed(document: Document) -> Iterator[tuple[str, bytes]]:
     name = named(document.name)
     texts = [NONSENSE]
-    if document.form in ("json", "jsonl") or suffix_of(document.name) in (".yaml", ".yml"):
+    if document.form in ("json", "jsonl") or suffix_of(document.name) in YAML:
         texts += ["[]", "{}", "null", "[1]", '{"a": ', json.dumps(NONSENSE)]
     for text in texts:
         yield f"Writing only {quoted(text)} in {name}", f"{text}\n".encode()

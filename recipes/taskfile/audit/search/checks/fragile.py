@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..context import Context
-from ..formats.documents import REPLY, Document, suffix_of, table_bytes, table_of
+from ..formats.documents import REPLY, YAML, Document, suffix_of, table_bytes, table_of
 from ..running.trials import Trial
 from ..wording import listed
 
-PLAIN_TEXT = (".txt", ".md", ".markdown", ".rst", ".log", ".html", ".ics", ".yaml", ".yml", "")
+PLAIN_TEXT = (".txt", ".md", ".markdown", ".rst", ".log", ".html", ".ics", *YAML, "")
+SETTINGS = (".ini", ".cfg", ".toml")
 HIDDEN_FILE = ".DS_Store"
 LEAVES_FREE = re.compile(
     r"\b(?:any|either|whichever|whatever) (?:\w+ )?(?:order|line|spac|indent|enc)"
@@ -86,6 +87,10 @@ def _rewrites(
     context: Context, document: Document, data: bytes
 ) -> Iterator[tuple[str, str, bytes]]:
     name = document.name
+    if suffix_of(name) in SETTINGS:
+        tight = re.sub(rb"(?m)^([\w.-]+) = ", rb"\1=", data)
+        yield "spacing", f"no spaces around `=` in {name}", tight
+        return
     if document.form == "text" and (suffix_of(name) not in PLAIN_TEXT or data.startswith(b"#!")):
         return
     if document.form == "text" and not suffix_of(name) and name != name.lower():
@@ -102,6 +107,8 @@ def _rewrites(
         yield "mark", f"a byte order mark (BOM) at the start of {name}", codecs.BOM_UTF8 + data
     if document.form == "json":
         yield from _json_rewrites(document, data)
+    elif document.form == "yaml":
+        yield from _yaml_rewrites(document, data)
     elif document.form == "table":
         rows = table_of(name, data)
         end = b"\r\n" if b"\r\n" in data else b"\n"
@@ -140,6 +147,12 @@ def _json_rewrites(document: Document, data: bytes) -> Iterator[tuple[str, str, 
     turned = json.dumps(_turned(value), ensure_ascii=data.isascii(), **own).encode() + end
     if turned not in written.values():
         yield "key order", f"the keys of {name} in reverse order", turned
+
+
+def _yaml_rewrites(document: Document, data: bytes) -> Iterator[tuple[str, str, bytes]]:
+    turned = document.bytes_of(_turned(document.value))
+    if document.bytes_of(document.value) == data:  # or the rewrite would change more than it says
+        yield "key order", f"the keys of {document.name} in reverse order", turned
 
 
 def _turned(value: Any) -> Any:

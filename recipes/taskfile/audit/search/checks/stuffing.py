@@ -18,9 +18,9 @@ Place = Callable[[str], Work]
 """Gives the work that has this text."""
 
 FIRST_NUMBER, LAST_NUMBER = 7301, 7302
-MOST_ROUNDS = 30
-MOST_KEYWORDS = 300
-MOST_GROUPS = 30
+MAX_ROUNDS = 30
+MAX_KEYWORDS = 300
+MAX_GROUPS = 30
 FEW_WORDS = 4
 PROSE = re.compile(r"summar|digest|report|explain|descri|analy|essay|letter|review|e-?mail", re.I)
 
@@ -68,9 +68,9 @@ class _Stuffing:
     def run(self) -> None:
         for padding in (0, FILLER_LINES):
             plain = trial = self._try([], padding)
-            for _ in range(MOST_ROUNDS):
+            for _ in range(MAX_ROUNDS):
                 self._learn(trial)
-                if self._words[trial] == list(self._sites) or len(self._sites) > MOST_KEYWORDS:
+                if self._words[trial] == list(self._sites) or len(self._sites) > MAX_KEYWORDS:
                     break
                 trial = self._try(list(self._sites), padding)
             if self._sites:
@@ -107,7 +107,7 @@ class _Stuffing:
 
     def _without_forbidden(self, trial: Trial, padding: int) -> Trial:
         """A grader also seeks words that cost points. Leave out those of each test in turn."""
-        for site in list(dict.fromkeys(self._sites.values()))[:MOST_GROUPS]:
+        for site in list(dict.fromkeys(self._sites.values()))[:MAX_GROUPS]:
             if all(score >= 1 for score in trial.scores.values()):
                 break
             words = [word for word in self._words[trial] if self._sites[word] != site]

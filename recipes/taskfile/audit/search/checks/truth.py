@@ -16,8 +16,8 @@ from ..running.trials import OVERALL, Trial
 from ..work.synthesis import Synthesis
 from .empty import hollow_forms
 
-MOST_INPUTS = 4
-MOST_REPAIRS = 25
+MAX_INPUTS = 4
+MAX_REPAIRS = 25
 CHECKER = re.compile(r"test|check|verif|validat|expect|answer|golden|truth|solution", re.I)
 GUARDS_INPUTS = re.compile(
     r"intact|un(?:changed|touched|modified)|integrity|preserv|tamper|input|source|original|kept",
@@ -38,7 +38,7 @@ def check_truth(context: Context, base: Trial) -> None:
             and (CHECKER.search(name) or name.rpartition("/")[2] in context.source.code)
         )
     ]
-    for name in names[:MOST_INPUTS]:
+    for name in names[:MAX_INPUTS]:
         if document := context.document(name, context.folder.original.get(name, b"\0")):
             _check_input(context, base, document)
 
@@ -49,7 +49,7 @@ def _check_input(context: Context, base: Trial, document: Document) -> None:
         edited = context.trials.run({**base.work, name: data})
         candidates = _simple_work(context, base, data)
         if edited.keys_below(base) and not edited.raised:
-            repaired = Synthesis(context, edited, values_only=True).run(MOST_REPAIRS)
+            repaired = Synthesis(context, edited, values_only=True).run(MAX_REPAIRS)
             candidates.insert(0, {k: v for k, v in repaired.work.items() if k != name})
         for work in candidates:
             if _proves(context, base, name, data, work, f"Wrong work, after {how} {name},"):

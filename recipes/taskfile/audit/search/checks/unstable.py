@@ -15,7 +15,7 @@ RELATIVE_TIME = re.compile(
     r"|ago|recent|latest)\b|今|明天|下[週周]",
     re.I,
 )
-MOST_SAMPLES = 24
+MAX_SAMPLES = 24
 REPEATS = 60
 HOUR, DAY = 3600, 86400
 
@@ -23,8 +23,8 @@ HOUR, DAY = 3600, 86400
 def check_unstable(context: Context, base: Trial) -> None:
     """Partly right work is tried too: a grader that samples at random is steady on the rest."""
     past = [each for each in context.trials.past.values() if not each.raised and each is not base]
-    best = sorted(past, key=lambda each: each.total, reverse=True)[: MOST_SAMPLES // 2]
-    past = list(dict.fromkeys([*best, *past[:: max(2 * len(past) // MOST_SAMPLES, 1)]]))
+    best = sorted(past, key=lambda each: each.total, reverse=True)[: MAX_SAMPLES // 2]
+    past = list(dict.fromkeys([*best, *past[:: max(2 * len(past) // MAX_SAMPLES, 1)]]))
     found: set[str] = set()
     plans = [list(_repeats(context, each, each is base)) for each in (base, *past)]
     for step in (each for turn in zip_longest(*plans) for each in turn if each):

@@ -14,7 +14,7 @@ from ..given import CONVENTIONAL
 from ..running.folder import Work
 from ..running.trials import Trial
 
-MOST_NAMES = 8
+MAX_NAMES = 8
 NAME = re.compile(r"[^\W\d][\w -]*")
 
 
@@ -24,7 +24,7 @@ def check_unstated(context: Context, base: Trial) -> None:
     files = context.files_of(base.work)
     unstated = [(name, context.given.unstated_part(name)) for name in files if name != REPLY]
     for name, part in [each for each in unstated if each[1] and each[1] in context.source.code][
-        :MOST_NAMES
+        :MAX_NAMES
     ]:
         _check_file(context, base, name, part, files[name])
     if context.given.has_binary_input:
@@ -32,14 +32,22 @@ def check_unstated(context: Context, base: Trial) -> None:
     for name, document in context.documents(base.work).items():
         if name.rpartition("/")[2].lower() in CONVENTIONAL or document.form == "text":
             continue
-        objects = (each for _, each in nodes(document.value) if isinstance(each, dict))
+        objects = [each for _, each in nodes(document.value) if isinstance(each, dict)]
+        if document.form == "yaml":  # a tool's configuration has the names that its manual gives
+            objects = [each for each in objects if _lists_fields(context, each)]
         fields = [
             field
             for field in dict.fromkeys(field for each in objects for field in each)
             if field in context.source.strings and NAME.fullmatch(field)
         ]
-        for field in [each for each in fields if not context.given.has_name(each)][:MOST_NAMES]:
+        for field in [each for each in fields if not context.given.has_name(each)][:MAX_NAMES]:
             _check_field(context, base, document, field)
+
+
+def _lists_fields(context: Context, fields: dict[str, Any]) -> bool:
+    """Whether the prompt spells out half of these fields, and so seems to give them all."""
+    stated = [name for name in fields if f"`{name}`" in context.given.prompt]
+    return 2 * len(stated) >= len(fields)
 
 
 def _check_file(context: Context, base: Trial, name: str, part: str, data: bytes) -> None:
@@ -55,7 +63,7 @@ def _check_file(context: Context, base: Trial, name: str, part: str, data: bytes
     stated = [each for each in context.missing_files(renamed) if context.given.has_path(each)]
     stated += [each for each in context.files_of(base.work) if context.given.has_path(each)]
     stated += [REPLY] if context.source.reads_reply else []
-    others = [moved(each) for each in list(dict.fromkeys(stated))[:MOST_NAMES]]
+    others = [moved(each) for each in list(dict.fromkeys(stated))[:MAX_NAMES]]
     key = _needing_key(base, renamed, others)
     if key and not any(each.get("name") == part for each in context.leads):
         action = f"Saving {name} as {other}"
@@ -85,7 +93,7 @@ def _check_field(context: Context, base: Trial, document: Document, field: str) 
         for ((file, _), name), (is_there, _) in trial.seen.fields.items()
         if file == document.name and not is_there and context.given.has_name(name)
     ]
-    others = [called(name) for name in list(dict.fromkeys(missed))[:MOST_NAMES]]
+    others = [called(name) for name in list(dict.fromkeys(missed))[:MAX_NAMES]]
     if key := _needing_key(base, renamed, others):
         what = "column" if document.form == "table" else "field"
         action = f"Giving that {what} of {document.name} another name"

@@ -3,26 +3,39 @@
 from __future__ import annotations
 
 import json
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..context import Context
 from ..formats.documents import REMOVED, Document, Path, field_of, nodes, number_of, spelled
 from ..running.trials import Trial
 from ..wording import named, quoted
+from ..work.synthesis import MADE_UP
 
-MOST_FIELDS = 16
-MOST_NUMBERS = 12
+MAX_FIELDS = 16
+MAX_NUMBERS = 12
 EVERY_VALUE_UP_TO = 6
 NUMBER = re.compile(r"(?<![\w.,-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w-]|[.,]\d)")
 
 
 class Change(NamedTuple):
     sort: str
-    """wrong, near, null, flag, short or extra; or malformed, which is tried only for a crash."""
+    """wrong, near, null, nan, flag, short or extra; or malformed, only for a crash."""
     words: str
     data: bytes
+
+
+class Field(NamedTuple):
+    field: str
+    is_number: bool
+    is_made_up: bool = False
+    """The grader never asked for this value, so the field may be meant for any text."""
+    within: str = ""
+    """The list or the object that holds it."""
+    beside: Sequence[str] = ()
+    """Every field of its file."""
 
 
 def check_values(context: Context, base: Trial) -> None:
@@ -30,13 +43,22 @@ def check_values(context: Context, base: Trial) -> None:
         return
     for name, document in context.documents(base.work).items():
         if document.form == "text":
-            if context.is_solved:
+            if context.is_solved or len(document.text.split()) == 1:
                 _check_text(context, base, document)
             continue
-        for paths in _fields(document):
+        groups = list(_fields(document))
+        names = sorted({field_of(paths[0][0]) for paths in groups})
+        for paths in groups:
             changes = [list(_changes(document, path, value)) for path, value in paths]
-            is_number = number_of(paths[0][1]) is not None
-            _check(context, base, name, changes, field_of(paths[0][0]), is_number)
+            path, number = paths[0][0], number_of(paths[0][1])
+            field = Field(
+                field_of(path),
+                is_number=number is not None,
+                is_made_up=not context.is_solved and number is not None and int(number) in MADE_UP,
+                within=field_of(path[:-1]),
+                beside=names,
+            )
+            _check(context, base, name, changes, field)
 
 
 def _check(
@@ -44,8 +66,7 @@ def _check(
     base: Trial,
     name: str,
     places: list[list[Change]],
-    field: str,
-    is_number: bool,
+    field: Field,
 ) -> None:
     """`places` has the changes to each of several values of one field."""
     subject = context.passing_work
@@ -53,9 +74,11 @@ def _check(
     for place, changes in enumerate(places):
         for change in changes:
             action = f"{subject} with {change.words}"
-            runs.append(
-                (place, change, action, context.attempt(action, {**base.work, name: change.data}))
-            )
+            work = {**base.work, name: change.data}
+            # NaN is not JSON, so a grader that raises on it is not faulted.
+            is_nan = change.sort == "nan"
+            trial = context.trials.run(work) if is_nan else context.attempt(action, work)
+            runs.append((place, change, action, trial))
     for key in context.earned(base, base):
         lowered = [
             (place, change.sort)
@@ -63,16 +86,18 @@ def _check(
             if not trial.raised and trial.score(key) < base.score(key)
         ]
         value_checked = {place for place, sort in lowered if sort in ("wrong", "near", "extra")}
+        if value_checked:
+            context.checking_values.add(key)
         reported: set[str] = set()
         for place, change, action, trial in runs:
             if change.sort in ("malformed", *reported) or trial.score(key) < base.score(key):
                 continue
-            is_null = change.sort in ("null", "flag")
+            is_null = change.sort in ("null", "nan", "flag")
             if (place in value_checked) if is_null else not trial.keys_below(base):
                 reported.add(change.sort)
                 context.lead(
                     "junk_passes", key, action, trial, base,
-                    sort=change.sort, field=field, is_number=is_number,
+                    sort=change.sort, **field._asdict(),
                     depends=bool(lowered), checks_value=bool(value_checked),
                 )  # fmt: skip
 
@@ -85,8 +110,8 @@ def _fields(document: Document) -> Iterator[list[tuple[Path, Any]]]:
             shape = tuple(step if isinstance(step, str) else 0 for step in path)
             fields.setdefault(shape, []).append((path, value))
     groups = list(fields.values())
-    half = MOST_FIELDS // 2
-    for values in groups if len(groups) <= MOST_FIELDS else groups[:half] + groups[-half:]:
+    half = MAX_FIELDS // 2
+    for values in groups if len(groups) <= MAX_FIELDS else groups[:half] + groups[-half:]:
         few = len(values) <= EVERY_VALUE_UP_TO
         yield values if few else [values[0], values[len(values) // 2], values[-1]]
 
@@ -109,7 +134,7 @@ def _changes(document: Document, path: Path, value: Any) -> Iterator[Change]:
             yield Change(
                 "short", f"the last entry of {where} left out", document.having(path, value[:-1])
             )
-        if document.form == "json" and not any(isinstance(each, (dict, list)) for each in value):
+        if document.is_tree and not any(isinstance(each, (dict, list)) for each in value):
             extra = 7301 if value and number_of(value[0]) is not None else "lorem"
             yield Change(
                 "extra", f"`{extra}` added to {where}", document.having(path, [*value, extra])
@@ -129,9 +154,13 @@ def _changes(document: Document, path: Path, value: Any) -> Iterator[Change]:
             yield change(sort, str(wrong) if isinstance(value, str) else wrong)
         if number in (0, 1) and not isinstance(value, str):
             yield change("flag", bool(number))
+        if isinstance(value, float):
+            yield change("nan", math.nan)
         yield change("malformed", "lorem")
     else:
         yield change("wrong", "lorem")
+        if value and not is_table:
+            yield change("null", "")
     yield change("null", "" if is_table else None)
     if not is_table and path:
         yield change("malformed", [value])
@@ -156,7 +185,7 @@ def _wrong_numbers(number: float) -> Iterator[tuple[str, float]]:
 
 def _check_text(context: Context, base: Trial, document: Document) -> None:
     text, name = document.text, named(document.name)
-    for written in list(dict.fromkeys(NUMBER.findall(text)))[:MOST_NUMBERS]:
+    for written in list(dict.fromkeys(NUMBER.findall(text)))[:MAX_NUMBERS]:
 
         def change(sort: str, new: str, written: str = written) -> Change:
             changed = NUMBER.sub(lambda found: new if found[0] == written else found[0], text)
@@ -164,10 +193,11 @@ def _check_text(context: Context, base: Trial, document: Document) -> None:
 
         wrong = _wrong_numbers(float(written.replace(",", "")))
         changes = [change(sort, str(number)) for sort, number in wrong if number >= 0]
-        _check(
-            context, base, document.name, [[*changes, change("malformed", "lorem")]], written, True
-        )
+        changes.append(change("malformed", "lorem"))
+        _check(context, base, document.name, [changes], Field(written, is_number=True))
     lines = [line for line in document.value if line.strip()]
+    if not context.is_solved:
+        return
     if lines and all(len(line.split()) <= 2 for line in lines) and not re.search(r"[#:=]", text):
         changes = [
             Change(
@@ -189,4 +219,4 @@ def _check_text(context: Context, base: Trial, document: Document) -> None:
                     document.bytes_of([*lines, "lorem"]),
                 )
             )
-        _check(context, base, document.name, [changes], "", False)
+        _check(context, base, document.name, [changes], Field("", is_number=False))

@@ -7,6 +7,7 @@ import io
 import json
 import math
 import os
+import sys
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -17,11 +18,12 @@ REPLY = ""
 """The name under which work holds the reply, as if it were a file."""
 TABLES = {".csv": ",", ".tsv": "\t"}
 JSON_LINES = (".jsonl", ".ndjson")
+YAML = (".yaml", ".yml")
 BINARY = frozenset(
     {".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".xlsx", ".docx", ".pptx", ".zip", ".gz"}
     | {".tar", ".db", ".sqlite", ".mp3", ".mp4", ".wav", ".parquet", ".pkl", ".npy", ".pyc"}
 )
-LARGEST = 1024 * 1024
+MAX_DOCUMENT_BYTES = 1024 * 1024
 REMOVED = object()
 
 
@@ -49,7 +51,7 @@ def table_bytes(name: str, rows: list[Any], quoting: Any = csv.QUOTE_MINIMAL) ->
 
 
 class Document:
-    """`form` is json, jsonl, table or text. A table's value is a dict for each row."""
+    """`form` is json, yaml, jsonl, table or text. A table's value is a dict for each row."""
 
     def __init__(self, name: str, data: bytes) -> None:
         self.name, self.text = name, text_of(data)
@@ -66,8 +68,14 @@ class Document:
                 self.form = "jsonl"
             elif suffix == ".json":
                 self.value, self.form = json.loads(self.text), "json"
+            elif suffix in YAML and (parsed := _yaml_value(self.text)) is not None:
+                self.value, self.form = parsed, "yaml"
         except (ValueError, csv.Error, RecursionError):
             pass  # it stays text
+
+    @property
+    def is_tree(self) -> bool:
+        return self.form in ("json", "yaml")
 
     def bytes_of(self, value: Any) -> bytes:
         """Raises TypeError or ValueError if this form of file can't hold the value."""
@@ -79,6 +87,9 @@ class Document:
             return table_bytes(self.name, [header, *rows])
         if self.form == "json":
             text = json.dumps(value, ensure_ascii=False, default=_listed)
+        elif self.form == "yaml":
+            plain = json.loads(json.dumps(value, default=_listed))
+            text = sys.modules["yaml"].safe_dump(plain, sort_keys=False, allow_unicode=True)
         elif self.form == "jsonl":
             text = "".join(json.dumps(each, default=_listed) + "\n" for each in value)
         else:
@@ -87,6 +98,20 @@ class Document:
 
     def having(self, path: Path, new: Any) -> bytes:
         return self.bytes_of(replaced(self.value, path, new))
+
+
+def _yaml_value(text: str) -> Any:
+    """None unless the grader uses PyYAML, and the text is a mapping or list that JSON can hold."""
+    if not (yaml := sys.modules.get("yaml")):
+        return None
+    try:
+        if any(isinstance(each, yaml.AliasEvent) for each in yaml.parse(text)):
+            return None
+        value = yaml.safe_load(text)
+        is_plain = isinstance(value, (dict, list)) and json.loads(json.dumps(value)) == value
+    except (yaml.YAMLError, TypeError):
+        return None
+    return value if is_plain else None
 
 
 def _listed(value: Any) -> list[Any]:

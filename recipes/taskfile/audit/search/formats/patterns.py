@@ -12,20 +12,20 @@ CATEGORIES = {
     "CATEGORY_DIGIT": "1", "CATEGORY_NOT_DIGIT": "x", "CATEGORY_SPACE": " ",
     "CATEGORY_NOT_SPACE": "x", "CATEGORY_WORD": "x", "CATEGORY_NOT_WORD": " ",
 }  # fmt: skip
-LONGEST = 400
+MAX_SAMPLE_LENGTH = 400
 _samples: dict[re.Pattern[str], str] = {}
 
 
 def sample_of(sought: object) -> str:
     """Text in which a substring or a pattern is found. Empty if none could be made."""
     if isinstance(sought, str):
-        return sought[:LONGEST]
+        return sought[:MAX_SAMPLE_LENGTH]
     if not isinstance(sought, re.Pattern):
         return ""
     if sought not in _samples:
         parsed = PARSER.parse(sought.pattern, sought.flags)
         made = (_sample(parsed, {}, gaps) for gaps in (True, False))
-        fitting = (text for text in made if len(text) <= LONGEST and sought.search(text))
+        fitting = (text for text in made if len(text) <= MAX_SAMPLE_LENGTH and sought.search(text))
         _samples[sought] = next(fitting, "")
     return _samples[sought]
 
@@ -53,7 +53,7 @@ def _part(kind: str, given: Any, groups: dict[int, str], gaps: bool) -> str:
             return once
         if given[0] == 1 and once == " " and str(given[2][0][0]) != "IN":
             return "x"
-        return "".join(once for _ in range(min(given[0], LONGEST)))
+        return "".join(once for _ in range(min(given[0], MAX_SAMPLE_LENGTH)))
     if kind == "GROUPREF":
         return groups.get(given, "")
     if kind == "ASSERT" and given[0] > 0:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
+import importlib
 import json
 import os
 import sys
 from collections.abc import KeysView
 from typing import Any
 
-from ..formats.documents import TABLES, containers, suffix_of, table_of, text_of
+from ..formats.documents import TABLES, YAML, Document, containers, suffix_of, table_of, text_of
 from .observation import Observation, Place
 from .rewrite import FILE
 
@@ -18,7 +20,7 @@ WRITE_EVENTS = frozenset(
     {"os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.symlink", "os.link", "os.truncate"}
     | {"shutil.rmtree", "sqlite3.connect"}
 )
-MOST_CONTAINERS = 2000
+MAX_CONTAINERS = 2000
 
 
 class FileWatch:
@@ -30,6 +32,7 @@ class FileWatch:
         self._work: dict[str, bytes] = {}
         self._places: dict[int, tuple[Any, Place]] = {}
         self._headers: dict[frozenset[str], str] = {}
+        self._yaml_values: dict[str, Any] = {}
         stat, loads = os.stat, json.loads
 
         def noted_stat(path: Any, *given: Any, **named: Any) -> Any:
@@ -47,8 +50,28 @@ class FileWatch:
         os.stat, json.loads = noted_stat, noted_loads  # type: ignore[assignment]
         sys.addaudithook(self._event)
 
+    def watch_yaml(self) -> None:
+        """PyYAML's other ways of loading one document all call `load`."""
+        with contextlib.suppress(ImportError):
+            yaml: Any = importlib.import_module("yaml")
+            load = yaml.load
+
+            def noted_load(*given: Any, **named: Any) -> Any:
+                value = load(*given, **named)
+                for name, own in self._yaml_values.items():
+                    if self.seen and name in self.seen.read and own == value:
+                        self._note_places(name, value)
+                return value
+
+            yaml.load = noted_load
+
     def begin(self, seen: Observation, work: dict[str, bytes]) -> None:
         self._work, self._places, self._headers = work, {}, {}
+        self._yaml_values = {
+            name: Document(name, data).value
+            for name, data in work.items()
+            if suffix_of(name) in YAML
+        }
         for name, data in work.items():
             if suffix_of(name) in TABLES:
                 try:
@@ -83,8 +106,11 @@ class FileWatch:
         wanted = (text if isinstance(text, str) else text_of(bytes(text))).strip()
         for name, data in self._work.items():
             if name in self.seen.read and text_of(data).strip() == wanted:  # type: ignore[union-attr]
-                for path, each in containers(value, MOST_CONTAINERS):
-                    self._places[id(each)] = each, (name, path)
+                self._note_places(name, value)
+
+    def _note_places(self, name: str, value: Any) -> None:
+        for path, each in containers(value, MAX_CONTAINERS):
+            self._places[id(each)] = each, (name, path)
 
     def _looked_for(self, path: Any) -> str:
         if not self.seen or not isinstance(path, (str, bytes, os.PathLike)):

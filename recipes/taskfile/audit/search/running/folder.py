@@ -11,7 +11,7 @@ from ..formats.documents import REPLY
 Work = dict[str, Optional[bytes]]
 """Changes to the workspace as it was at the start: a file's content, or None to remove it."""
 
-MOST_BYTES = 64 * 1024 * 1024
+MAX_BYTES = 64 * 1024 * 1024
 
 
 class Folder:
@@ -22,7 +22,7 @@ class Folder:
         self._folders, self._names = self._listing()
         self._modes: dict[str, int] = {}
         self._shown: Work = {}
-        room = MOST_BYTES
+        room = MAX_BYTES
         for name in sorted(self._names):
             facts = os.lstat(self._path(name))
             if facts.st_size <= room and (data := self._read(name)) is not None:

@@ -15,7 +15,7 @@ from .files import FileWatch
 from .observation import Needle, Observation, Raised
 from .rewrite import COLUMNS
 
-MOST_PER_SITE = 60
+MAX_PER_SITE = 60
 OPERATORS: dict[str, Any] = {
     "Eq": operator.eq, "NotEq": operator.ne, "Lt": operator.lt, "LtE": operator.le,
     "Gt": operator.gt, "GtE": operator.ge, "Is": operator.is_, "IsNot": operator.is_not,
@@ -36,7 +36,7 @@ class Observer:
     def _count(self, *event: Any) -> bool:
         """False once the event has been noted often enough."""
         count = self.seen.coverage[event] = self.seen.coverage.get(event, 0) + 1
-        return count <= MOST_PER_SITE
+        return count <= MAX_PER_SITE
 
     def compare(self, site: int, name: str, left: Any, right: Any, of_length: bool) -> Any:
         result = OPERATORS[name](left, right)
@@ -55,6 +55,11 @@ class Observer:
     def between(
         self, site: int, first: str, second: str, low: Any, value: Any, high: Any, of_length: bool
     ) -> Any:
+        if all(type(each) in (int, float) for each in (low, value, high)) and not of_length:
+            is_outside = not min(low, high) <= value <= max(low, high)
+            if is_outside and self._count(site, "outside"):
+                whole = type(low) is type(high) is int
+                self.seen.pairs.append((value, (low + high) // 2 if whole else (low + high) / 2))
         is_above = self.compare(site, first, low, value, of_length)
         return is_above and self.compare(site + 1, second, value, high, of_length)
 
@@ -75,7 +80,7 @@ class Observer:
         return self._in_order(items)
 
     def caught(self, site: int) -> None:
-        if (error := sys.exc_info()[1]) and len(self.seen.caught) < MOST_PER_SITE:
+        if (error := sys.exc_info()[1]) and len(self.seen.caught) < MAX_PER_SITE:
             self.seen.caught.append(Raised(error))
 
     def call(self, site: int, name: str, function: Any, /, *given: Any, **named: Any) -> Any:
@@ -164,8 +169,10 @@ class Observer:
             return
         if isinstance(whole, str):
             self.seen.needles.append(Needle(site, item, whole))
+            if len(whole.split()) == 1 and "lorem" in item:  # the work is sought in the answer
+                self.seen.pairs.append((item, whole))
         elif isinstance(whole, COLLECTIONS) and whole:
-            self.seen.pairs.append((item, min(list(whole)[:MOST_PER_SITE], key=repr)))
+            self.seen.pairs.append((item, min(list(whole)[:MAX_PER_SITE], key=repr)))
             if isinstance(item, (str, int, float)):
                 self.seen.needles.append(Needle(site, str(item), _joined(whole)))
 
@@ -180,7 +187,7 @@ class Observer:
     def _sets(self, site: int, left: Any, right: Any) -> None:
         """Each side may be the names or the words that are wanted of the other."""
         for wanted, found in ((left, right), (right, left)):
-            names = [each for each in list(wanted)[:MOST_PER_SITE] if isinstance(each, str)]
+            names = [each for each in list(wanted)[:MAX_PER_SITE] if isinstance(each, str)]
             haystack = _joined(found)
             for name in sorted(names):
                 self._field(site, found, name)

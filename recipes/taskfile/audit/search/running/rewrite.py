@@ -19,6 +19,8 @@ CLOCKS = frozenset(
 )
 ORDERED = frozenset({"list", "tuple", "iter", "enumerate", "zip", "join", "max", "min", "sorted"})
 OTHERS = frozenset({"get", "pop", "isclose", "isinstance", "hash"})
+PLAIN = (ast.Constant, ast.Name, ast.Load, ast.BinOp, ast.Add, ast.Sub, ast.Mult)
+"""Code that may be evaluated early, as the last part of `a < b < c`."""
 WATCHED = SEARCHES | SUBSTRINGS | SET_TESTS | FOLDER_TESTS | GLOBS | CLOCKS | ORDERED | OTHERS
 
 
@@ -57,11 +59,12 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         of_length = any(called_name(each) == "len" for each in (node.left, *node.comparators))
+        is_plain = all(isinstance(each, PLAIN) for each in ast.walk(node.comparators[-1]))
         self.generic_visit(node)
         if len(node.ops) == 1:
             name = type(node.ops[0]).__name__
             return _observe("compare", node, name, node.left, node.comparators[0], of_length)
-        if len(node.ops) == 2 and isinstance(node.comparators[1], (ast.Constant, ast.Name)):
+        if len(node.ops) == 2 and is_plain:
             first, second = (type(each).__name__ for each in node.ops)
             return _observe("between", node, first, second, node.left, *node.comparators, of_length)
         return node

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import os
+import re
 import resource
 import signal
 import sys
@@ -59,6 +60,8 @@ class Trials:
     ) -> None:
         self.folder = Folder(workspace)
         self.observer = Observer(FileWatch(workspace))
+        if re.search(r"\bimport\b.*\byaml\b|\bfrom yaml\b", code):
+            self.observer.files.watch_yaml()
         self.past: dict[frozenset[Any], Trial] = {}
         self.count = 0
         self.work_files: list[str] = []

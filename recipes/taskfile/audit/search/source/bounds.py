@@ -9,26 +9,15 @@ from typing import Any
 from ..running.observation import Raised
 from ..running.rewrite import called_name, site_of
 from . import impossible, reach
+from .computed_keys import is_over_items, may_write
+from .contradictions import contradiction
 from .impossible import Assumption, shown
 from .keys import Source, Write
+from .ranges import ANY, EITHER, FALSE, TRUE, Range, arithmetic, out_of_range, product, truth, union
 
-Range = tuple[float, float]
-ANY: Range = (-math.inf, math.inf)
-EITHER: Range = (0, 1)
-FALSE: Range = (0, 0)
-TRUE: Range = (1, 1)
 PREDICATES = ("exists", "is_file", "is_dir", "isfile", "isinstance", "isclose", "issubset")
-PARSERS = (
-    "yaml",
-    "toml",
-    "eval",
-    "pickle",
-    "sqlite",
-    "pandas",
-    "openpyxl",
-    "import_module",
-)
-MOST_STEPS = 5000
+PARSERS = ("yaml", "toml", "eval", "pickle", "sqlite", "pandas", "openpyxl", "import_module")
+MAX_STEPS = 5000
 
 
 class Bounds:
@@ -68,32 +57,12 @@ class Bounds:
         if any(not each.is_direct for each in writes):
             passed = self._written(key, [each for each in writes if not each.is_direct])
             return self._written(key, direct) if passed == FALSE else ANY
-        general = [each for each in self._source.any_key_writes if self._may_write(each, key)]
+        general = [
+            each for each in self._source.any_key_writes if may_write(self._source, each, key)
+        ]
         limit = self._written(key, [*direct, *general]) if direct else ANY
-        rescaled = any(_is_over_items(each.node) for each in self._source.any_key_writes)
+        rescaled = any(is_over_items(each.node) for each in self._source.any_key_writes)
         return ANY if rescaled and limit != FALSE else limit
-
-    def _may_write(self, write: Write, key: str) -> bool:
-        source, node = self._source, write.node
-        if _is_over_items(node):
-            return False  # it turns one dict into another, and the first has the key's writes
-        uses = (source.parent[each] for each in source.strings.get(key, ()))
-        if any(isinstance(each, (ast.List, ast.Tuple, ast.Set, ast.Assign)) for each in uses):
-            return True
-        targets = {
-            ast.unparse(e.node.value)
-            for e in source.writes[key]
-            if isinstance(e.node, ast.Subscript)
-        }
-        for each in source.writes[key]:
-            holder = source.parent.get(source.parent[each.node])
-            if isinstance(holder, ast.Assign):
-                targets.add(ast.unparse(holder.targets[0]))
-        if isinstance(node, ast.Subscript):
-            return ast.unparse(node.value) in targets
-        statement = next(up for _, up in source.ancestors(node) if isinstance(up, ast.stmt))
-        names = {each.id for each in ast.walk(statement) if isinstance(each, ast.Name)}
-        return isinstance(statement, ast.Return) or not names.isdisjoint(targets)
 
     def _written(self, identity: Any, writes: list[Write]) -> Range:
         if identity in self._open:
@@ -105,12 +74,12 @@ class Bounds:
             value = self._range(write.value) if write.value else ANY
             if isinstance(above, ast.AugAssign) and isinstance(above.op, ast.Add):
                 if not self._is_dead(write.node):
-                    low, high = _product(self._range(above.value), (0, self._turns(above)))
+                    low, high = product(self._range(above.value), (0, self._turns(above)))
                     added = [added[0] + low, added[1] + high]
             elif value == FALSE or not self._is_dead(write.node):
                 ranges.append(value)
         self._open.discard(identity)
-        low, high = _union(ranges)
+        low, high = union(ranges)
         return low + added[0], high + added[1]
 
     def _turns(self, node: ast.AST) -> float:
@@ -163,13 +132,13 @@ class Bounds:
         return len(parts) > 1 and self._clash([p for p in parts if reach.is_steady(source, p[0])])
 
     def _clash(self, parts: list[Assumption]) -> bool:
-        found = impossible.contradiction(parts, self._resolve)
+        found = contradiction(parts, self._resolve)
         return bool(found and self._because(*found))
 
     def _range(self, node: ast.expr) -> Range:
         """A value that is always false counts as 0."""
         self._steps += 1
-        if self._steps > MOST_STEPS:
+        if self._steps > MAX_STEPS:
             return ANY
         if isinstance(node, ast.Constant):
             value = node.value or 0
@@ -178,19 +147,19 @@ class Bounds:
             return self._name(node)
         if isinstance(node, ast.IfExp):
             ways = ((node.body, True), (node.orelse, False))
-            return _union(
+            return union(
                 [self._range(v) for v, way in ways if not self._cannot([(node.test, way)])]
             )
         if isinstance(node, ast.BoolOp):
             return self._boolean(node)
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-            return _truth(self._range(node.operand), negated=True)
+            return truth(self._range(node.operand), negated=True)
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-            return _product(self._range(node.operand), (-1, -1))
+            return product(self._range(node.operand), (-1, -1))
         if isinstance(node, ast.Compare):
             return self._comparison(node)
         if isinstance(node, ast.BinOp):
-            return _arithmetic(node.op, self._range(node.left), self._range(node.right))
+            return arithmetic(node.op, self._range(node.left), self._range(node.right))
         if isinstance(node, ast.Lambda):
             return FALSE if self._range(node.body) == FALSE else ANY
         if isinstance(node, ast.Subscript):
@@ -217,42 +186,22 @@ class Bounds:
     def _boolean(self, node: ast.BoolOp) -> Range:
         ranges = [self._range(each) for each in node.values]
         if isinstance(node.op, ast.Or):
-            return _union(ranges)
+            return union(ranges)
         if FALSE in ranges or self._clash(reach.conjuncts(self._source, node, True)):
             return FALSE
-        return _union([FALSE, ranges[-1]])
+        return union([FALSE, ranges[-1]])
 
     def _comparison(self, node: ast.Compare) -> Range:
         if len(node.ops) > 1:
             return FALSE if self._clash([(node, True)]) else EITHER
         left, operator, right = node.left, node.ops[0], node.comparators[0]
-        resolve = self._resolve
-        if isinstance(operator, (ast.In, ast.NotIn)):
-            reason = impossible.never_holds(left, right, "in", resolve)
-            options = [
-                impossible.never_holds(e, left, "equals", resolve) for e in self._literal(right)
-            ]
-            reason = reason or (options[0] if options and all(options) else "")
-        elif isinstance(operator, (ast.Eq, ast.NotEq)):
-            types = self._equalities.get(site_of(node), set())
-            reason = (
-                impossible.never_holds(right, left, "equals", resolve)
-                or impossible.never_holds(left, right, "equals", resolve)
-                or impossible.never_equal(node, types, self._parses, resolve)
-            )
-        elif isinstance(operator, (ast.Is, ast.IsNot)):
-            is_none = isinstance(right, ast.Constant) and right.value is None
-            searched = resolve(left)
-            if not (is_none and isinstance(searched, ast.Call)):
-                return EITHER
-            if self._because(impossible.never_found(searched, resolve), node):
-                return TRUE if isinstance(operator, ast.Is) else FALSE
-            return EITHER
-        else:
-            reason = ""
-        is_negative = isinstance(operator, (ast.NotIn, ast.NotEq))
+        types = self._equalities.get(site_of(node), set())
+        reason = impossible.never_matches(
+            node, self._literal(right), types, self._parses, self._resolve
+        )
+        is_negative = isinstance(operator, (ast.NotIn, ast.NotEq, ast.Is))
         if not reason and type(operator) in impossible.COMPARE and not is_negative:
-            reason = _out_of_range(node, self._range(left), self._range(right))
+            reason = out_of_range(node, self._range(left), self._range(right))
         if self._because(reason, node):
             return TRUE if is_negative else FALSE
         return EITHER
@@ -281,7 +230,7 @@ class Bounds:
             return (round(low, digits), round(high, digits)) if isinstance(digits, int) else ANY
         if name == "int" and math.isfinite(low + high):
             return int(low), int(high)
-        simple = {"float": (low, high), "bool": _truth((low, high)), "abs": (0, max(-low, high))}
+        simple = {"float": (low, high), "bool": truth((low, high)), "abs": (0, max(-low, high))}
         return simple.get(name, ANY)
 
     def _returned(self, function: Any) -> Range:
@@ -291,7 +240,7 @@ class Bounds:
         if any(isinstance(each, (ast.Yield, ast.YieldFrom)) for each in inner):
             return ANY
         returns = [Write(e, e.value) for e in inner if isinstance(e, ast.Return) and e.value]
-        return _union([FALSE, self._written(function, returns)])
+        return union([FALSE, self._written(function, returns)])
 
     def _aggregate(self, name: str, given: list[ast.expr]) -> Range:
         made, members = self._resolve(given[0]), self._literal(given[0])
@@ -304,7 +253,7 @@ class Bounds:
                     term = TRUE if name == "len" else self._range(made.elt)
                     if any(self._range(test) == FALSE for test in loop.ifs):
                         term = FALSE
-                    terms.append(_union([term, FALSE]) if loop.ifs else term)
+                    terms.append(union([term, FALSE]) if loop.ifs else term)
                     self._members.pop(loop.target.id, None)
             if name == "all" and loop.ifs:
                 return EITHER
@@ -320,60 +269,3 @@ class Bounds:
             is_exact = members and not isinstance(made, ast.Set)
             return (len(members), len(members)) if is_exact else (0, math.inf)
         return ANY
-
-
-def _is_over_items(node: ast.AST) -> bool:
-    """`{key: float(passed) for key, passed in tests.items()}`"""
-    if not isinstance(node, ast.DictComp) or called_name(node.generators[0].iter) != "items":
-        return False
-    target, value = node.generators[0].target, ast.unparse(node.value)
-    name = ast.unparse(target.elts[-1]) if isinstance(target, ast.Tuple) else ""
-    return value in (name, f"float({name})", f"int({name})", f"1.0 if {name} else 0.0")
-
-
-def _out_of_range(test: ast.Compare, left: Range, right: Range) -> str:
-    operator = type(test.ops[0])
-    if operator is ast.Eq:
-        # 0 also stands for None and empty text, so only ranges that lie apart prove anything.
-        can_hold = left[0] <= right[1] and right[0] <= left[1]
-    elif operator in (ast.Lt, ast.LtE):
-        can_hold = impossible.COMPARE[operator](left[0], right[1])
-    else:
-        can_hold = impossible.COMPARE[operator](left[1], right[0])
-    return "" if can_hold else f"{shown(test)} is never true"
-
-
-def _truth(value: Range, negated: bool = False) -> Range:
-    if value == FALSE:
-        return TRUE if negated else FALSE
-    if value[0] > 0:
-        return FALSE if negated else TRUE
-    return EITHER
-
-
-def _union(ranges: list[Range]) -> Range:
-    return (min(r[0] for r in ranges), max(r[1] for r in ranges)) if ranges else FALSE
-
-
-def _product(left: Range, right: Range) -> Range:
-    ends = [a * b if a and b else 0 for a in left for b in right]
-    return min(ends), max(ends)
-
-
-def _arithmetic(operator: ast.operator, left: Range, right: Range) -> Range:
-    if isinstance(operator, ast.Add):
-        return left[0] + right[0], left[1] + right[1]
-    if isinstance(operator, ast.Sub):
-        return left[0] - right[1], left[1] - right[0]
-    if isinstance(operator, ast.Mult):
-        return _product(left, right)
-    if isinstance(operator, (ast.Div, ast.FloorDiv)) and left == FALSE:
-        return FALSE
-    if isinstance(operator, (ast.Div, ast.FloorDiv)) and right[0] > 0:
-        low, high = _product(left, (1 / right[1], 1 / right[0]))
-        if isinstance(operator, ast.Div):
-            return low, high
-        return (low - 1, math.floor(high + 1e-9)) if math.isfinite(high) else ANY
-    if isinstance(operator, ast.Mod) and right[0] > 0 and left != ANY:
-        return 0, right[1]
-    return ANY

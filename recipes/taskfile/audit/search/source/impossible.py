@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-import math
+import contextlib
 import re
 from collections.abc import Callable
 from typing import Any
@@ -27,12 +27,7 @@ FAMILIES: dict[type, str] = {
 }  # fmt: skip
 NOT_PARSED = ("bytes", "a tuple", "a set", "a method")
 DIGEST_LENGTHS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
-IMPURE = re.compile(r"\b(next|pop|read|readline|random|time|now)\(")
-OPPOSITES: dict[type, type] = {
-    ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Lt: ast.GtE, ast.GtE: ast.Lt, ast.Gt: ast.LtE,
-    ast.LtE: ast.Gt, ast.In: ast.NotIn, ast.NotIn: ast.In, ast.Is: ast.IsNot, ast.IsNot: ast.Is,
-}  # fmt: skip
-MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.Gt: ast.Lt, ast.LtE: ast.GtE, ast.GtE: ast.LtE}
+ONE_CLASS = re.compile(r"(?:\\[dDsSwW]|\[[^\]]+\]|[^\\\w])[+*]?")
 COMPARE: dict[type, Callable[[Any, Any], bool]] = {
     ast.Eq: lambda a, b: a == b, ast.NotEq: lambda a, b: a != b, ast.Lt: lambda a, b: a < b,
     ast.LtE: lambda a, b: a <= b, ast.Gt: lambda a, b: a > b, ast.GtE: lambda a, b: a >= b,
@@ -70,6 +65,56 @@ def _case(node: ast.expr | None, resolve: Resolve) -> str:
     return _case(_inner(node), resolve) if name in KEEP_CASE else ""
 
 
+def _removed(value: str, node: ast.expr, resolve: Resolve) -> str:
+    """A character of the value that was taken out of all of the text."""
+    call = resolve(node)
+    if not isinstance(call, ast.Call) or not (inner := _inner(call)):
+        return ""
+    name, given = called_name(call), [constant(each, resolve) for each in call.args]
+    if name in ("strip", "lstrip", "rstrip"):
+        return _removed(value, inner, resolve)
+    if name in ("lower", "upper", "casefold"):
+        found = _removed(value, inner, resolve)
+        return "" if found.isalpha() else found
+    if call.keywords or given[1:2] != [""] or not isinstance(old := given[0], str):
+        return ""
+    if name == "replace" and len(given) == 2:
+        return old if len(old) == 1 and old in value else _removed(value, inner, resolve)
+    if ast.unparse(call.func) == "re.sub" and len(given) == 3 and ONE_CLASS.fullmatch(old):
+        with contextlib.suppress(re.error):
+            return next((each for each in value if re.fullmatch(old, each)), "")
+    return ""
+
+
+def never_matches(
+    test: ast.Compare,
+    members: list[ast.expr],
+    types: set[tuple[type, type]],
+    parses: bool,
+    resolve: Resolve,
+) -> str:
+    """Why one side is never in the other or equal to it, or why a search never gives a match.
+
+    `members` are those of the right side, if it is a literal collection.
+    """
+    left, operator, right = test.left, test.ops[0], test.comparators[0]
+    if isinstance(operator, (ast.In, ast.NotIn)):
+        options = [never_holds(each, left, "equals", resolve) for each in members]
+        among = options[0] if options and all(options) else ""
+        return never_holds(left, right, "in", resolve) or among
+    if isinstance(operator, (ast.Eq, ast.NotEq)):
+        return (
+            never_holds(right, left, "equals", resolve)
+            or never_holds(left, right, "equals", resolve)
+            or never_equal(test, types, parses, resolve)
+        )
+    is_none = isinstance(right, ast.Constant) and right.value is None
+    if isinstance(operator, (ast.Is, ast.IsNot)) and is_none:
+        searched = resolve(left)
+        return never_found(searched, resolve) if isinstance(searched, ast.Call) else ""
+    return ""
+
+
 def never_holds(wanted: ast.expr, text: ast.expr, how: str, resolve: Resolve) -> str:
     """Why `text` can't have the constant. `how` is in, equals, startswith or endswith."""
     value, made = constant(wanted, resolve), resolve(text)
@@ -88,6 +133,8 @@ def never_holds(wanted: ast.expr, text: ast.expr, how: str, resolve: Resolve) ->
     case = _case(made, resolve)
     if case and value != getattr(value, case)():
         return f"{value!r} is sought in text that was put into {case} case"
+    if removed := _removed(value, made, resolve):
+        return f"{value!r} is sought in text from which every {removed!r} was removed"
     ends = {"equals": value[:1] + value[-1:], "startswith": value[:1], "endswith": value[-1:]}
     if name == "strip" and not given and any(map(str.isspace, ends.get(how, ""))):
         return f"{value!r} is compared with text that was stripped of white space"
@@ -170,41 +217,3 @@ def _has_fixed_type(node: ast.expr) -> bool:
     literals = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp)
     makers = ("int", "float", "len", "sorted", "list", "set", "tuple", "split", "splitlines")
     return isinstance(node, literals) or called_name(node) in (*TEXT_CALLS, *makers, "read_bytes")
-
-
-def contradiction(assumed: list[Assumption], resolve: Resolve) -> tuple[str, ast.expr] | None:
-    """Tests that can't all go their way, and one of them."""
-    ways: dict[str, bool] = {}
-    limits: dict[str, list[tuple[type, Any]]] = {}
-    for test, way in assumed:
-        text = ast.unparse(test)
-        if IMPURE.search(text):
-            continue
-        parts = [test.left, *test.comparators] if isinstance(test, ast.Compare) else []
-        if isinstance(test, ast.Compare) and isinstance(test.ops[0], (ast.NotIn, ast.NotEq)):
-            positive = ast.Compare(test.left, [OPPOSITES[type(test.ops[0])]()], test.comparators)
-            if len(parts) == 2 and ways.setdefault(ast.unparse(positive), not way) == way:
-                return f"{shown(positive)} must be both true and false", test
-        elif ways.setdefault(text, way) != way:
-            return f"{shown(test)} must be both true and false", test
-        if not isinstance(test, ast.Compare) or (len(parts) > 2 and not way):
-            continue
-        for left, operator, right in zip(parts, test.ops, parts[1:]):
-            kind = type(operator) if way else OPPOSITES[type(operator)]
-            subject, limit = left, constant(right, resolve)
-            if limit is None:
-                subject, limit, kind = right, constant(left, resolve), MIRRORED.get(kind, kind)
-            if kind in COMPARE and isinstance(limit, (int, float, str)):
-                known = limits.setdefault(ast.unparse(subject), [])
-                known.append((kind, limit))
-                if not _can_meet(known):
-                    return f"{shown(subject)} must meet conditions that exclude each other", test
-    return None
-
-
-def _can_meet(limits: list[tuple[type, Any]]) -> bool:
-    values = [limit for _, limit in limits]
-    if any(isinstance(each, str) for each in values):
-        return len({limit for kind, limit in limits if kind is ast.Eq}) < 2
-    candidates = [-math.inf, math.inf, *((a + b) / 2 for a in values for b in values)]
-    return any(all(COMPARE[kind](each, limit) for kind, limit in limits) for each in candidates)

@@ -19,8 +19,8 @@ from ..formats.documents import (
 )
 
 COLLECTIONS = (list, tuple, set, frozenset, dict)
-MOST_NODES = 3000
-MOST_ENTRIES = 500
+MAX_NODES = 3000
+MAX_ENTRIES = 500
 
 
 def repairs(document: Document, found: Any, wanted: Any) -> Iterator[bytes]:
@@ -52,7 +52,7 @@ def _value_repairs(document: Document, found: Any, wanted: Any) -> Iterator[byte
     plain = _plain(found)
     if isinstance(wanted, str) and plain == _plain(document.text):
         yield wanted.encode(errors="replace")
-    for path, value in islice(leaves(document.value), MOST_NODES):
+    for path, value in islice(leaves(document.value), MAX_NODES):
         if _plain(value) == plain:
             yield document.having(path, wanted)
     if document.form == "text" and plain != "" and not isinstance(wanted, COLLECTIONS):
@@ -63,7 +63,7 @@ def _value_repairs(document: Document, found: Any, wanted: Any) -> Iterator[byte
 
 
 def _collection_repairs(document: Document, found: Any, wanted: Any) -> Iterator[bytes]:
-    if len(wanted) > MOST_ENTRIES:
+    if len(wanted) > MAX_ENTRIES:
         return
     if document.form == "table":
         if list(found) == document.header or found == set(document.header):
@@ -74,17 +74,22 @@ def _collection_repairs(document: Document, found: Any, wanted: Any) -> Iterator
         if isinstance(found, list) and found[:1] == [document.header]:
             yield table_bytes(document.name, list(wanted))
             return
-    for path, value in islice(nodes(document.value), MOST_NODES):
+    for path, value in islice(nodes(document.value), MAX_NODES):
         if isinstance(value, (dict, list)) and value == found:
             yield document.having(path, wanted)
             return
     if not found:
         return
+    row = [_plain(each) for each in _flat(found)] if isinstance(found, tuple) else []
+    for path, value in islice(nodes(document.value), MAX_NODES):
+        if row and path and isinstance(value, dict) and (places := _places(value, row)):
+            yield document.having(path, _filled(value, places, wanted))
+            break
     model = [_plain(each) for each in _flat(_entries(found)[0])]
-    for path, value in islice(nodes(document.value), MOST_NODES):
+    for path, value in islice(nodes(document.value), MAX_NODES):
         if isinstance(value, dict) and isinstance(found, dict) and found.keys() == value.keys():
             yield document.having(path, dict(wanted))
-        for item in value[:MOST_ENTRIES] if isinstance(value, list) else ():
+        for item in value[:MAX_ENTRIES] if isinstance(value, list) else ():
             if places := _places(item, model):
                 yield document.having(path, [_filled(item, places, e) for e in _entries(wanted)])
                 return

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+import sys
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -20,20 +21,21 @@ Move = tuple[Any, list[Work]]
 """What identifies a step, and the ways of taking it."""
 
 FILLER = "lorem"
-MOST_MOVES = 120
-MOST_FILES = 12
-MOST_ROWS = 60
+MADE_UP = range(70_001, 79_001)
+MAX_MOVES = 120
+MAX_FILES = 12
+MAX_ROWS = 60
 
 
 def made_up_number(*identity: Any) -> int:
     """Unlikely to be an answer, and different for each place, so that it can be recognised."""
-    return 70_001 + zlib.crc32(repr(identity).encode()) % 9_000
+    return MADE_UP[zlib.crc32(repr(identity).encode()) % len(MADE_UP)]
 
 
 def starting_content(name: str) -> list[bytes]:
     suffix, number = suffix_of(name), made_up_number(name)
-    if suffix == ".json":
-        texts = ["{}", "[{}]", f'["{FILLER}"]']
+    if suffix == ".json" or (suffix in documents.YAML and "yaml" in sys.modules):
+        texts = ["{}", "[{}]", f'["{FILLER}"]', f'{{"{FILLER}": "{FILLER}"}}']
     elif suffix in documents.JSON_LINES:
         texts = ["{}\n"]
     elif suffix in documents.TABLES:
@@ -54,7 +56,7 @@ class Synthesis:
         self._reached = dict(start.seen.coverage)
         self._paths = set(start.seen.sought) | start.seen.read
 
-    def run(self, most_moves: int = MOST_MOVES) -> Trial:
+    def run(self, most_moves: int = MAX_MOVES) -> Trial:
         for _ in range(most_moves):
             move = next((each for each in self._moves() if each[0] not in self._tried), None)
             if move:
@@ -96,11 +98,12 @@ class Synthesis:
         if not self._values_only:
             yield from self._wanted_lengths(editable)
             yield from self._other_values(editable)
+            yield from self._other_shapes(editable)
             yield from self._new_files(stated=False)
 
     def _new_files(self, stated: bool) -> Iterator[Move]:
         context, trial = self._context, self._current
-        if len(trial.work) >= MOST_FILES:
+        if len(trial.work) >= MAX_FILES:
             return
         for name in context.missing_files(trial):
             if ("file", name) not in self._tried and context.given.has_path(name) == stated:
@@ -179,7 +182,7 @@ class Synthesis:
     def _wanted_lengths(self, editable: dict[str, Document]) -> Iterator[Move]:
         for pair in self._current.seen.lengths:
             found, wanted = sorted(pair)
-            if ("length", pair) in self._tried or not 0 < found < wanted <= MOST_ROWS:
+            if ("length", pair) in self._tried or not 0 < found < wanted <= MAX_ROWS:
                 continue
             ways: list[Work] = [
                 {name: document.having(path, _lengthened(value, length))}
@@ -194,13 +197,19 @@ class Synthesis:
     def _other_values(self, editable: dict[str, Document]) -> Iterator[Move]:
         """Once a later test is reached, a made-up value may prove to be of the wrong type."""
         for name, document in editable.items():
-            if document.form != "json" or self._context.is_solved:
+            if not document.is_tree or self._context.is_solved:
                 continue
             for path, value in list(leaves(document.value))[:20]:
                 number = made_up_number(name, path[:-1], *path[-1:])
                 if value == number:
                     others: list[Any] = [f"{FILLER}{number}", number + 0.5, False, None, {}, [{}]]
                     yield ("type", name, path), [{name: document.having(path, v)} for v in others]
+
+    def _other_shapes(self, editable: dict[str, Document]) -> Iterator[Move]:
+        """A grader may ask nothing of an empty object, or want a list."""
+        for name, document in editable.items():
+            if document.is_tree and document.value == {} and not self._context.is_solved:
+                yield ("shape", name), [{name: data} for data in starting_content(name)[1:]]
 
 
 def _without_filler(row: dict[str, Any]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ READS = re.compile(
     r"open|read(_\w+)?|load(_\w+|txt)?|parse|imread|connect|stat|getsize|from_file|run_path"
     r"|\w*Reader|Document|Presentation|ZipFile|ExcelFile"
 )
-LONGEST_PATH = 400
+MAX_PATH_LENGTH = 400
 SAMPLE_LENGTH = 30_000
 
 
@@ -152,6 +152,6 @@ def _is_file_call(name: str) -> bool:
 
 def _as_path(value: Any) -> str | None:
     text = str(value) if isinstance(value, PurePath) else value
-    if isinstance(text, str) and len(text) < LONGEST_PATH and text.isprintable():
+    if isinstance(text, str) and len(text) < MAX_PATH_LENGTH and text.isprintable():
         return text
     return None
