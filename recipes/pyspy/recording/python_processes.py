@@ -33,7 +33,7 @@ def among(processes: Iterable[psutil.Process]) -> list[PythonProcess]:
     for process in processes:
         with contextlib.suppress(psutil.Error, OSError):
             if (arguments := process.cmdline()) and _is_python(process, arguments[0]):
-                found.append(PythonProcess(process.pid, tuple(arguments), _image(process.pid)))
+                found.append(PythonProcess(process.pid, tuple(arguments), image(process.pid)))
     return sorted(found, key=lambda each: each.pid)
 
 
@@ -62,7 +62,7 @@ def _is_python(process: psutil.Process, called: str) -> bool:
     return bool(_INTERPRETER.fullmatch(os.path.basename(called)))
 
 
-def _image(pid: int) -> str:
+def image(pid: int) -> str:
     """Where the stack starts, which Linux draws at random for each exec."""
     try:
         with open(f"/proc/{pid}/stat", "rb") as stat:

@@ -38,19 +38,24 @@ def _fork_waiting_parent() -> None:
     os._exit(0)
 
 
+def stop_descendants() -> None:
+    import psutil
+
+    for sent in (signal.SIGTERM, signal.SIGKILL):
+        descendants = psutil.Process().children(recursive=True)
+        for each in descendants:
+            with contextlib.suppress(psutil.Error):
+                each.send_signal(sent)
+                each.resume()  # one that is stopped would not see the signal
+        deadline = time.monotonic() + GRACE_S
+        while any(each.is_running() for each in descendants) and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+
 def _stop_with_the_console() -> None:
     os.read(0, 1)
     with _stopping:
-        import psutil
-
-        for sent in (signal.SIGTERM, signal.SIGKILL):
-            descendants = psutil.Process().children(recursive=True)
-            for each in descendants:
-                with contextlib.suppress(psutil.Error):
-                    each.send_signal(sent)
-            deadline = time.monotonic() + GRACE_S
-            while any(each.is_running() for each in descendants) and time.monotonic() < deadline:
-                time.sleep(0.02)
+        stop_descendants()
 
 
 def main(status_file: str, *arguments: str) -> None:
