@@ -1,15 +1,26 @@
 """Finding recipes, the built-in ones too, by their entry points."""
 
+import sys
 from functools import cache
-from importlib.metadata import EntryPoint, distribution, entry_points
+from pathlib import Path
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from recipes.core.engine.recipe import Recipe
-from recipes.core.system.dependencies import Dependency
 from recipes.core.system.problems import Problem
 
+if TYPE_CHECKING:
+    from recipes.core.system.dependencies import Dependency
+
+PACKAGE = "opsconsole"
 GROUP = "opsconsole.recipes"
+
+
+class EntryPoint(NamedTuple):
+    name: str
+    target: str
+    """`module:NAME`"""
+    package: str
 
 
 class Installed(NamedTuple):
@@ -49,7 +60,7 @@ def for_task_id(id: str) -> Recipe | None:
     return None
 
 
-def programs() -> tuple[list[Dependency], list[Problem]]:
+def programs() -> tuple[list["Dependency"], list[Problem]]:
     """The outside programs of all recipes and task files, each once, and the broken recipes."""
     from recipes.tools.bubblewrap import BUBBLEWRAP
 
@@ -68,20 +79,33 @@ def programs() -> tuple[list[Dependency], list[Problem]]:
 @cache
 def _entry_points(*, plug_ins: bool) -> dict[str, EntryPoint]:
     """The built-in recipes first. A plug-in can't replace one."""
-    entries = list(distribution("opsconsole").entry_points.select(group=GROUP))
+    entries = _own_entry_points()
     if plug_ins:
-        entries += sorted(entry_points(group=GROUP), key=lambda entry: entry.name)
+        from importlib.metadata import entry_points
+
+        for each in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
+            entries.append(EntryPoint(each.name, each.value, each.dist.name if each.dist else ""))
     found: dict[str, EntryPoint] = {}
     for entry in entries:
         found.setdefault(entry.name.lower(), entry)
     return found
 
 
+def _own_entry_points() -> list[EntryPoint]:
+    """Read directly, because importing `importlib.metadata` adds a twentieth to every start."""
+    for folder in sys.path:
+        for file in Path(folder).glob(f"{PACKAGE}-*.dist-info/entry_points.txt"):
+            section = file.read_text(encoding="utf-8").partition(f"[{GROUP}]")[2].partition("[")[0]
+            rows = (line.split("=") for line in section.strip().splitlines())
+            return [EntryPoint(name.strip(), target.strip(), PACKAGE) for name, target in rows]
+    return []
+
+
 def _load(entry: EntryPoint) -> Recipe:
     try:
-        recipe = entry.load()
+        recipe = resolve_name(entry.target)
         if not isinstance(recipe, Recipe):
-            raise TypeError(f"{entry.value} is not a Recipe")
+            raise TypeError(f"{entry.target} is not a Recipe")
         if recipe.name.lower() != entry.name.lower():
             raise ValueError(f"its name, {recipe.name!r}, is not that of its entry point")
         if not recipe.steps:
@@ -92,8 +116,7 @@ def _load(entry: EntryPoint) -> Recipe:
 
 
 def _broken(entry: EntryPoint, error: BaseException) -> Problem:
-    package = entry.dist.name if entry.dist else entry.module
     return Problem(
         f"The recipe {entry.name} could not be loaded. {type(error).__name__}: {error}",
-        f"Upgrade or uninstall its package, {package}.",
+        f"Upgrade or uninstall its package, {entry.package or entry.target}.",
     )

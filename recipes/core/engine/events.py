@@ -1,11 +1,13 @@
 """The events that a step emits, and the operator who receives them."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from recipes.core.engine.questions import Question, T
 from recipes.core.engine.recipe import Step
 from recipes.core.system.problems import Problem
+
+if TYPE_CHECKING:
+    from recipes.core.engine.questions import Question, T
 
 Tone = Literal["plain", "command", "good", "warning"]
 
@@ -37,7 +39,7 @@ class Saved:
 class Interim:
     """An update of the question on screen, while the step works on its last answer."""
 
-    question: Question[Any]
+    question: "Question[Any]"
 
 
 @dataclass(frozen=True)
@@ -58,4 +60,4 @@ class Operator(Protocol):
 
     def tell(self, event: Event) -> None: ...
 
-    async def ask(self, question: Question[T]) -> T: ...
+    async def ask(self, question: "Question[T]") -> "T": ...

@@ -5,7 +5,6 @@ from typing import cast
 
 from textual import work
 
-from console.tui.dialog import errors_shown
 from console.tui.screens.recipe.layout import RecipeBody, ScoreWarning
 from console.tui.screens.recipe.screen import RecipeScreen
 from console.tui.workers import in_daemon_thread
@@ -37,6 +36,7 @@ class PostgresBody(RecipeBody):
 
     def _open_prompt(self) -> bool:
         """Returns False if the server is not running."""
+        from console.tui.dialog import errors_shown
         from console.tui.screens.postgres.sql import SqlScreen
         from recipes.postgres.server.service import Server
 

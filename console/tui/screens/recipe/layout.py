@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from textual import events
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.screen import Screen
@@ -53,6 +54,11 @@ class PanedScreen(Screen[None], WorkerOwner):
 
     pane: Pane[Any] | None = None
     """The question that the running step is asking."""
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        """The first time, every widget has just been styled, so Textual need not do it again."""
+        if not self.stack_updates:
+            event.refresh_styles = False
 
     def action_tab(self, name: str) -> None:
         self._show_tab(name)
