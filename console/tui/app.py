@@ -5,12 +5,14 @@ import gc
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 from rich.text import Text
+from textual import events
 from textual.app import App, SystemCommand
 from textual.screen import ModalScreen, Screen
 from textual.theme import BUILTIN_THEMES
@@ -44,6 +46,7 @@ class ConsoleApp(App[None]):
         self._after_frame: list[Callable[[], object]] = []
         self._keys = keys.rebindings(paths.settings_file())
         self._exit_message = ""
+        self.last_key_at = 0.0
         self.theme = _chosen_theme()
         self.animation_level = "none"
         self.cleanup = cleanup or ExitStack()
@@ -75,6 +78,11 @@ class ConsoleApp(App[None]):
                 leave = partial(self.exit, return_code=SIGNAL_STATUS_BASE + number)
                 asyncio.get_running_loop().add_signal_handler(number, leave)
             signal.signal(signal.SIGHUP, self._on_sighup)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            self.last_key_at = time.monotonic()
+        await super().on_event(event)
 
     def _check_keys(self) -> None:
         for mistake in keys.mistakes(self._keys):

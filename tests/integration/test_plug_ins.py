@@ -1,5 +1,6 @@
 """Recipes that are found by entry point, in a folder on the import path."""
 
+import subprocess
 import sys
 
 import pytest
@@ -143,3 +144,14 @@ async def test_a_pane_that_fails_to_load_fails_only_its_step(site, tmp_path):
     async with console(Job(catalog.find("rating"), Workspace.at(tmp_path / "work"))) as pilot:
         await until(pilot, "Rate it first.")
         await press(pilot, "enter", "The pane for Rating could not be loaded")
+
+
+def test_a_built_in_recipe_opens_without_importing_the_slow_libraries():
+    program = (
+        "import sys, console.cli.commands.open, console.tui.screens.opening\n"
+        "from recipes import registry\n"
+        "print(*[registry.load(name).name for name in ('postgres', 'pyspy')], *sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-P", "-c", program], text=True).split()
+    assert printed[:2] == ["postgres", "pyspy"]
+    assert not {"importlib.metadata", "psycopg", "PIL", "psutil", "mss"} & set(printed)

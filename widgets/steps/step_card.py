@@ -59,9 +59,9 @@ class StepCard(VerticalScroll):
 
     def show_shell(self, commands: str) -> None:
         lines = "".join(f"\n  {line}" for line in printable(commands).splitlines())
-        shell = self.query_one("#shell", TextBlock)
-        shell.update(f"Or in another terminal ({key_name('console.copy')} copies it whole):{lines}")
-        shell.display = bool(commands)
+        heading = f"Or in another terminal ({key_name('console.copy')} copies it whole):"
+        self._put("#shell", Content(heading + lines))
+        self.query_one("#shell").display = bool(commands)
 
     def _put(self, id: str, text: Content) -> None:
         part = self.query_one(id, TextBlock)

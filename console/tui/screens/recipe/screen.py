@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -48,6 +49,8 @@ if TYPE_CHECKING:
     from console.tui.engine_thread import EngineThread
 
 OUTPUT_EVERY_S = 0.15
+# While keys are being pressed, new output waits for a pause, so that its frames don't delay theirs.
+KEY_PAUSE_S, MAX_OUTPUT_DELAYS = 0.25, 6
 SHELL_REFRESH_DELAY_S = 0.3
 # The footer is redrawn when one of these is enabled or disabled; the others change with them.
 TRACKED_ACTIONS = ("cancel", "copy", "files")
@@ -213,7 +216,14 @@ class RecipeScreen(PanedScreen):
         )
 
     def on_output_ready(self) -> None:
-        self.set_timer(OUTPUT_EVERY_S, self._log)
+        self.set_timer(OUTPUT_EVERY_S, self._log_between_keys)
+
+    def _log_between_keys(self, delays: int = 0) -> None:
+        since_key = time.monotonic() - cast(ConsoleApp, self.app).last_key_at
+        if since_key < KEY_PAUSE_S and delays < MAX_OUTPUT_DELAYS:
+            self.set_timer(OUTPUT_EVERY_S, partial(self._log_between_keys, delays + 1))
+        else:
+            self._log()
 
     def _log(self, *more: Output) -> None:
         self.query_one(OutputLog).write([*self.engine_thread.collect(), *more])
