@@ -7,6 +7,7 @@ from typing import Literal
 
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.sql.index import free_name, quote
+from recipes.postgres.sql.workload import Query
 
 # How a query's figures came about: it ran, it was only planned, or neither was possible.
 Basis = Literal["measured", "estimated", "failed"]
@@ -102,6 +103,7 @@ class QueryAdvice:
     indexes: tuple[AdvisedIndex, ...] = ()
     parameters: Literal["values", "generic"] | None = None
     note: str = ""
+    source: Query | None = None  # with its calls and its values
 
     @property
     def effect(self) -> Effect | None:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import psycopg
 
@@ -22,6 +22,7 @@ from recipes.postgres.advisor.measure.trial_indexes import trial_indexes_for
 from recipes.postgres.advisor.search.pruning import prune
 from recipes.postgres.advisor.search.search import Search
 from recipes.postgres.advisor.search.validation import Validation
+from recipes.postgres.advisor.values.draw import with_drawn_values
 from recipes.postgres.server.connection import failure
 from recipes.postgres.sql.workload import Query
 
@@ -65,6 +66,7 @@ class _Advisor:
         self._done, self._last_snapshot = 0, 0.0
 
     async def run(self) -> Advice:
+        await self._draw_values()
         await self._measure_baselines()
         valid = [state for state in self.states if not state.failure]
         budget = sum(table.size_bytes for table in self._catalog.tables.values())
@@ -86,6 +88,11 @@ class _Advisor:
         if validation.cut_short or any(state.skipped_for_time for state in self.states):
             return self._advice("The search was cut short. A longer --time-limit may find more.")
         return self._advice()
+
+    async def _draw_values(self) -> None:
+        queries = [state.query for state in self.states]
+        drawn = await with_drawn_values(self.control, queries, lambda text: self._publish(text, 0))
+        self.states[:] = [query_state(query, self._options) for query in drawn]
 
     async def _measure_baselines(self) -> None:
         for done, state in enumerate(self.states):
@@ -169,7 +176,10 @@ class _Advisor:
         ]
         return Advice(
             indexes=tuple(advised.values()),
-            queries=tuple(self._explanations.query(state, advised) for state in self.states),
+            queries=tuple(
+                replace(self._explanations.query(state, advised), source=state.query)
+                for state in self.states
+            ),
             rejected=tuple(self._explanations.rejected()),
             budget_bytes=self._explanations.budget_bytes,
             estimated=self._options.estimate,

@@ -190,8 +190,6 @@ class Explanations:
                 "Its parameters have no values, so it has a generic plan and was not run "
                 f"(--values {state.query.id}=… gives them)."
             )
-        elif state.query.parameters:
-            notes.append("Its parameters have the values that you gave.")
         if state.statement.writes and not (self.options.allow_writes or self.options.estimate):
             notes.append("It writes or locks rows, so it was planned but not run (--allow-writes).")
         if state.skipped_for_time:

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from recipes.core.system.files import MB, read_text
 from recipes.core.system.problems import BadInput
 from recipes.postgres.sql import syntax
+from recipes.postgres.sql.parameters import denormalised
 from recipes.postgres.sql.script import split_script
 
 LIMIT = 1 * MB
@@ -58,6 +59,9 @@ class Query:
     variants: tuple[Variant, ...] = ()  # none repeats the query with its own values
     queryid: int | None = None  # in pg_stat_statements
     total_ms: float | None = None  # over all its calls, as the server recorded it
+    rows_per_call: float | None = None
+    values_from: Literal["given", "log", "data"] | None = None
+    guessed: tuple[int, ...] = ()  # the parameters whose values no column could give
 
 
 class _RawQuery(NamedTuple):
@@ -132,6 +136,7 @@ def _find(text: str) -> list[_RawQuery]:
         if next(count) > MAX_STATEMENTS:
             raise BadInput(f"There are more than {MAX_STATEMENTS} statements.", "Split the file.")
         sql = _WRAPPER.sub("", text[start:end]).strip() or text[start:end]
+        sql = denormalised(sql)
         last_end = None
         with contextlib.suppress(syntax.Unreadable, IndexError):
             statement = syntax.parse(sql).stmts[0].stmt
@@ -164,7 +169,7 @@ def _fragments(text: str) -> Iterator[tuple[bool, int, int]]:
 
 def _is_sql(sql: str) -> bool:
     try:
-        syntax.parse(sql)
+        syntax.parse(denormalised(sql))
     except syntax.Unreadable as error:
         return isinstance(error, syntax.TooComplex) and not re.search(r";[ \t]*+\n", sql)
     return True

@@ -84,7 +84,7 @@ def test_the_top_of_pg_stat_statements(advise, tmp_path, processes):
         processes.stop_all()
         shutil.rmtree(server.folder)
     (query,) = json.loads(out)["queries"]
-    assert (status, query["parameters"]) == (0, "generic")
+    assert (status, query["parameters"]) == (0, "values")
     assert query["title"].startswith("20 calls")
     assert query["indexes"] == ["orders_customer_idx"]
 

@@ -24,7 +24,7 @@ UNRESOLVED_TYPE_CODES = ("42P18", "42725", "42883", "42P08", "42804")
 
 def query_state(query: Query, options: Options) -> QueryState:
     statement = Statement(query.sql, query.writes, query.parameters, query.search_path)
-    if (values := options.values.get(query.id)) is not None:
+    if (values := options.values.get(query.id, query.values or None)) is not None:
         if len(values) != query.parameters:
             raise BadInput(
                 f"{query.id} has {query.parameters} parameters, and got {len(values)} values."
@@ -54,7 +54,7 @@ async def measure_baseline(
             raise
         state.failure = _explain_failure(state, error)
         return
-    given = [value for value in session.options.values.get(state.query.id, ()) if value]
+    given = [value for value in state.query.values if value]
     reader = PlanReader(verbose, catalog, session.server.extensions.get("pg_trgm"), given)
     state.accesses = reader.accesses(state.statement.sql, state.plan)
     for access in state.accesses:

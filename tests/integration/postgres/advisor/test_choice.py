@@ -139,9 +139,10 @@ def test_queries_past_the_time_limit_are_not_run(dsn):
 
 
 def test_parameters_take_values_or_get_a_generic_plan(dsn):
-    load(dsn, ORDERS)
+    load(dsn, f"{ORDERS}; CREATE TABLE empty (n int)")
     sql = "SELECT * FROM orders WHERE customer = $1 AND note <> $2; SELECT * FROM orders"
-    advice = advice_for(dsn, f"{sql} WHERE code = $1", values={"Q1": ["7", "it's \\"]})
+    sql += " WHERE code = (SELECT max(n) FROM empty WHERE n = $1)"  # no row gives a value
+    advice = advice_for(dsn, sql, values={"Q1": ["7", "it's \\"]})
     given, generic = advice.queries
     assert (given.parameters, given.basis) == ("values", "measured")
     assert (generic.parameters, generic.basis, generic.before_ms) == ("generic", "estimated", None)
