@@ -14,9 +14,8 @@ from recipes.core.system.text import printable
 
 # Each is `command` in the module of that name under console/commands, imported only when used.
 COMMANDS = (
-    "open", "run", "check", "demo", "practice", "plan", "flame", "advise", "verify", "export",
-    "audit", "new",
-    "doctor",
+    "open", "run", "check", "demo", "practice", "plan", "flame", "profile", "advise", "verify",
+    "export", "audit", "new", "doctor",
 )  # fmt: skip
 INTERRUPTED = 130
 STARTING_OBJECTS = 500_000
@@ -44,6 +43,7 @@ Examples:
   opsconsole demo                   how a task is graded, in five minutes
   opsconsole practice postgres      a fresh slow query to fix, with hints
   opsconsole plan explain.txt       read a plan of your own
+  opsconsole profile -- python x.py where the time of your own program goes
 
 \b
 Shell completion (bash; write zsh_source or fish_source for those):

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 from rich.segment import Segment
@@ -11,10 +12,12 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from recipes.core.system.problems import BadInput
+from recipes.pyspy.own_code import wording
 from recipes.pyspy.profiles.model import Function, printable
 from recipes.pyspy.profiles.source import Excerpt, read_source
 from widgets.flame.cells import fit, fit_end
 
+MARGIN = 6
 MTIME_TOLERANCE_S = 2  # the files of a folder that was copied get times this close
 
 
@@ -37,8 +40,10 @@ class SourceLines(ScrollView, can_focus=True):
         self.root = root
         self.function: Function | None = None
         self.excerpt: Excerpt | None = None
+        self.format_weight: Callable[[float], str] = "{:.1f}%".format
         self._placeholder: list[str] = []
         self._recorded_at = math.inf
+        self._margin = MARGIN
 
     def show(self, function: Function | None, recorded_at: float | None = None) -> None:
         self._recorded_at = recorded_at or math.inf
@@ -54,6 +59,8 @@ class SourceLines(ScrollView, can_focus=True):
             except BadInput as problem:
                 placeholder = [printable(problem.cause), problem.fix]
         self.excerpt, self._placeholder = excerpt, placeholder
+        largest = max(self.function.lines.values(), default=0) if self.function else 0
+        self._margin = max(MARGIN, len(self.format_weight(largest)) + 1)
         self.virtual_size = Size(0, len(excerpt.lines) + 1 if excerpt else 0)
         self.call_after_refresh(self._show_hottest)
         self.refresh()
@@ -75,7 +82,7 @@ class SourceLines(ScrollView, can_focus=True):
         segments = []
         if y == 0:
             style = self.get_component_rich_style("source--head")
-            place = self.function.place if self.function else ""
+            place = wording.place(self.function) if self.function else ""
             newer = self.excerpt and self.excerpt.saved_at > self._recorded_at + MTIME_TOLERANCE_S
             head = " ! Changed since the recording  " if newer else " Source  "
             segments = [Segment(head + fit_end(place, max(1, width - len(head) - 1)))]
@@ -88,7 +95,7 @@ class SourceLines(ScrollView, can_focus=True):
                 style = self.get_component_rich_style("source--hot")
             digits = len(str(self.excerpt.first + len(self.excerpt.lines)))
             segments = [
-                Segment(f"{share:5.1f}% " if share else " " * 7),
+                Segment(f"{self.format_weight(share) if share else '':>{self._margin}} "),
                 Segment(f"{number:{digits}} ", quiet),
                 Segment(self.excerpt.lines[row]),
             ]

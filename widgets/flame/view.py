@@ -14,6 +14,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from recipes.core.system.keys import key_name
+from recipes.pyspy.own_code.wording import transition
 from recipes.pyspy.profiles.comparison import Change
 from recipes.pyspy.profiles.model import Function, Profile
 from widgets.common.keys import bindings
@@ -265,6 +266,9 @@ class ProfileView(Widget):
         if function and (change := self._changes.get(function)):
             before, after = change.before.self_percent, change.after.self_percent
             parts.append(f"self {before:.1f}% → {after:.1f}%")
+            if change.difference:
+                # What the function takes now is part of this, and the line is short.
+                parts = [transition(self.profile, change.difference), parts[-1], parts[1]]
         if box and flame and box.function == function:
             share = flame.percent(box)
             if not function:

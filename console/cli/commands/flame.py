@@ -2,16 +2,19 @@
 
 import gc
 from pathlib import Path
-from typing import Any
 
 import click
 
+from console.cli.profiles import fields, tables
+from console.cli.profiles.options import own_option
 from console.cli.terminal import can_show_screen, json_option, print_json
 from recipes.core.system.problems import BadInput
-from recipes.pyspy.profiles.comparison import compare
-from recipes.pyspy.profiles.model import Function, Profile, printable
+from recipes.pyspy.own_code.breakdown import OwnCode, own_code
+from recipes.pyspy.profiles.model import Profile, printable
 from recipes.pyspy.profiles.reader import read_profile_argument
 
+MAX_STACKS_UNASKED = 20_000
+"""With more distinct stacks, the JSON has `own_code` only on request, since it takes a while."""
 EXAMPLES = """\b
 Examples:
   py-spy record --format speedscope -o profile.json -- python job.py
@@ -25,8 +28,9 @@ Examples:
 @click.command("flame", epilog=EXAMPLES, short_help="Read a profile, or compare two.")
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @click.argument("other", type=click.Path(allow_dash=True, readable=False), required=False)
+@own_option
 @json_option
-def command(file: str, other: str | None, as_json: bool) -> int:
+def command(file: str, other: str | None, own: tuple[str, ...], as_json: bool) -> int:
     """Show a profile as a flame graph, or as a table when the output is not a terminal.
 
     FILE is a speedscope file or collapsed stacks; - is standard input. With OTHER, a profile taken
@@ -43,75 +47,41 @@ def command(file: str, other: str | None, as_json: bool) -> int:
         click.echo(f"opsconsole: {printable(note)}", err=True)
 
     if as_json:
-        print_json(_fields(profile) | (_comparison_fields(profile, after) if after else {}))
+        print_json(_fields(profile, after, own))
     elif can_show_screen("-" in (file, other)):
         from console.tui.app import ConsoleApp
         from console.tui.viewers.flame import FlameScreen
 
         names = ["standard input" if name == "-" else name for name in (file, other) if name]
-        screen = FlameScreen(profile, " → ".join(names), after, source_root=Path(file).parent)
+        title, folder = " → ".join(names), Path(file).parent
+        screen = FlameScreen(profile, title, after, source_root=folder, own=own)
         return ConsoleApp(screen).show()
     else:
-        click.echo("\n".join(_comparison_table(profile, after) if after else _table(profile)))
+        click.echo("\n".join(_tables(profile, after, own)))
     return 0
 
 
-def _shares(function: Function) -> dict[str, float]:
-    return {
-        "self_percent": round(function.self_percent, 4),
-        "total_percent": round(function.total_percent, 4),
-    }
+def _own_code(profile: Profile, wanted: tuple[str, ...]) -> OwnCode | None:
+    if profile.clock or wanted or len(profile.stacks) <= MAX_STACKS_UNASKED:
+        return own_code(profile, wanted)
+    return None
 
 
-def _fields(profile: Profile) -> dict[str, Any]:
-    return {
-        "functions": [{"name": f.name, "file": f.file, **_shares(f)} for f in profile.functions],
-        "samples": profile.sample_count,
-        "unit": profile.unit,
-        "total": round(profile.weight, 9),
-        "threads": [
-            {"name": thread.name, "percent": round(thread.weight / profile.weight * 100, 4)}
-            for thread in profile.threads
-        ],
-        "warnings": list(profile.notes),
-    }
+def _fields(profile: Profile, after: Profile | None, wanted: tuple[str, ...]) -> fields.Fields:
+    own = _own_code(profile, wanted)
+    found = fields.profile_fields(profile, own)
+    if after:
+        later = _own_code(after, wanted)
+        found["other"] = fields.profile_fields(after, later)
+        found |= fields.comparison_fields(profile, after, [own, later] if own and later else [])
+    return found
 
 
-def _comparison_fields(before: Profile, after: Profile) -> dict[str, Any]:
-    changes = [
-        {
-            "name": change.after.name,
-            "file": change.after.file,
-            "before": _shares(change.before),
-            "after": _shares(change.after),
-            "self_points": round(change.points, 4),
-        }
-        for change in compare(before, after)
-    ]
-    return {"other": _fields(after), "changes": changes}
-
-
-def _table(profile: Profile) -> list[str]:
-    return [
-        profile.summary,
-        f"{'Self':>7} {'Total':>7}  Function",
-        *(f"{f.self_percent:6.2f}% {f.total_percent:6.2f}%  {_name(f)}" for f in profile.functions),
-    ]
-
-
-def _comparison_table(before: Profile, after: Profile) -> list[str]:
-    return [
-        f"Before: {before.summary}",
-        f"After:  {after.summary}",
-        f"{'Before':>7} {'After':>7} {'Change':>7}  Self time of",
-        *(
-            f"{change.before.self_percent:6.2f}% {change.after.self_percent:6.2f}% "
-            f"{change.points:+7.2f}  {_name(change.after)}"
-            for change in compare(before, after)
-            if change.before.self_percent or change.after.self_percent
-        ),
-    ]
-
-
-def _name(function: Function) -> str:
-    return f"{function.label}  ({function.place})" if function.file else function.label
+def _tables(profile: Profile, after: Profile | None, wanted: tuple[str, ...]) -> list[str]:
+    if not after:
+        own = [*tables.own_table(own_code(profile, wanted)), ""] if profile.clock or wanted else []
+        return [*own, *tables.function_table(profile)]
+    own = []
+    if (wanted or (profile.clock and after.clock)) and profile.unit == after.unit:
+        own = [*tables.own_comparison_table(own_code(profile, wanted), own_code(after, wanted)), ""]
+    return [*own, *tables.comparison_table(profile, after)]

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -60,6 +60,12 @@ class Entry:
                     by_line[line].append(charge)
         times = {line: _time(charges, self.profile) for line, charges in by_line.items()}
         return dict(sorted(times.items(), key=lambda each: -each[1].total))
+
+    @cached_property
+    def located(self) -> Function:
+        """The function, with the time of its `lines` in place of their self shares."""
+        lines = {number: time.total for number, time in self.lines.items()}
+        return replace(self.function, line=min(lines, default=self.function.line), lines=lines)
 
     @cached_property
     def libraries(self) -> list["Entry"]:

@@ -119,6 +119,8 @@ def _entry_files(profile: Profile, launchers: set[str]) -> Counter[str]:
             stack = profile.stacks[position]
             callers = (files[id] for id in stack if id in files and id not in skipped)
             file = next(callers, "")
+            if file in TYPED_SOURCES and any(files.get(id) == "<frozen site>" for id in stack):
+                continue  # a line of a .pth file
             is_worker = file in TYPED_SOURCES and "multiprocessing/" in next(callers, "")
             if file and not is_worker and not file.endswith(("threading.py", "/site.py")):
                 entries[file] += round(weight / profile.weight * 1e9)

@@ -12,10 +12,9 @@ from typing import Any
 import psutil
 
 from recipes.core.system.problems import BadInput, Problem
+from recipes.pyspy.own_code.wording import SIGNAL_STATUS_BASE
 from recipes.pyspy.profiler import kernel, launcher
 from recipes.pyspy.recording import target
-
-SIGNAL_STATUS_BASE = 128
 
 
 class Launched:

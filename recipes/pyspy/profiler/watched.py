@@ -139,7 +139,7 @@ class WatchedProcess:
         if self._held_at:
             attached_at = self._segments[0].stacks.attached_at
             # A sample or two while it is held show where it was.
-            is_seen = attached_at and now - attached_at > min(MAX_SEEN_S, 2 / self._options.rate)
+            is_seen = attached_at and now - attached_at > min(MAX_SEEN_S, 4 / self._options.rate)
             if is_seen or self._failures or now - self._held_at > MAX_HOLD_S:
                 self._release()
         elif may_hold and self.is_attaching and not (self._unheld_at or self.ended_at):

@@ -49,18 +49,26 @@ def needs_a_parent() -> bool:
 
 async def get_sudo(run: Run, pid: int, *, agreed: bool) -> None:
     """Return once `sudo -n` works."""
-    cause, fix = _refusal(pid)
+    cause, fix = refusal(pid)
     denied = Problem(f"There is no permission to attach to pid {pid}: {cause}.", fix)
-    if _is_root() or yama_scope() > 2 or not shutil.which("sudo"):
+    if not sudo_could_help():
         raise denied
     offer = Consent(f"{denied.cause} Run py-spy with sudo?", "Use sudo")
     if not (agreed or await run.ask(offer)):
         raise denied
-    if not _succeeds("sudo", "-n", "true") and not await run.ask(Sudo()):
+    if not sudo_works() and not await run.ask(Sudo()):
         raise Problem(f"{denied.cause} sudo was refused, or had nowhere to ask.", fix)
 
 
-def _refusal(pid: int) -> tuple[str, str]:
+def sudo_could_help() -> bool:
+    return not _is_root() and yama_scope() <= 2 and bool(shutil.which("sudo"))
+
+
+def sudo_works() -> bool:
+    return bool(shutil.which("sudo")) and _succeeds("sudo", "-n", "true")
+
+
+def refusal(pid: int, command_flag: str = "--command") -> tuple[str, str]:
     as_root = "Run opsconsole as root, or in a terminal where sudo works"
     if sys.platform != "linux":
         return "macOS lets only root do that", f"{as_root}."
@@ -71,7 +79,8 @@ def _refusal(pid: int) -> tuple[str, str]:
     if os.stat(f"/proc/{pid}").st_uid != os.geteuid():
         return "it belongs to another user", f"{as_root}, or as that user."
     if yama_scope():
-        under = "Start it with --command in place of --pid, or run" if yama_scope() == 1 else "Run"
+        start = f"Start it with {command_flag} in place of --pid, or run"
+        under = start if yama_scope() == 1 else "Run"
         return "Yama forbids it", f"{under} `{PERMIT}`."
     return "the system forbids it", f"{as_root}. A container needs --cap-add SYS_PTRACE."
 

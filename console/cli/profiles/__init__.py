@@ -1,0 +1,1 @@
+"""Profiles as `flame` and `profile` print them."""
