@@ -202,4 +202,6 @@ class OwnCodeView(Widget):
 
 def _place(line: Line) -> str:
     hottest = next(iter(line.entry.lines), None) if line.entry else None
-    return fit_end(place(line.function, hottest).rpartition("/")[2], PLACE_WIDTH).rstrip()
+    parts = place(line.function, hottest).split("/")
+    kept = parts[-2:] if parts[-1].startswith("__") else parts[-1:]
+    return fit_end("/".join(kept), PLACE_WIDTH).rstrip()

@@ -50,7 +50,7 @@ def comparison_table(before: Profile, after: Profile) -> list[str]:
 def own_heading(profile: Profile) -> str:
     split = f" {'Running':>9} {'Waiting':>9}" if profile.clock else ""
     whole = "Time" if profile.unit == "seconds" else profile.unit.title()
-    return f"{whole:>9} {'Share':>6}{split}  Your code, with the libraries that it calls"
+    return f"{whole:>9} {'Share':>6}{split}  Your code"
 
 
 def own_row(entry: Entry) -> str:

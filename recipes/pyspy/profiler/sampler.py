@@ -91,6 +91,10 @@ class Sampler:
         return b""
 
     @property
+    def has_failed(self) -> bool:
+        return bool(self._process.returncode)
+
+    @property
     def origin(self) -> float:
         """When py-spy's own clock was zero: just after it logged its settings."""
         if found := _STARTED_AT.search(self._log):

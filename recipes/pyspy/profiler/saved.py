@@ -24,16 +24,16 @@ def as_speedscope(timeline: Timeline, clock: Clock, own: Sequence[str]) -> bytes
     if (files := _own_files(timeline, own)) is None:
         return None
     own_frames = {number for number, frame in enumerate(frames) if frame.file in files}
-    threads = [
-        [
-            span
-            for span in timeline.resolved(thread)
-            # The hold is the profiler's doing, unless the program's own code saw it on its clock.
-            if span.end > thread.unheld_at or not own_frames.isdisjoint(stacks[span.stack])
+
+    def without_holds(threads: list[list[Span]]) -> list[list[Span]]:
+        """A hold is the profiler's doing, unless the program's own code saw it on its clock."""
+        return [
+            [s for s in spans if s.end > thread.unheld_at or own_frames & set(stacks[s.stack])]
+            for thread, spans in zip(timeline.threads, threads, strict=True)
         ]
-        for thread in timeline.threads
-    ]
-    kept = without_idle(timeline, threads, files)
+
+    resolved = [timeline.resolved(thread) for thread in timeline.threads]
+    threads, kept = without_holds(resolved), without_holds(without_idle(timeline, resolved, files))
     if not any(stacks[span.stack] for spans in kept for span in spans):
         return None
 

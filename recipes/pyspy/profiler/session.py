@@ -27,6 +27,7 @@ MAX_POLL_SHARE = 0.05
 """Of one processor. With many threads to read, the polls are further apart."""
 SEGMENT_S = 10.0
 MAX_PROCESSES = 64
+MIN_LOST_S = 0.1
 HOLD_ALLOWANCE_S, HOLD_SHARE = 5.0, 0.02
 MAX_HELD_PROCESSES = 16
 """After so many, or so long, new processes are held only for that share of the time."""
@@ -62,6 +63,7 @@ def record_command(
 class _Process:
     image: str
     since: float
+    cpu: float
     watched: WatchedProcess | None = None
 
 
@@ -175,7 +177,9 @@ class Session:
         for pid, image in images.items():
             # A process is looked at on its second poll, when most forks have called exec.
             if not (process := self._known.get(pid)):
-                self._known[pid] = _Process(image, (earlier + self._now) / 2)
+                self._known[pid] = _Process(
+                    image, (earlier + self._now) / 2, kernel.processor_seconds(pid)
+                )
                 self._changed_at = self._now
             elif not process.watched and self._is_python(pid):
                 self._watch(pid, process)
@@ -195,7 +199,8 @@ class Session:
         forked = any(each.watched and each.image == process.image for each in self._known.values())
         is_old = not self.program.is_ours and process.since - self._began < QUICK_FOR_S
         born = None if is_old or pid in self._skipped else process.since
-        process.watched = WatchedProcess(pid, born, self._timeline, self._options, forked=forked)
+        cpu = None if forked else process.cpu
+        process.watched = WatchedProcess(pid, born, cpu, self._timeline, self._options)
         self._watched.append(process.watched)
         self._active.append(process.watched)
 
@@ -205,6 +210,8 @@ class Session:
             found.append(self._refusal())
         if missed := sum(not (e.was_sampled or e.error) and e.is_done for e in self._watched):
             found.append(f"{_processes(missed)} ended before py-spy could take a sample.")
+        if (lost := sum(each.lost_seconds for each in self._watched)) >= MIN_LOST_S:
+            found.append(f"{lost:.1f} s of samples were lost: py-spy crashed or was killed.")
         if self._skipped:
             found.append(
                 f"Only {MAX_PROCESSES} processes are sampled at a time. "

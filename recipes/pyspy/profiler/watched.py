@@ -35,20 +35,28 @@ class _Segment:
 
 
 class WatchedProcess:
-    """`born` is when it became this Python program, or None if that was before the recording."""
+    """`born` is when it became this Python program, or None if that was before the recording.
+
+    `born_cpu` is the processor time that it had used by then, or None if it is a fork of a Python.
+    """
 
     def __init__(
-        self, pid: int, born: float | None, timeline: Timeline, options: Options, *, forked: bool
+        self,
+        pid: int,
+        born: float | None,
+        born_cpu: float | None,
+        timeline: Timeline,
+        options: Options,
     ) -> None:
         self.pid = pid
         self.error = ""
         """Why py-spy gave up on it."""
-        self.held_seconds = 0.0
+        self.held_seconds = self.lost_seconds = 0.0
         self.has_unknown_threads = False
         self.ended_at: float | None = None
         self._timeline, self._options = timeline, options
-        self._recorded_until, self._forked = born, forked
-        self._ready_cpu = 0.0 if forked else kernel.processor_seconds(pid) + STARTED_CPU_S
+        self._recorded_until, self._forked = born, born_cpu is None
+        self._ready_cpu = 0.0 if born_cpu is None else born_cpu + STARTED_CPU_S
         self._held_at: float | None = None
         self._unheld_at = 0.0
         self._failures = 0
@@ -165,7 +173,10 @@ class WatchedProcess:
             self._failures += self.ended_at is None
             if self._failures >= MAX_FAILURES:
                 self.error = sampler.error
-            if self._threads:
+            if sampler.attached_at and sampler.has_failed:
+                since = self._recorded_until or sampler.attached_at
+                self.lost_seconds += max(0.0, (sampler.stopped_at or since) - since)
+            if self._threads or self.lost_seconds:
                 self._recorded_until = None  # what was lost is not filled in
             return
         self._failures = 0
@@ -188,7 +199,8 @@ class WatchedProcess:
             if thread.is_main and changes[0].at > start:
                 # What it did after a hold says nothing of where it was held.
                 since = max(start, self._unheld_at) if changes[0].at > self._unheld_at else start
-                changes = [Seen(since, changes[0].stack), *changes[1:]]
+                unknown = Seen(start, self._timeline.stacks.stack(()))
+                changes = [unknown, Seen(since, changes[0].stack), *changes[1:]]
             before = len(thread.spans)
             for (since, stack), (to, _) in pairwise([*changes, Seen(until, None)]):
                 if stack is not None:

@@ -46,3 +46,30 @@ def shares(profile):
 
 def named(profile, name):
     return next(function for function in profile.functions if function.name == name)
+
+
+def clocked(seconds, own="/app/job.py"):
+    """As `profile` saves it, from {"main:3;json.loads": seconds}. A stack ending in ! waited.
+
+    A name with a dot is of a library, and the other functions are in `own`.
+    """
+    places = sorted({(frame, False) for stack in seconds for frame in stack.strip("!").split(";")})
+    places += [(frame, True) for frame, _ in places]
+    frames = []
+    for frame, _ in places:
+        name, _, line = frame.partition(":")
+        module, _, name = name.rpartition(".")
+        file = f"/usr/lib/python3.12/{module.replace('.', '/')}.py" if module else own
+        frames.append({"name": name, "file": file, "line": int(line or 1)})
+    samples = []
+    for stack in seconds:
+        *callers, innermost = stack.strip("!").split(";")
+        last = places.index((innermost, stack.endswith("!")))
+        samples.append([*(places.index((frame, False)) for frame in callers), last])
+    total = sum(seconds.values())
+    clock = {"version": 1, "command": "job", "seconds": total, "samples": round(total * 100)}
+    clock |= {"first_waiting_frame": len(places) // 2, "own_files": [own]}
+    track = {"type": "sampled", "unit": "seconds", "samples": samples}
+    track["weights"] = list(seconds.values())
+    document = {"opsconsole": clock, "shared": {"frames": frames}, "profiles": [track]}
+    return parse_profile(json.dumps(document).encode())

@@ -1,0 +1,120 @@
+"""`opsconsole profile` on real programs, under the real py-spy."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.conftest import ROOT
+from tests.support.pyspy.program_workspace import WORK
+from tests.support.running import Command
+from tests.support.terminal import Terminal
+
+PYTHON = sys.executable
+PHASES = ROOT / "tests/support/pyspy/phases.py"
+
+
+def seconds(answer):
+    return {each["name"]: each["seconds"] for each in answer["own_code"]}
+
+
+@pytest.mark.parametrize("mode", ["plain", "threads", "processes"])
+def test_known_phases(tmp_path, mode):
+    command, output = Command(), tmp_path / "my profile.json"
+    done = command.run("profile", "--json", "-o", output, "--", PYTHON, PHASES, mode, tmp_path)
+    answer = json.loads(done.stdout)
+    noted = [line.split() for line in (tmp_path / "truth").read_text().splitlines()]
+    truth = {name: float(taken) for name, taken in noted}
+    assert len(noted) == len(truth) == 4, "it ran more than once"
+    assert {name: seconds(answer)[name] for name in truth} == pytest.approx(truth, abs=0.3)
+    # Starting Python and a pool is running time too, and a busy machine stretches it.
+    assert answer["waiting_percent"] == pytest.approx(100 * truth["nap"] / answer["total"], abs=5)
+    assert (done.returncode, answer["exit_status"]) == (0, 7)
+    assert "the program's own output" in done.stderr and "failed with status 7" in done.stderr
+    assert command.living() == []
+    reread = command.json("flame", output)
+    assert reread == {key: value for key, value in answer.items() if key != "output"}
+
+
+def test_the_command_has_its_own_input_environment_and_output(tmp_path):
+    command = Command(GREETING="hello", LC_ALL="", LANG="C")
+    command.env.pop("LC_CTYPE", None)
+    (job := tmp_path / "job.py").write_text(f"{WORK}spin(1); print(input().upper())")
+    script = f"env > env; '{PYTHON}' job.py; exit 3"
+    process = command.start("profile", "sh", "-c", script, stdin=subprocess.PIPE, cwd=tmp_path)
+    out, _ = process.communicate("typed\n")
+    assert out.startswith("TYPED\n") and f"spin  {job.name}:" in out
+    seen = (tmp_path / "env").read_text()
+    subprocess.run(["sh", "-c", "env > env"], env=command.env, cwd=tmp_path, check=True)
+    assert sorted(seen.splitlines()) == sorted((tmp_path / "env").read_text().splitlines())
+
+
+def test_an_attached_process_is_left_running():
+    program = f"{WORK}print(flush=True); spin(300)"
+    with subprocess.Popen([PYTHON, "-c", program], stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            answer = Command().json("profile", "--pid", process.pid, "--duration", 3)
+            assert process.poll() is None
+        finally:
+            process.kill()
+    assert (answer["own_code"][0]["name"], answer["exit_status"]) == ("spin", None)
+
+
+def test_the_live_view_then_ctrl_c_then_the_screen(tmp_path):
+    (job := tmp_path / "job.py").write_text(f"{WORK}print('Got', input('Name? ')); spin(300)")
+    command = Command(TERM="xterm")
+    terminal = Terminal(command, "profile", "-o", tmp_path / "p.json", "--", PYTHON, job)
+    try:
+        terminal.expect("Name? ")
+        terminal.type("Ada\n")
+        terminal.expect("Got Ada")
+        terminal.expect("  spin  ")
+        terminal.type("\x03")
+        terminal.expect("\x1b[r")
+        terminal.expect("Libraries")
+        terminal.type("q")
+        terminal.expect("Saved.")
+        assert terminal.process.wait() == 128 + signal.SIGINT
+    finally:
+        terminal.process.kill()
+    assert command.json("flame", tmp_path / "p.json")["interrupted"] is True
+
+
+@pytest.mark.matrix
+@pytest.mark.skipif(sys.platform != "linux", reason="py-spy has --native only there")
+def test_native_frames_are_charged_to_own_code(tmp_path):
+    (job := tmp_path / "job.py").write_text(
+        "import zlib, os, time\ndef pack(data):\n    end = time.time() + 5\n"
+        "    while time.time() < end: zlib.compress(data)\npack(os.urandom(10**6))"
+    )
+    done = Command().run("profile", "--json", "--native", "--rate", 20, "--", PYTHON, job)
+    answer = json.loads(done.stdout)
+    assert answer["own_code"][0]["name"] == "pack"
+    assert not answer["functions"][0]["file"].endswith(".py")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "nothing to profile"),
+        (["--pid", "1", "--", "touch", "ran"], "two programs"),
+        (["--pid", str(2**31 - 1)], "There is no process"),
+        (["--", "no-such-program"], "Can't run no-such-program"),
+        (["-o", "missing/p.json", "--", "touch", "ran"], "no folder missing"),
+        (["-o", ".", "--", "touch", "ran"], "not a regular file"),
+        (["--compare", "missing.json", "--", "touch", "ran"], "Can't read missing.json"),
+    ],
+)
+def test_bad_usage_is_refused_before_anything_runs(tmp_path, arguments, cause):
+    done = Command().run("profile", *arguments, cwd=tmp_path)
+    assert (done.returncode, cause in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_a_command_with_no_python_still_gives_its_status():
+    done = Command().run("profile", "--json", "--", "sh", "-c", "exit 4")
+    answer = json.loads(done.stdout)
+    assert (done.returncode, answer["exit_status"], answer["own_code"]) == (1, 4, [])
+    assert "No Python code was seen" in done.stderr
