@@ -7,9 +7,9 @@ import psutil
 
 from recipes.core.engine.run import Run
 from recipes.core.system.problems import Problem
-from recipes.pyspy.recording import permissions, python_processes, target
+from recipes.pyspy.recording import outcome, permissions, python_processes, target
 from recipes.pyspy.recording.python_processes import PythonProcess
-from recipes.pyspy.recording.supervised import SupervisedProgram
+from recipes.pyspy.recording.supervised import EndedEarly, SupervisedProgram
 from recipes.pyspy.recording.target import Target
 
 SERVICE = "program"
@@ -52,6 +52,9 @@ class AttachedProgram:
                 "Name another program with --pid or --command, or in the first step.",
             )
 
+    def release(self) -> None:
+        pass
+
     async def stop(self) -> None:
         pass
 
@@ -67,11 +70,16 @@ async def running(run: Run) -> Program:
         if wanted.pid:
             return AttachedProgram(wanted)
         run.ran(wanted.label)
+        outcome.note(run, wanted)
         run.status("Waiting for Python to start")
         return SupervisedProgram(run, wanted)
 
     report_if_ended(run)
-    program = await run.services.get(SERVICE, make)
+    try:
+        program = await run.services.get(SERVICE, make)
+    except EndedEarly as ended:
+        outcome.note(run, wanted, ended.status)
+        raise
     if program.target != wanted:
         await run.services.stop(SERVICE)
         program = await run.services.get(SERVICE, make)
@@ -82,8 +90,13 @@ def report_if_ended(run: Run) -> None:
     """Say how a program ended while no step was watching it."""
     wanted = target.chosen(run.workspace)
     if run.services.state(SERVICE).state == "down" and not wanted.pid:
-        ended = SupervisedProgram(run, wanted)
-        run.say(ended.exit_message(), "warning" if ended.status else "plain")
+        report_end(run, SupervisedProgram(run, wanted))
+
+
+def report_end(run: Run, program: Program) -> None:
+    run.say(program.exit_message(), "warning" if program.status else "plain")
+    if program.started_by_us:
+        outcome.note(run, program.target, program.status)
 
 
 async def ensure_permission(run: Run, program: Program) -> None:

@@ -60,8 +60,11 @@ class Segment:
         """Sample for `seconds`, or until the program ends or calls exec. Then call `collect`."""
         program = self._program
         seen = await asyncio.to_thread(program.processes)
-        child = self._start()
-        await self._until_attached(child)
+        try:
+            child = self._start()
+            await self._until_attached(child)
+        finally:
+            program.release()
         self._began = time.monotonic()
         while (passed := time.monotonic() - self._began) < seconds:
             if not program.alive:

@@ -1,6 +1,7 @@
 """A program that the console starts, under a supervisor process."""
 
 import asyncio
+import contextlib
 import json
 import os
 import signal
@@ -22,7 +23,15 @@ from recipes.pyspy.recording.target import Target
 
 PYTHON_WITHIN_S = 60
 STEADY_S = 0.3
-POLL_S = 0.05
+POLL_S, QUICK_POLL_S = 0.05, 0.005
+STARTED_CPU_S = 0.015
+"""After this much work a new interpreter has the state that py-spy looks for."""
+
+
+class EndedEarly(Problem):
+    def __init__(self, cause: str, fix: str, status: int) -> None:
+        super().__init__(cause, fix)
+        self.status = status
 
 
 class SupervisedProgram:
@@ -40,6 +49,7 @@ class SupervisedProgram:
         self._child: Child | None = None
         self._exec_pipe: int | None = None
         self._began = 0.0
+        self._held: list[psutil.Process] = []
 
     @property
     def alive(self) -> bool:
@@ -118,7 +128,14 @@ class SupervisedProgram:
             await self.stop()
             raise
 
+    def release(self) -> None:
+        """Let a command go on, which was held at its start for py-spy to attach."""
+        while self._held:
+            with contextlib.suppress(psutil.Error):
+                self._held.pop().resume()
+
     async def stop(self) -> None:
+        self.release()
         child, self._child = self._child, None
         if child:
             await self._processes.stop(child)
@@ -134,7 +151,7 @@ class SupervisedProgram:
         timeout = 2 * (time.monotonic() - self._began)
         await self.stop()
         await self.start()
-        while self.alive and time.monotonic() - self._began < timeout:
+        while not self._held and self.alive and time.monotonic() - self._began < timeout:
             if reached & {each.arguments for each in await asyncio.to_thread(self.pythons)}:
                 return
             await asyncio.sleep(POLL_S)
@@ -148,27 +165,43 @@ class SupervisedProgram:
         return Child(self._child.group, self._child.process, log), pipe
 
     async def _until_python_runs(self) -> None:
-        """Wait for the same Python for a moment, since launchers come and go."""
+        """Wait for the same Python for a moment, since launchers come and go.
+
+        A command of the user's own is held as soon as it is Python, so that its start is recorded.
+        """
+        first_cpu: dict[PythonProcess, float] = {}
+        hold = self.target.is_command
         self._began = time.monotonic()
         first_seen: dict[PythonProcess, float] = {}
         while self.alive or (self._child and self._child.alive and not self.supervisor_pid):
             now = time.monotonic()
             found = await asyncio.to_thread(self.pythons)
             first_seen = {each: first_seen.get(each, now) for each in found}
-            if any(now - since >= STEADY_S for since in first_seen.values()):
+            cpu = {each: _cpu_seconds(each.pid) for each in found if hold}
+            first_cpu = cpu | first_cpu
+            has_started = any(cpu[each] - first_cpu[each] >= STARTED_CPU_S for each in cpu)
+            if has_started or any(now - since >= STEADY_S for since in first_seen.values()):
+                self._hold(list(cpu))
                 return
             if now - self._began > PYTHON_WITHIN_S:
                 raise Problem(
                     f"`{self.target.label}` kept no Python process running in {PYTHON_WITHIN_S} s.",
                     f"Its output is in {self.log}. If Python is embedded in it, use --pid.",
                 )
-            await asyncio.sleep(POLL_S)
-        raise Problem(
+            await asyncio.sleep(QUICK_POLL_S if hold else POLL_S)
+        raise EndedEarly(
             f"`{self.target.label}` ended before py-spy could sample it. {self.exit_message()}",
             f"Its output is in {self.log}."
             if self.status
             else "Give it work for a few seconds, such as a larger input or a loop.",
+            self.status,
         )
+
+    def _hold(self, pythons: list[PythonProcess]) -> None:
+        for each in pythons:
+            with contextlib.suppress(psutil.Error):
+                self._held.append(psutil.Process(each.pid))
+                self._held[-1].suspend()
 
     def _members(self) -> list[psutil.Process]:
         if sys.platform == "linux":
@@ -185,6 +218,12 @@ class SupervisedProgram:
             return [int(line) for line in self._statuses.read_text().split("\n")[:-1]]
         except FileNotFoundError:
             return []
+
+
+def _cpu_seconds(pid: int) -> float:
+    with contextlib.suppress(psutil.Error):
+        return float(sum(psutil.Process(pid).cpu_times()[:2]))
+    return 0.0
 
 
 def _is_supervisor(python: PythonProcess) -> bool:

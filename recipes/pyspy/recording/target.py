@@ -41,6 +41,11 @@ class Target:
         return self == Target()
 
     @property
+    def is_command(self) -> bool:
+        """One of the user's own, which may not be safe to run twice."""
+        return not (self.is_script or self.pid)
+
+    @property
     def label(self) -> str:
         command = without_secrets(self.command)
         return f"pid {self.pid} ({command[:80]})" if self.pid else command

@@ -11,6 +11,7 @@ from recipes.core.system.problems import BadInput
 from recipes.core.workspace.journal import Journal
 from recipes.pyspy.deliverables import PROFILE, PROFILE_BYTES, REPORT, SCREENSHOT, SCREENSHOT_BYTES
 from recipes.pyspy.hotspots import hotspots_line, ranking_source
+from recipes.pyspy.recording import outcome
 from recipes.pyspy.rubric import checks
 
 A_THIRD = 1.0 / 3.0 + 1e-6
@@ -161,7 +162,7 @@ def implied(was: Scores, now: Scores) -> Scores:
 
 
 def _remarks(results: Results, scores: Scores) -> list[str]:
-    found = []
+    found = list(filter(None, [outcome.failure(results.workspace)]))
     if (image := results.data(SCREENSHOT)) and not image.startswith(b"\x89PNG\r\n\x1a\n"):
         found.append(
             f"{SCREENSHOT} is not a PNG. The grader checks only its size, but a judge looks at "

@@ -15,7 +15,7 @@ from recipes.pyspy.dependencies import PY_SPY
 from recipes.pyspy.profiles.joining import join_recordings
 from recipes.pyspy.profiles.ranking import FEWEST_SAMPLES, Ranking, rank
 from recipes.pyspy.profiles.reader import SIZE_LIMIT, parse_profile
-from recipes.pyspy.recording import program, recorder, target
+from recipes.pyspy.recording import outcome, program, recorder, target
 from recipes.pyspy.recording.program import Program
 from recipes.pyspy.recording.recorder import EndReason, Segment
 from recipes.pyspy.recording.supervised import SupervisedProgram
@@ -56,7 +56,10 @@ class Recording:
         self._digests: list[str] = []
         self._samples = 0
         self._seconds = 0.0
+        self._target = target.chosen(run.workspace)
         self._may_repeat = False
+        self._may_run_once = False
+        self._has_started = False
         self._unattended = run.hands_free
         self._tools: dict[str, str] = {}
 
@@ -66,22 +69,45 @@ class Recording:
         seconds = await self._begin()
         running = None
         while seconds:
-            running = await program.running(run)
+            if not (self._target.is_command and running and running.alive):
+                if not (run.services.running(program.SERVICE) or await self._may_start()):
+                    break
+                running, self._has_started = await program.running(run), True
             end = await self._record(running, seconds)
             if end == "ended":
-                run.say(running.exit_message(), "warning" if running.status else "plain")
+                program.report_end(run, running)
                 await run.services.stop(program.SERVICE)
                 if running.status:
                     break
             seconds = await self._next_length(running, end)
         self._finish(running)
 
+    async def _may_start(self) -> bool:
+        """A user's command may do harm a second time. A hands-free run starts it at most once."""
+        run, wanted = self._run, self._target
+        chosen, self._may_run_once = self._may_run_once, False
+        if not wanted.is_command or chosen or self._may_repeat or not outcome.has_run(run, wanted):
+            return True
+        prompt = f"`{wanted.label}` has run before. Run it again, from its start?"
+        may_ask = not (run.hands_free and self._has_started)
+        if may_ask and await run.ask(Consent(prompt, "Run it again")):
+            return True
+        if not self._ranking:
+            raise Problem(
+                f"There are no samples, and `{wanted.label}` was not run again.",
+                "Repeat this step to run it again.",
+            )
+        return False
+
     async def _begin(self) -> float | None:
         """Resume an earlier recording if that is wanted, and return the first segment's length."""
         run, path = self._run, self._run.workspace.results / PROFILE
         noted = run.recall("recording")
-        first = min(FIRST_S, self._limit)
-        if run.hands_free:
+        # A command may have phases, and runs only once, so the whole of it is recorded.
+        first = self._limit if self._target.is_command else min(FIRST_S, self._limit)
+        if self._target.is_command:
+            run.say(f"Recording until the command ends, for at most {self._limit:g} s.")
+        elif run.hands_free:
             run.say(f"Recording until the order is settled, for at most {self._limit:g} s.")
         if (content := digest(path)) not in noted.get("digests", ()):
             return first
@@ -101,14 +127,16 @@ class Recording:
         await self._load(read_bytes(path, SIZE_LIMIT))
         if run.hands_free:
             run.say(f"Going on from the {self._seconds:.0f} s that were recorded before.")
-            return await self._extra_seconds(again=False)
+            more = await self._extra_seconds(again=False)
+            return self._limit - self._seconds if more and self._target.is_command else more
         return max(first, self._seconds) if answer == "add" else None
 
     async def _record(self, running: Program, seconds: float) -> EndReason | None:
         """None if the operator stopped it."""
         run, until = self._run, self._seconds + seconds
         while True:
-            await self._make_attachable(running)
+            if not await self._make_attachable(running):
+                return "time"
             segment = Segment(run, running)
             run.ran(segment.shown, self._tools)
             try:
@@ -123,15 +151,18 @@ class Recording:
                 return "time"
             run.say("A process became another Python program, so py-spy attaches again.")
 
-    async def _make_attachable(self, running: Program) -> None:
+    async def _make_attachable(self, running: Program) -> bool:
         await program.ensure_permission(self._run, running)
         if (
             isinstance(running, SupervisedProgram)
             and running.needs_ancestor
             and not running.has_parent
         ):
+            if not await self._may_start():
+                return False
             self._run.say("py-spy may attach only to what it starts, so the program starts again.")
             await running.restart()
+        return True
 
     async def _add(self, segment: bytes | None) -> None:
         if not segment:
@@ -184,6 +215,9 @@ class Recording:
             return await self._offer(math.ceil(more), again) if ranking else None
         if self._limit - self._seconds < 0.25 or self._mostly_waits:
             return None
+        if again and self._target.is_command and run.hands_free:
+            run.say("A longer recording would take another run of the command, so it ends here.")
+            return None
         if again and not self._may_repeat:
             prompt = "Settling the order takes more runs of the program, from its start. Go on?"
             self._may_repeat = await run.ask(Consent(prompt, "Run it again"))
@@ -200,6 +234,7 @@ class Recording:
         options.append(Option("settle", "Record until it is settled", most))
         prompt = f"{self._samples:,} samples in {self._seconds:.0f} s. {self._ranking_status}"
         answer = await self._run.ask(Choice(prompt, (*options, Option("0", "Keep it as it is"))))
+        self._may_run_once = again
         if answer != "settle":
             return float(answer)
         self._unattended, self._may_repeat = True, again

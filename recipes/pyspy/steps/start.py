@@ -10,7 +10,7 @@ from recipes.core.system.problems import Problem
 from recipes.core.workspace.artifacts import digest
 from recipes.core.workspace.workspace import Workspace
 from recipes.pyspy.deliverables import PROFILE, PROGRAM, SCRIPT
-from recipes.pyspy.recording import program, python_processes, target
+from recipes.pyspy.recording import outcome, program, python_processes, target
 from recipes.pyspy.recording.target import Target
 from recipes.pyspy.steps import progress
 
@@ -22,6 +22,26 @@ async def perform(run: Run) -> None:
     if not run.hands_free:
         wanted = await _ask(run, wanted)
         target.choose(run.workspace, wanted)
+    outcome.forget_another(run, wanted)
+    if wanted.is_command:
+        await run.services.stop(program.SERVICE)
+        run.say(f"`{wanted.label}` will start with the recording, so that its start is seen.")
+    else:
+        await _start(run, wanted)
+    last = progress.last_program(run.workspace) or Target().identity
+    if last != wanted.identity and (run.workspace.results / PROFILE).is_file():
+        run.artifacts.remove([PROFILE], run.step.id, run.decider)
+        run.say(f"{PROFILE} was of another program. It is saved among the earlier versions.")
+    _move_sample_answers(run.workspace, wanted)
+    if not wanted.is_script:
+        run.say(
+            "The score is about the task's program. For your own, just read the graph, or use "
+            "`opsconsole profile`, which has no task and shows waiting too."
+        )
+    run.record("decided", detail=f"{progress.PROGRAM_PREFIX}{wanted.identity} is {wanted.label}")
+
+
+async def _start(run: Run, wanted: Target) -> None:
     running = await program.running(run)
     found = await asyncio.to_thread(running.pythons)
     for python in found[:MAX_LISTED]:
@@ -31,14 +51,6 @@ async def perform(run: Run) -> None:
     if not found:
         run.say(f"{wanted.label} does not look like Python. py-spy will try it.", "warning")
     await program.ensure_permission(run, running)
-    last = progress.last_program(run.workspace) or Target().identity
-    if last != wanted.identity and (run.workspace.results / PROFILE).is_file():
-        run.artifacts.remove([PROFILE], run.step.id, run.decider)
-        run.say(f"{PROFILE} was of another program. It is saved among the earlier versions.")
-    _move_sample_answers(run.workspace, wanted)
-    if not wanted.is_script:
-        run.say("The score is about the task's program. For your own, just read the graph.")
-    run.record("decided", detail=f"{progress.PROGRAM_PREFIX}{wanted.identity} is {wanted.label}")
 
 
 def shell(run: Run) -> str:
