@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = ("screen", "task_screen", "check", "flame", "plan", "hands_free", "advisor")
+NAMES = ("screen", "task_screen", "check", "flame", "profile", "plan", "hands_free", "advisor")
 
 for name in sys.argv[1:] or NAMES:
     print(f"== {name}", flush=True)
