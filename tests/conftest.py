@@ -12,6 +12,7 @@ from recipes.core.system.processes import Processes
 from recipes.postgres.server.cluster import Cluster
 
 pytest_plugins = [
+    "tests.support.disks",
     "tests.support.postgres.transit_workspace",
     "tests.support.pyspy.program_workspace",
 ]

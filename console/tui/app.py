@@ -51,11 +51,17 @@ class ConsoleApp(App[None]):
         self.animation_level = "none"
         self.cleanup = cleanup or ExitStack()
         """What must be stopped when the app ends, however it ends."""
+        self.unsaved: dict[str, str] = {}
+        """Typed text that no disk would take, by what it is. It is printed when the app ends."""
 
     def show(self) -> int:
         """Run until the operator leaves, and return the exit status."""
-        with self.cleanup:
-            self.run()
+        try:
+            with self.cleanup:
+                self.run()
+        finally:
+            for name, text in self.unsaved.items():
+                print(printable(f"{name} could not be saved. It was:\n\n{text}\n"), file=sys.stderr)
         if self._exit_message:
             print(printable(self._exit_message), file=sys.stderr)
         return self.return_code or 0
@@ -115,7 +121,9 @@ class ConsoleApp(App[None]):
         """Ask first if any open screen has a `quit_warning`."""
         from console.tui.dialog import confirm
 
-        if warning := "".join(getattr(s, "quit_warning", "") for s in self.screen_stack):
+        warnings = [f"{name} is not saved. Quitting prints it." for name in self.unsaved]
+        warnings += [getattr(screen, "quit_warning", "") for screen in self.screen_stack]
+        if warning := " ".join(filter(None, warnings)):
             confirm(self, "Quit", warning, "Stay", "Quit", self._quit)
         else:
             self._quit()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from recipes.core.system import paths
 from recipes.core.system.dependencies import Dependency, on_path
+from recipes.tools import apparmor
 
 ISOLATION = ("--unshare-all", "--as-pid-1", "--cap-drop", "ALL")
 SYSTEM_FOLDERS = (
@@ -46,6 +47,8 @@ def _trial(program: Path) -> str:
     if ended.returncode == 0:
         return ""
     complaint = ended.stderr.strip().partition("\n")[0].rstrip(".")
+    if apparmor.restricts_namespaces():
+        return f"AppArmor denies bubblewrap user namespaces; to allow them: `{apparmor.ALLOW}`"
     return (
         f"bubblewrap can't work here ({complaint or f'exit status {ended.returncode}'}); "
         "containers and some systems forbid the user namespaces that it needs"

@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import subprocess
 import threading
 
 import pytest
@@ -72,7 +71,7 @@ def test_killed_again_and_again(tmp_path, recipe, faults):
 @pytest.mark.parametrize(
     ("step", "victim", "cause"),
     [
-        ("baseline", "Postgres", "connection to Postgres was lost"),
+        ("baseline", "Postgres", "Postgres stopped in mid-step: it was killed by signal 9"),
         pytest.param("before", "Postgres", "Postgres", marks=pytest.mark.matrix),
         pytest.param("before", "pgAdmin", "pgAdmin", marks=pytest.mark.matrix),
         pytest.param("before", "Chromium", "browser", marks=pytest.mark.matrix),
@@ -88,25 +87,19 @@ def test_a_service_that_dies_fails_the_step_and_a_retry_succeeds(tmp_path, step,
     assert investigation.command.living() == []
 
 
-def test_a_full_disk_fails_the_step_and_a_retry_succeeds(tmp_path):
-    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "small", tmp_path]
-    if subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("making a small disk needs root")
-    try:
-        investigation = Investigation("postgres", tmp_path)
-        investigation.run("--until", "schema")
-        filler = tmp_path / "filler"
-        filler.write_bytes(bytes(shutil.disk_usage(tmp_path).free - 12_000))
-        failed = investigation.run("--until", "baseline").stderr
-        assert "No space left on device" in failed
-        assert "Free some space" in failed
-        filler.unlink()
-        investigation.run("--until", "baseline")
-        scores = investigation.command.json("check", "postgres", "-w", tmp_path)["scores"]
-        assert scores["baseline_plans"] == scores["baseline_times"] == 1
-        assert investigation.command.living() == []
-    finally:
-        subprocess.run(["umount", "--lazy", tmp_path], check=True)
+def test_a_full_disk_fails_the_step_and_a_retry_succeeds(disk):
+    investigation = Investigation("postgres", disk.path)
+    investigation.run("--until", "schema")
+    filler = disk.path / "filler"
+    filler.write_bytes(bytes(shutil.disk_usage(disk.path).free - 12_000))
+    failed = investigation.run("--until", "baseline").stderr
+    assert "No space left on device" in failed
+    assert "Free some space" in failed
+    filler.unlink()
+    investigation.run("--until", "baseline")
+    scores = investigation.command.json("check", "postgres", "-w", disk.path)["scores"]
+    assert scores["baseline_plans"] == scores["baseline_times"] == 1
+    assert investigation.command.living() == []
 
 
 @pytest.mark.parametrize("way", ["q", "ctrl+c", "SIGTERM", "closing the terminal"])

@@ -55,9 +55,15 @@ class Report:
 
 @click.command("doctor")
 @click.option("--fix", is_flag=True, help="Install what is missing, after asking.")
+@click.option(
+    "--apparmor",
+    "as_profiles",
+    is_flag=True,
+    help="Print the AppArmor profiles that Chromium's and bubblewrap's sandboxes need on Ubuntu.",
+)
 @yes_option
 @json_option
-def command(fix: bool, yes: bool, as_json: bool) -> int:
+def command(fix: bool, as_profiles: bool, yes: bool, as_json: bool) -> int:
     """Check the outside programs, and install those that are missing.
 
     Exits with 1 while a needed one is missing or does not run.
@@ -68,6 +74,9 @@ def command(fix: bool, yes: bool, as_json: bool) -> int:
       opsconsole doctor --fix
       opsconsole doctor --fix --yes --json
     """
+    if as_profiles:
+        click.echo(_apparmor_profiles(), nl=False)
+        return 0
     programs, broken = registry.programs()
     reports = _examine(programs)
     missing = [report.program for report in reports if report.missing and not report.path]
@@ -98,6 +107,14 @@ def _examine(programs: list[Dependency]) -> list[Report]:
 
     with ThreadPoolExecutor() as pool:
         return list(pool.map(examine, programs))
+
+
+def _apparmor_profiles() -> str:
+    from recipes.tools import apparmor, bubblewrap
+    from recipes.tools.capture.dependencies import CHROMIUM
+
+    found = {"chromium": CHROMIUM.find(), "bwrap": bubblewrap.find()}
+    return apparmor.profiles({name: path for name, path in found.items() if path})
 
 
 def _install(missing: list[Dependency]) -> None:

@@ -13,6 +13,7 @@ from console.cli.terminal import is_interactive, json_option, print_json
 from recipes import registry
 from recipes.core.system.files import read_input_text
 from recipes.core.system.problems import BadInput
+from recipes.core.system.signals import termination_signals
 from recipes.review.practice.course import Course
 from recipes.review.practice.model import ANSWER_LIMIT, Topic
 from recipes.review.practice.session import Session
@@ -116,7 +117,7 @@ def _work(
             outcome = None if answer is None else await session.check(answer)
             return practice_text.Report(course, session, shown, outcome)
 
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in termination_signals():
         signal.signal(number, lambda number, _: sys.exit(SIGNAL_STATUS_BASE + number))
     with ExitStack() as cleanup:
         environment = course.practice.environment(cleanup)

@@ -10,8 +10,7 @@ from recipes.core.engine.events import Ended, Event, Output
 from recipes.core.engine.questions import Consent, Question, T
 from recipes.core.engine.recipe import Job, Step
 from recipes.core.engine.step_status import step_statuses
-
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+from recipes.core.system.signals import termination_signals
 
 
 class Autopilot:
@@ -44,7 +43,7 @@ class Autopilot:
             self.stopped_by = number
             engine.cancel(whole=True)
 
-        for number in STOP_SIGNALS:
+        for number in (signal.SIGINT, *termination_signals()):
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
         async with engine:
             for position, step in enumerate(job.recipe.steps):

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import shlex
+import shutil
 import traceback
 from importlib.metadata import version
 from typing import Self
@@ -12,9 +13,12 @@ from recipes.core.engine.events import Ended, Operator, Output, Started
 from recipes.core.engine.recipe import Job, Step
 from recipes.core.engine.run import Run
 from recipes.core.engine.services import Services
-from recipes.core.system.problems import as_problem
+from recipes.core.system.files import MB
+from recipes.core.system.problems import FREE_SPACE, Problem, as_problem
 from recipes.core.system.processes import Processes
 from recipes.core.workspace.workspace import remove_orphaned_state
+
+WATCH_S = 0.25
 
 
 class Engine:
@@ -26,6 +30,7 @@ class Engine:
         self.processes = Processes(job.workspace.private_dir / "processes.json")
         self._operator = operator
         self._current: tuple[Run, asyncio.Task[None]] | None = None
+        self._root_inode = job.workspace.inode()
 
     async def __aenter__(self) -> Self:
         if stopped := await asyncio.to_thread(self.processes.stop_leftovers):
@@ -53,18 +58,20 @@ class Engine:
     async def perform(self, step: Step) -> Ended:
         run = self._run(step)
         self._operator.tell(Started(step))
+        self.services.in_use.clear()
         task = asyncio.create_task(self._perform(run))
         self._current = (run, task)
-        await asyncio.wait([task])
+        while not (await asyncio.wait([task], timeout=WATCH_S))[0]:
+            if run.watch.notices_death():
+                self.cancel()
         self._current = None
-        if task.cancelled():
-            ended = Ended(step, "cancelled")
-        elif error := task.exception():
-            if os.environ.get("OPSCONSOLE_DEBUG"):
-                run.say("".join(traceback.format_exception(error)))
-            ended = Ended(step, "failed", as_problem(error))
+        error = None if task.cancelled() else task.exception()
+        if error and os.environ.get("OPSCONSOLE_DEBUG"):
+            run.say("".join(traceback.format_exception(error)))
+        if error := await run.watch.cause(error) or error:
+            ended = Ended(step, "failed", self._with_root_cause(as_problem(error)))
         else:
-            ended = Ended(step, "finished")
+            ended = Ended(step, "cancelled" if task.cancelled() else "finished")
         with contextlib.suppress(OSError):  # a full disk is already the step's failure
             run.record(ended.outcome, detail=ended.problem.cause if ended.problem else "")
         self._operator.tell(ended)
@@ -77,6 +84,22 @@ class Engine:
             target = run.inner if run.inner and not whole else task
             if not target.cancelling():  # a second cancel would cut its clean-up short
                 target.cancel()
+
+    def _with_root_cause(self, problem: Problem) -> Problem:
+        """Programs report a missing folder or a full disk as anything at all."""
+        workspace = self.job.workspace
+        was, self._root_inode = self._root_inode, workspace.inode()
+        if was not in (None, self._root_inode):
+            return Problem(
+                f"{workspace.root} was deleted or moved while it was in use. {problem.cause}",
+                "Start the command again.",
+            )
+        for folder in (workspace.root, workspace.private_dir):
+            with contextlib.suppress(OSError):
+                disk = shutil.disk_usage(folder)
+                if disk.total and disk.free < MB / 16 and problem.fix != FREE_SPACE:
+                    return Problem(f"The disk of {folder} is full. {problem.cause}", FREE_SPACE)
+        return problem
 
     def _run(self, step: Step) -> Run:
         return Run(self.job, step, self._operator, self.processes, self.services)

@@ -78,6 +78,8 @@ class Prose(Question[str]):
     """What the autopilot writes, and what the operator gets as a hint."""
     review: Callable[[str], list[str]] = lambda text: []
     """Warnings about the text as it stands."""
+    error: str = ""
+    """Why the last answer, which is now in `start`, could not be saved."""
 
     def draft(self, workspace: Workspace) -> Path:
         """Where the unsaved text is kept. The step removes it once the text is saved."""

@@ -3,14 +3,16 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from recipes.core.engine.events import Interim, Operator, Output, Progress, Saved, Tone
-from recipes.core.engine.questions import Consent, Question
+from recipes.core.engine.questions import Consent, Prose, Question
 from recipes.core.engine.recipe import Job, Step
+from recipes.core.engine.service_watch import ServiceWatch
 from recipes.core.engine.services import Services
 from recipes.core.system.files import load_state, save_state
-from recipes.core.system.problems import Problem
+from recipes.core.system.problems import Problem, as_problem
 from recipes.core.system.processes import Processes
 from recipes.core.workspace.artifacts import Artifacts
 from recipes.core.workspace.journal import Action, Decider, Entry, Journal
@@ -29,6 +31,7 @@ class Run:
         self.options = job.options
         self.processes = processes
         self.services = services
+        self.watch = ServiceWatch(services)
         self.artifacts = Artifacts(job.workspace)
         self.hands_free = operator.hands_free
         self.decider: Decider = "autopilot" if operator.hands_free else "operator"
@@ -55,7 +58,23 @@ class Run:
             await asyncio.sleep(min(TICK_S, seconds - passed))
 
     async def ask(self, question: Question[T]) -> T:
-        return await self._operator.ask(question)
+        with self.watch.paused():
+            return await self._operator.ask(question)
+
+    async def ask_and_save(self, question: Prose, save: Callable[[str], None]) -> str:
+        """If `save` fails, the text goes back to the editor with the cause."""
+        while True:
+            text = await self.ask(question)
+            try:
+                save(text)
+            except (Problem, OSError) as error:
+                if self.hands_free:
+                    raise
+                question = replace(question, start=text, error=str(as_problem(error)))
+                continue
+            if not self.hands_free:
+                question.draft(self.workspace).unlink(missing_ok=True)
+            return text
 
     def show(self, question: Question[Any]) -> None:
         self._operator.tell(Interim(question))
@@ -74,6 +93,9 @@ class Run:
             self.inner = None
             inner.cancel()
             await asyncio.wait([inner])
+        error = None if inner.cancelled() else inner.exception()
+        if death := await self.watch.cause(error):
+            raise death from error
         return None if inner.cancelled() else inner.result()
 
     def save(self, files: Mapping[str, str | bytes], by: Decider | None = None) -> None:

@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeVar, cast
+from typing import Literal, Protocol, TypeVar, cast, runtime_checkable
+
+from recipes.core.system.problems import Problem
 
 
 class Service(Protocol):
@@ -15,6 +17,14 @@ class Service(Protocol):
     async def start(self) -> None: ...
 
     async def stop(self) -> None: ...
+
+
+@runtime_checkable
+class Essential(Protocol):
+    """A service without which the step that uses it can't go on."""
+
+    def failure(self) -> Problem:
+        """Why it is no longer alive."""
 
 
 S = TypeVar("S", bound=Service)
@@ -32,6 +42,8 @@ class ServiceState:
 class Services:
     def __init__(self) -> None:
         self._services: dict[str, tuple[Service, asyncio.Task[None]]] = {}
+        self.in_use: set[str] = set()
+        """Those that the current step has asked for."""
 
     async def get(self, name: str, make: Callable[[], S]) -> S:
         """The running service of this name. Several steps may wait for one start."""
@@ -40,6 +52,7 @@ class Services:
         self.begin(name, make)
         entry, starting = self._services[name]
         await asyncio.shield(starting)
+        self.in_use.add(name)
         return cast(S, entry)
 
     def begin(self, name: str, make: Callable[[], Service]) -> None:
@@ -65,8 +78,14 @@ class Services:
     def states(self) -> list[ServiceState]:
         return [self.state(name) for name in list(self._services)]
 
+    def died(self) -> list[Essential]:
+        """The essential services in use that have died. One comes before those that need it."""
+        used = [service for name, (service, _) in self._services.items() if name in self.in_use]
+        return [each for each in used if isinstance(each, Essential) and not each.alive]
+
     async def stop(self, *names: str) -> None:
         for name in names:
+            self.in_use.discard(name)
             if entry := self._services.pop(name, None):
                 service, starting = entry
                 starting.cancel()

@@ -2,11 +2,13 @@
 
 import errno
 import os
+import shutil
 
 from recipes.core.system.text import printable
 
 FREE_SPACE = "Free some space and retry."
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
+COMPILED_ON_DEMAND = {"postgast": "The SQL parser"}
 FIXES = {
     errno.EROFS: "Make that disk writable, or use a folder on another one.",
     errno.EACCES: "Check who owns it and its folder.",
@@ -21,8 +23,7 @@ class Problem(Exception):
     def __init__(self, cause: str, fix: str = "") -> None:
         # Both quote names that others chose, and are printed in many places.
         cause, fix = printable(cause), printable(fix)
-        # Any program can meet a full disk, and each reports it by the C library's message.
-        if any(os.strerror(number) in cause for number in FULL_DISK) and FREE_SPACE not in fix:
+        if full_disk_line(cause) and FREE_SPACE not in fix:
             fix = FREE_SPACE
         super().__init__(f"{cause}\n{fix}" if fix else cause)
         self.cause = cause
@@ -33,6 +34,13 @@ class BadInput(Problem):
     """Wrong usage, or input that can't be read."""
 
     exit_status = 2
+
+
+def full_disk_line(output: str) -> str:
+    """Any program can meet a full disk, and each reports it by the C library's message."""
+    messages = [os.strerror(number) for number in FULL_DISK]
+    lines = reversed(output.splitlines())
+    return next((line.strip() for line in lines if any(each in line for each in messages)), "")
 
 
 def as_problem(error: BaseException) -> Problem:
@@ -46,6 +54,15 @@ def as_problem(error: BaseException) -> Problem:
         file = error.filename2 or error.filename
         where = f": {file}" if file else ""
         return Problem(f"{error.strerror}{where}.", FIXES.get(error.errno or 0, ""))
+    if isinstance(error, shutil.Error) and isinstance(error.args[0], list):
+        _, target, why = error.args[0][0]  # copytree lists every file that failed
+        return Problem(f"Can't copy to {target}: {why}")
+    if isinstance(error, ModuleNotFoundError) and error.name in COMPILED_ON_DEMAND:
+        return Problem(
+            f"{COMPILED_ON_DEMAND[error.name]} is not installed: it has no wheel for this Python "
+            "or processor.",
+            "`opsconsole doctor --fix` builds it, with a C compiler and make.",
+        )
     return Problem(
         f"Unexpected {type(error).__name__}: {error}",
         "This is a bug. Set OPSCONSOLE_DEBUG=1 to see where it happened.",

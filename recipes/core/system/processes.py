@@ -23,7 +23,7 @@ from typing import IO, Any
 import psutil
 
 from recipes.core.system.files import load_state, save_state
-from recipes.core.system.problems import Problem
+from recipes.core.system.problems import Problem, full_disk_line
 
 MARK = "OPSCONSOLE_MARK"
 GRACE_S = 5.0
@@ -31,6 +31,8 @@ POLL_S = 0.02
 KEPT_LINES = 20_000
 # A flood of output is read with pauses, so that the screen stays responsive.
 LINES_AT_A_TIME, PAUSE_S = 100, 0.01
+
+WILL_RESTART = "Retry: it will be started again."
 
 Command = Sequence[str | Path]
 
@@ -97,7 +99,18 @@ class Child:
 
     def tail(self, lines: int = 5) -> str:
         """The end of the log, for a message."""
-        return log_tail(self.log, lines) if self.log else ""
+        if not self.log:
+            return ""
+        return full_disk_line(log_tail(self.log, 50)) or log_tail(self.log, lines)
+
+    def failure(self) -> Problem:
+        """Why it is no longer running."""
+        status = self.process.poll() or 0
+        how = f"it was killed by signal {-status}" if status < 0 else self.tail(1).rstrip(".")
+        return Problem(
+            f"{self.group.name} stopped in mid-step: {how or f'it ended with status {status}'}.",
+            f"{WILL_RESTART} Its log is {self.log}." if self.log else WILL_RESTART,
+        )
 
 
 def log_tail(log: Path, lines: int) -> str:

@@ -17,6 +17,7 @@ from recipes.core.system.problems import BadInput, Problem
 
 TASK_WORKSPACE = Path("/tmp_workspace")
 STATE_FOLDER = ".opsconsole"
+UNKNOWN = "on another recipe, or as another user"
 
 
 @dataclass(frozen=True)
@@ -52,37 +53,37 @@ class Workspace:
     def _id(self) -> str:
         return hashlib.sha256(bytes(self.root)).hexdigest()[:12]
 
+    def inode(self) -> int | None:
+        """While the workspace is locked, this changes only if its folder is deleted or moved."""
+        with contextlib.suppress(OSError):
+            return self.root.stat().st_ino
+        return None
+
     @contextlib.contextmanager
     def lock(self, recipe: str) -> Iterator[None]:
         """Take the workspace for this process. The lock ends with it, however it ends."""
-        try:
-            self._make_folders()
-            lock = (self.state_dir / "lock").open("a+", errors="replace")
-        except OSError as error:
-            raise BadInput(
-                f"Can't write to {error.filename}: {error.strerror}.",
-                "Choose another folder with -w.",
-            ) from error
-        with lock, contextlib.ExitStack() as cleanup:
+        with contextlib.ExitStack() as cleanup:
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                # This one outlives the folder. The other two are seen by other users.
+                self.private_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+                _lock_file(self.private_dir / "lock", cleanup)
+                self._make_folders()
+                _lock_file(self.state_dir / "lock", cleanup)
                 _lock_folder(self.root, cleanup)
-            except BlockingIOError:
-                lock.seek(0)
-                holder = lock.read(200).strip() or "on another recipe, or as another user"
+            except _Held as held:
                 raise Problem(
-                    f"{self.root} is held by another opsconsole ({holder}).",
+                    f"{self.root} is held by another opsconsole ({held}).",
                     "Quit that one, or choose another folder with -w. `check` works at any time.",
                 ) from None
-            lock.truncate(0)
-            print(_holder(), file=lock, flush=True)
-            self.private_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            except OSError as error:
+                fix = "Choose another folder with -w."
+                if not os.access(self.private_dir, os.W_OK):
+                    fix = "Set XDG_STATE_HOME to a folder that you can write to."
+                cause = f"Can't write to {error.filename or self.root}: {error.strerror}."
+                raise BadInput(cause, fix) from error
             visit = {"root": str(self.root), "recipe": recipe, "opened": time.time()}
             save_state(self.private_dir / "workspace.json", visit)
-            try:
-                yield
-            finally:
-                lock.truncate(0)
+            yield
 
     def _make_folders(self) -> None:
         if not self.external_state:
@@ -96,6 +97,27 @@ class Workspace:
         self.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
+class _Held(Exception):
+    """Its text says by whom."""
+
+
+def _lock_file(path: Path, cleanup: contextlib.ExitStack) -> None:
+    handle = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    cleanup.callback(os.close, handle)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise _Held(os.read(handle, 200).decode(errors="replace").strip() or UNKNOWN) from None
+    _write_holder(handle, _holder())
+    cleanup.callback(_write_holder, handle, "")
+
+
+def _write_holder(handle: int, holder: str) -> None:
+    with contextlib.suppress(OSError):  # the lock holds on a full disk too
+        os.ftruncate(handle, 0)
+        os.pwrite(handle, holder.encode(errors="replace"), 0)
+
+
 def _lock_folder(folder: Path, cleanup: contextlib.ExitStack) -> None:
     """Keep out a console whose lock file is in another place."""
     handle = os.open(folder, os.O_RDONLY)
@@ -103,7 +125,7 @@ def _lock_folder(folder: Path, cleanup: contextlib.ExitStack) -> None:
     try:
         fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise
+        raise _Held(UNKNOWN) from None
     except OSError:  # a network file system may lock only files
         return
 
@@ -135,7 +157,9 @@ def remove_orphaned_state() -> None:
     for home, visit in _visits().items():
         running = load_state(home / "processes.json").get("families")
         if not running and not os.path.exists(visit["root"]):
-            shutil.rmtree(home, ignore_errors=True)
+            with contextlib.suppress(_Held, OSError), contextlib.ExitStack() as cleanup:
+                _lock_file(home / "lock", cleanup)
+                shutil.rmtree(home, ignore_errors=True)
 
 
 def _visits() -> dict[Path, dict[str, Any]]:

@@ -46,6 +46,9 @@ class PgAdmin:
     def alive(self) -> bool:
         return self._child is not None and self._child.alive
 
+    def failure(self) -> Problem:
+        return self._child.failure() if self._child else Problem("pgAdmin is not running.")
+
     async def start(self) -> None:
         async with self._starting:
             if self.alive:

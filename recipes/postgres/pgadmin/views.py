@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import assets
 from recipes.core.system.problems import Problem
+from recipes.core.system.processes import WILL_RESTART
 from recipes.postgres.pgadmin.query_tool import QueryFailed, QueryTool
 from recipes.postgres.pgadmin.server import PgAdmin
 from recipes.tools.capture.browser import Browser
-from recipes.tools.capture.desktop import WILL_RESTART
 
 if TYPE_CHECKING:
     from playwright.async_api import JSHandle, Page

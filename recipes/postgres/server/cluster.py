@@ -18,8 +18,8 @@ import psutil
 
 from recipes.core.system.files import load_state, save_state, write_atomically
 from recipes.core.system.ports import LOOPBACK, free_port, is_free
-from recipes.core.system.problems import Problem
-from recipes.core.system.processes import Child, Processes
+from recipes.core.system.problems import Problem, full_disk_line
+from recipes.core.system.processes import WILL_RESTART, Child, Processes
 from recipes.postgres.server.dependencies import SERVER
 
 USER = "pguser"
@@ -77,6 +77,10 @@ class Cluster:
     @property
     def alive(self) -> bool:
         return self._child.alive if self._child else self._running_port() is not None
+
+    def failure(self) -> Problem:
+        by_hand = Problem("Postgres stopped in mid-step.", WILL_RESTART)
+        return self._child.failure() if self._child else by_hand
 
     def prepare(self) -> None:
         """Choose the password and make the folder, so that the shell command works too."""
@@ -163,8 +167,9 @@ class Cluster:
             self._initdb(partial), on_line=self._on_line, **self._as_account()
         )
         if initdb.status:
+            last_lines = " ".join(initdb.output.strip().splitlines()[-3:])
             raise Problem(
-                "initdb failed: " + " ".join(initdb.output.strip().splitlines()[-3:]),
+                f"initdb failed in {self.folder}: {full_disk_line(initdb.output) or last_lines}",
                 "Run `opsconsole doctor` to check the installation, or use --dsn.",
             )
         partial.rename(self.data)

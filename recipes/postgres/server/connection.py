@@ -18,12 +18,15 @@ if TYPE_CHECKING:
 Connection: TypeAlias = "psycopg.AsyncConnection[tuple[Any, ...]]"
 
 CONNECT_S = 10
+SERVER_FAULTS = ("53", "58", "XX")  # the SQLSTATE classes of resources, I/O and internal errors
 _DSN_FORMATS = (
     "Write it as postgresql://user@host:5432/name (with @, / and % in a password percent-encoded),"
     " as 'host=… dbname=… user=…', or as service=NAME."
 )
 # libpq gives no SQLSTATE for a failed connection, so the hint is chosen by its message.
 _CONNECT_FIXES = {
+    "database system is": "The server is starting, stopping or recovering. Retry in a moment.",
+    "too many": "The server has no free connection. Close some, and retry.",
     "password": "Check the user, and give the password in ~/.pgpass or PGPASSWORD.",
     "pg_hba": "Ask for this host and user to be allowed in the server's pg_hba.conf.",
     "service": "Check the name against ~/.pg_service.conf, or the file in PGSERVICEFILE.",
@@ -132,7 +135,7 @@ def failure(error: psycopg.Error, timeout_s: float) -> Problem:
             f"The connection to Postgres was lost: {reason(error)}.",
             "Check that the server is running, and retry.",
         )
-    return Problem(
-        f"Postgres refused the query: {reason(error)}.",
-        error.diag.message_hint or "Correct the query, or load the tables that it reads.",
-    )
+    fix = "Correct the query, or load the tables that it reads."
+    if error.sqlstate.startswith(SERVER_FAULTS):
+        fix = "The fault is the server's, not the query's. See its log, its disk and its memory."
+    return Problem(f"Postgres refused the query: {reason(error)}.", error.diag.message_hint or fix)

@@ -55,7 +55,7 @@ async def load(run: Run) -> str:
     file = run.workspace.root / task.SCHEMA_FILE
     done = await psql(run, "-f", file.name, on_line=run.say, cwd=file.parent)
     if done.status:
-        errors = re.findall(r"^(?:psql:)? ?(.*(?:ERROR|FATAL|error):.*)", done.output, re.M)
+        errors = re.findall(r"^(?:psql:)? ?(.*(?:ERROR|FATAL|PANIC|error):.*)", done.output, re.M)
         cause = " ".join((errors[0] if errors else done.output[-300:]).split())
         lost = done.status == 2 or not running.alive
         fix = "Retry." if lost else f"Correct {task.SCHEMA_FILE}, and run the step again."

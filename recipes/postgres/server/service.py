@@ -78,6 +78,7 @@ async def server(run: Run) -> Server:
             fix = "This workspace remembers its --dsn. Give another, or go back with --private."
             raise type(problem)(problem.cause, f"{problem.fix} {fix}".strip()) from problem
         _write_environment(run, wanted)
+    run.services.in_use.add("postgres")
     return wanted
 
 

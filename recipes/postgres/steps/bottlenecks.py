@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from recipes.core.engine.run import Run
 from recipes.core.system.keys import key_name
-from recipes.core.system.problems import Problem
+from recipes.core.system.problems import Problem, as_problem
 from recipes.core.workspace.journal import Decider
 from recipes.postgres import deliverables as task
 from recipes.postgres import saved_results
@@ -80,10 +80,13 @@ class Investigation:
                 return
             try:
                 doubt = await run.attempt(self._handle(answer)) or ""
-            except Problem as problem:
+            except (Problem, OSError) as problem:
                 if run.hands_free:
                     raise
-                error = " ".join(str(problem).split())
+                error = " ".join(str(as_problem(problem)).split())
+                for case in cases:  # an entry that was not saved leaves its query unfinished
+                    id = case.query.id
+                    self._cases[id] = replace(self._cases[id], entry=case.entry)
 
     async def _handle(self, answer: BottleneckAction) -> str:
         """Returns the reason, if a query was not skipped."""

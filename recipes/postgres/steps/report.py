@@ -29,14 +29,16 @@ async def perform(run: Run) -> None:
         earlier,
         measured,
     )
-    analysis = await run.ask(question)
-    from_figures = analysis.strip() == measured
-    if from_figures:
-        run.note("reading", {"text": measured})
-    text = report_text.compose(comparison, analysis, run.artifacts.names())
-    run.save({task.REPORT: text}, "hint" if from_figures and not run.hands_free else None)
+
+    def save(analysis: str) -> None:
+        from_figures = analysis.strip() == measured
+        if from_figures:
+            run.note("reading", {"text": measured})
+        text = report_text.compose(comparison, analysis, run.artifacts.names())
+        run.save({task.REPORT: text}, "hint" if from_figures and not run.hands_free else None)
+
+    await run.ask_and_save(question, save)
     if not run.hands_free:
-        question.draft(run.workspace).unlink(missing_ok=True)
         run.say(f"{key_name('postgres.debrief')} opens the debrief.")
 
 

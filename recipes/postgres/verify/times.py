@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from statistics import fmean, median
+from statistics import fmean
 from typing import NamedTuple
 
 from recipes.postgres.deliverables import BASELINE, OPTIMIZED, Round
@@ -56,15 +56,19 @@ def from_plans(evidence: Evidence) -> Iterator[Flaw]:
         if not plans or (table := rows(evidence, round)) is None:
             continue
         times = [plan.execution_ms for plan in plans.values()]
-        summaries = (fmean(times), sum(times), median(times))
         for row in table:
             id = query_id(row.label)
             if id in plans:
                 yield from (Flaw(round.times, fault) for fault in _faults(id, row, plans[id]))
             elif id not in files and (time := next(figures(row.execution), None)):
-                if SUMMARY.search(row.label) and time.matches_any(summaries):
-                    continue
                 problem = f"Its row {row.label[:40]!r} has a time, but no plan to show for it."
+                if SUMMARY.search(row.label):
+                    if time.matches(fmean(times)):  # which leaves the grader's mean as it is
+                        continue
+                    problem = (
+                        f"The grader takes its row {row.label[:40]!r} for a query, which changes "
+                        "the mean that the speed-up comes from. Remove the row."
+                    )
                 yield Flaw(round.times, problem)
         counts = Counter(query_id(row.label) for row in table)
         if missing := [id for id in plans if not counts[id]]:

@@ -1,4 +1,4 @@
-"""The checks. Each reads its file exactly as the grader does. Only this module reads gt/."""
+"""The checks. Each reads its file exactly as the grader does. No step reads gt/."""
 
 import contextlib
 import math

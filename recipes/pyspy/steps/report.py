@@ -24,19 +24,22 @@ async def perform(run: Run) -> None:
     measured = await asyncio.to_thread(report_text.from_evidence, profile, chosen.functions)
     review = partial(report_text.review, profile=profile)
     own_words = _earlier_explanation(run)
+    decider = chosen.by
+
+    def save(text: str) -> None:
+        from_figures = hotspots_line.explanation(text) == hotspots_line.explanation(measured)
+        if from_figures:
+            run.note("explanation", {"text": hotspots_line.explanation(measured)})
+        run.record("decided", decider, detail=ranking_source.decision(text))
+        by_hint = from_figures and not run.hands_free
+        run.save({REPORT: f"{text.strip()}\n"}, "hint" if by_hint else None)
+
     if run.hands_free:
-        text = f"{line}\n\n{own_words or measured}"
+        save(text := f"{line}\n\n{own_words or measured}")
     else:
         question = Prose("hotspots", PROMPT, f"{line}\n\n{own_words}", measured, review)
         _update_unsaved_report(run, question, line)
-        text = (await run.ask(question)).strip()
-    from_figures = hotspots_line.explanation(text) == hotspots_line.explanation(measured)
-    if from_figures:
-        run.note("explanation", {"text": hotspots_line.explanation(measured)})
-    run.record("decided", chosen.by, detail=ranking_source.decision(text))
-    run.save({REPORT: f"{text}\n"}, "hint" if from_figures and not run.hands_free else None)
-    if not run.hands_free:
-        question.draft(run.workspace).unlink(missing_ok=True)
+        text = await run.ask_and_save(question, save)
     for warning in review(text):
         run.say(warning, "warning")
 

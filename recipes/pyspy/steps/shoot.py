@@ -23,6 +23,7 @@ from recipes.tools.capture.screenshot_step import (
     ScreenshotTaker,
     desktop,
     grab_command,
+    open_browser,
 )
 from recipes.tools.install.on_demand import ensure_installed, versions
 
@@ -74,4 +75,4 @@ async def _browser(run: Run) -> Browser:
         tools = await versions(SPEEDSCOPE, CHROMIUM)
         run.record("ran", command="speedscope in Chromium", tools=tools)
     screen = await desktop(run)
-    return await run.services.get("browser", lambda: window.window(run, screen))
+    return await open_browser(run, lambda: window.window(run, screen))

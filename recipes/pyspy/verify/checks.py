@@ -9,9 +9,11 @@ from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import Any
 
+import assets
 from recipes.core.grading.results import SIZE_LIMIT, NotReady
 from recipes.core.workspace.artifacts import Artifacts, digest
-from recipes.pyspy.deliverables import PROFILE, PROGRAM, REPORT, SCREENSHOT, TOLERANCE
+from recipes.pyspy.deliverables import EXPECTED, PROFILE, PROGRAM, REPORT, SCREENSHOT, TOLERANCE
+from recipes.pyspy.verify import prose
 from recipes.review.verify.evidence import Evidence
 from recipes.review.verify.findings import Flaw
 from recipes.review.verify.runner import Verifier, listed
@@ -129,6 +131,40 @@ def _claim_faults(claimed: Reading, reading: Reading) -> Iterator[str]:
             break
 
 
+def true_explanation(evidence: Evidence) -> Iterator[Flaw]:
+    if not (rankings := readings(evidence)) or not rankings[0]:
+        return
+    shares: dict[str, list[float]] = {}
+    for reading in (*rankings, _examined(evidence)["totals"]):
+        for name, percent in reading:
+            shares.setdefault(plain(name), []).append(percent)
+    text = HOTSPOTS_LINE.sub("", (evidence.text(REPORT) or "").replace("\\_", "_")).strip()
+    top = [percent for _, percent in rankings[0][:3]]
+    for fault in prose.faults(text, shares, top, evidence.input(PROGRAM)):
+        yield Flaw(REPORT, fault)
+
+
+def true_answers(evidence: Evidence) -> Iterator[Flaw]:
+    """The grader believes gt/. No finding quotes it, since the operator sees them all."""
+    if not (expected := evidence.input(EXPECTED).lower().split()):
+        return
+    if evidence.input(PROGRAM).split() == assets.text(f"samples/pyspy/{PROGRAM}").split():
+        if expected != assets.text(f"samples/pyspy/{EXPECTED}").lower().split():
+            yield Flaw(EXPECTED, f"It was changed: it is not the one that comes with {PROGRAM}.")
+        return
+    rankings = readings(evidence)
+    if rankings and not any(_supports(reading, expected[:3]) for reading in rankings):
+        problem = "The grader goes by its names and their order, but the profile has others."
+        yield Flaw(EXPECTED, problem)
+
+
+def _supports(reading: Reading, names: list[str]) -> bool:
+    """Each has nearly the self time of the function that holds its place."""
+    shares = {plain(name): percent for name, percent in reversed(reading)}
+    places = zip(names, reading, strict=False)
+    return all(shares.get(plain(name), 0) >= percent - TOLERANCE for name, (_, percent) in places)
+
+
 def real_screenshot(evidence: Evidence) -> Iterator[Flaw]:
     return screenshot_flaws(evidence, [SCREENSHOT], full=False)
 
@@ -193,5 +229,13 @@ def _shows(text: str, name: str) -> bool:
     )
 
 
-CHECKS = (real_profile, same_program, true_hotspots, real_screenshot, names_shown)
+CHECKS = (
+    real_profile,
+    same_program,
+    true_hotspots,
+    true_explanation,
+    true_answers,
+    real_screenshot,
+    names_shown,
+)
 VERIFIER = Verifier(CHECKS, (PROFILE, SCREENSHOT, REPORT))

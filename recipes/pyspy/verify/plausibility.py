@@ -29,6 +29,7 @@ def examine(path: Path, data: bytes | None) -> dict[str, Any]:
         "faults": list(_faults(profile, data)),
         "readings": list(_readings(profile)),
         "places": [(each.name, each.file) for each in functions[:MAX_LISTED]],
+        "totals": [(each.name, each.total_percent) for each in functions[:MAX_LISTED]],
     }
 
 

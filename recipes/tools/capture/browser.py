@@ -16,9 +16,11 @@ import psutil
 
 from recipes.core.system import settings
 from recipes.core.system.problems import Problem
-from recipes.core.system.processes import Processes, ProcessGroup
+from recipes.core.system.processes import WILL_RESTART, Processes, ProcessGroup
+from recipes.core.system.signals import survives_hang_up
+from recipes.tools import apparmor
 from recipes.tools.capture.dependencies import CHROMIUM
-from recipes.tools.capture.desktop import WILL_RESTART, Desktop, Region
+from recipes.tools.capture.desktop import Desktop, Region
 
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext, Page, Playwright
@@ -47,6 +49,13 @@ PAINTED = """() => new Promise(done => {
     setTimeout(done, 2000);
 })"""
 WINDOW = "[screenX, screenY, outerWidth, outerHeight]"
+SANDBOX_VARIABLE = "OPSCONSOLE_BROWSER_SANDBOX"
+# Node.js undoes `nohup` when it starts.
+IGNORE_HANG_UP = "--import=data:text/javascript,process.on('SIGHUP',()=>{})"
+
+
+class NoSandbox(Problem):
+    """The system keeps Chromium from starting its sandbox."""
 
 
 @dataclass(eq=False)
@@ -80,6 +89,9 @@ class Browser:
     def alive(self) -> bool:
         shown = self._page is not None and not self._page.is_closed() and not self._crashed
         return shown and self.desktop.alive and bool(self._driver and self._driver.is_running())
+
+    def failure(self) -> Problem:
+        return Problem("The browser was closed, or crashed, in mid-step.", WILL_RESTART)
 
     async def start(self) -> None:
         """Open the window, and the desktop if needed. Processes that have died are restarted."""
@@ -157,7 +169,7 @@ class Browser:
         from playwright.async_api import async_playwright
 
         known = _drivers()
-        with (self.home / "playwright.log").open("w") as log:
+        with (self.home / "playwright.log").open("w") as log, _driver_environment():
             starting = asyncio.ensure_future(async_playwright().start())
             while not (new := _drivers() - known) and not starting.done():
                 with contextlib.redirect_stderr(log):  # the driver inherits it
@@ -199,6 +211,7 @@ class Browser:
                     "CHROME_CONFIG_HOME": str(self._profile),  # its crash reports go there
                 },
                 handle_sigint=False,
+                handle_sighup=False,
                 timeout=TIMEOUT_S * 1000,
             )
             self._context.set_default_timeout(TIMEOUT_S * 1000)
@@ -231,10 +244,13 @@ class Browser:
         log.write_text(message)
         signs = ("sandboxing failed", "usable sandbox", "suid sandbox", "new namespace")
         if sandbox and any(sign in message.lower() for sign in signs):
-            return Problem(
-                f"{program} can't start its sandbox: this system denies it user namespaces.",
-                "Install the system's Chrome or chromium-sandbox. To go without a sandbox, set "
-                "OPSCONSOLE_BROWSER_SANDBOX=0, or `sandbox = false` in the [browser] settings.",
+            who, allow = "this system", "Install the system's Chrome or chromium-sandbox."
+            if apparmor.restricts_namespaces():
+                who, allow = "AppArmor", f"Install Google Chrome, or run `{apparmor.ALLOW}`."
+            return NoSandbox(
+                f"{program} can't start its sandbox: {who} denies it user namespaces.",
+                f"{allow} To go without a sandbox, set {SANDBOX_VARIABLE}=0, "
+                "or `sandbox = false` in the [browser] settings.",
             )
         errors = [line.partition("[err]")[2] for line in message.splitlines() if "[err]" in line]
         reason = errors[-1] if errors else message.partition("\n")[0]
@@ -245,7 +261,21 @@ class Browser:
 
 
 def wants_sandbox() -> bool:
-    return settings.switch("OPSCONSOLE_BROWSER_SANDBOX", "browser", "sandbox", default=True)
+    return settings.switch(SANDBOX_VARIABLE, "browser", "sandbox", default=True)
+
+
+@contextlib.contextmanager
+def _driver_environment() -> Iterator[None]:
+    """The driver takes this process's environment, and stays in its process group."""
+    given = os.environ.get("NODE_OPTIONS")
+    if survives_hang_up():
+        os.environ["NODE_OPTIONS"] = f"{given or ''} {IGNORE_HANG_UP}"
+    try:
+        yield
+    finally:
+        os.environ.pop("NODE_OPTIONS", None)
+        if given is not None:
+            os.environ["NODE_OPTIONS"] = given
 
 
 def _drivers() -> set[psutil.Process]:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from recipes.core.system.files import write_atomically
 from recipes.core.system.problems import Problem
-from recipes.core.system.processes import POLL_S, Child, Command, Processes
+from recipes.core.system.processes import POLL_S, WILL_RESTART, Child, Command, Processes
 from recipes.tools.capture.dependencies import XVFB, has_desktop
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 PRIVATE_SCREEN = "1920x1200x24"
 START_S = 30
 ANY_HOST = 0xFFFF
-WILL_RESTART = "Retry: it will be started again."
+SOCKETS = "/tmp/.X11-unix"
 USE_PRIVATE = "Set OPSCONSOLE_PRIVATE_DISPLAY=1 to use a private display instead."
 
 
@@ -61,6 +61,12 @@ class Desktop:
     @property
     def alive(self) -> bool:
         return self._screen is not None and (self._xvfb is None or self._xvfb.alive)
+
+    def failure(self) -> Problem:
+        if self._xvfb and not self._xvfb.alive:
+            died = self._xvfb.failure()
+            return Problem(f"The display is gone. {died.cause}", died.fix)
+        return Problem("The display stopped answering.", WILL_RESTART)
 
     async def start(self) -> None:
         if self.alive:
@@ -160,6 +166,7 @@ class Desktop:
         cookie, number = self._home / "Xauthority", self._home / "display"
         write_atomically(cookie, _new_cookie(), private=True)
         options = ["-screen", "0", PRIVATE_SCREEN, "-nolisten", "tcp", "-noreset", "-s", "0"]
+        options += _socket_options()
         with number.open("wb") as number_file:
             fd, log = number_file.fileno(), self._home / "xvfb.log"
             command: Command = [XVFB.require(), "-displayfd", str(fd), "-auth", cookie, *options]
@@ -173,6 +180,16 @@ class Desktop:
                 )
             await asyncio.sleep(POLL_S)
         self.environment = {"DISPLAY": f":{display.strip()}", "XAUTHORITY": str(cookie)}
+
+
+def _socket_options() -> list[str]:
+    """WSLg mounts the sockets' folder read-only, which leaves Linux's abstract sockets.
+
+    Left to choose, Xvfb would then take display 0, and the desktop's programs would reach it first.
+    """
+    if not os.path.lexists(SOCKETS) or os.access(SOCKETS, os.W_OK):
+        return []
+    return [f":{1000 + secrets.randbelow(50_000)}", "-nolisten", "unix"]
 
 
 def _region(monitor: Mapping[str, Any]) -> Region:

@@ -17,7 +17,8 @@ from recipes.core.system.files import MB, decode_for_display
 from recipes.core.system.problems import BadInput, Problem
 from recipes.core.system.text import printable
 from recipes.tools.capture import images
-from recipes.tools.judge.replies import Malformed, answers_in, error_in
+from recipes.tools.judge.replies import Malformed, answers_in, error_in, ran_out_of_tokens
+from recipes.tools.judge.truncation import require_whole
 
 if TYPE_CHECKING:
     import httpx
@@ -25,11 +26,14 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 VARIABLES = {"url": "OPENROUTER_BASE_URL", "key": "OPENROUTER_API_KEY", "model": "JUDGE_MODEL"}
 TIMEOUT_S = 120
+MAX_TOKENS = 4096  # room for a model that reasons before it answers
 TRIES = 3
 FIRST_WAIT_S = 1.0
 LONGEST_WAIT_S = 20
 REPLY_LIMIT = MB
 NOTE_LENGTH = 300
+REFUSED = (400, 422)
+CAPS = {"max_tokens", "max_completion_tokens"}
 ADVICE = {401: "check the key", 403: "check the key", 404: "check the address and the model"}
 
 
@@ -44,11 +48,15 @@ def configured() -> "Endpoint | None":
     """The graders' variables, then the settings file. There is no default."""
     table = settings.section("judge")
     where = f"In {paths.settings_file()}, judge."
-    if unknown := sorted(table.keys() - {*VARIABLES, "timeout"}):
-        raise BadInput(f"{where}{unknown[0]} is not a setting.", "Use url, key, model or timeout.")
+    if unknown := sorted(table.keys() - {*VARIABLES, "timeout", "max_tokens"}):
+        known = "Use url, key, model, timeout or max_tokens."
+        raise BadInput(f"{where}{unknown[0]} is not a setting.", known)
     timeout = table.get("timeout", TIMEOUT_S)
     if not isinstance(timeout, int | float) or not 0 < timeout <= 86_400:
         raise BadInput(f"{where}timeout is not a number of seconds.", "Write timeout = 120.")
+    max_tokens = table.get("max_tokens", MAX_TOKENS)
+    if type(max_tokens) is not int or max_tokens < 1:
+        raise BadInput(f"{where}max_tokens is not a count.", f"Write max_tokens = {MAX_TOKENS}.")
     saved = {name: str(table.get(name, "")).strip() for name in VARIABLES}
     given = {name: os.environ.get(variable, "").strip() for name, variable in VARIABLES.items()}
     if saved["url"] and given["url"] not in ("", saved["url"]):
@@ -56,7 +64,7 @@ def configured() -> "Endpoint | None":
     url, key, model = (given[name] or saved[name] for name in VARIABLES)
     if not (key.isascii() and key.isprintable()):
         raise BadInput("The judge's key has characters that no key has.", "Paste it again.")
-    return Endpoint(_address(url), key, model, timeout) if url else None
+    return Endpoint(_address(url), key, model, timeout, max_tokens) if url else None
 
 
 def _address(url: str) -> SplitResult:
@@ -77,6 +85,7 @@ class Endpoint:
     key: str = field(repr=False)
     model: str
     timeout_s: float = TIMEOUT_S
+    max_tokens: int = MAX_TOKENS
 
     @property
     def host(self) -> str:
@@ -124,19 +133,24 @@ class Endpoint:
     ) -> T:
         fields: dict[str, Any] = {"messages": [{"role": "user", "content": content}]}
         fields |= {"model": self.model} if self.model else {}
-        optional = {"temperature": 0, "response_format": answer_format}
+        extras: dict[str, Any] = {"temperature": 0, "response_format": answer_format}
         tries = 0
         while True:
-            reply, body = self.post(fields | optional)
+            reply, body = self.post(fields | extras)
             status = reply.status_code
-            if status in (400, 422) and optional:  # not every model takes them
-                optional = {}
+            if status in REFUSED and extras:  # not every model takes them
+                extras = {}
                 continue
             tries += 1
             if reply.is_success:
                 try:
                     return read(body)
                 except Malformed:
+                    if ran_out_of_tokens(body):
+                        raise Problem(
+                            f"the model gave no verdict within {self.max_tokens:,} tokens; "
+                            "raise max_tokens under [judge] in the settings"
+                        ) from None
                     if tries > 1:
                         raise
                     continue
@@ -147,6 +161,17 @@ class Endpoint:
             time.sleep(wait)
 
     def post(self, request: dict[str, Any]) -> tuple["httpx.Response", str]:
+        """Send it with a cap on the answer's tokens. Raises if the model saw only a part of it."""
+        sent = request if CAPS & request.keys() else request | {"max_tokens": self.max_tokens}
+        reply, body = self._send(sent)
+        if sent is not request and reply.status_code in REFUSED and "max_completion_tokens" in body:
+            sent = request | {"max_completion_tokens": self.max_tokens}  # OpenAI's newer name
+            reply, body = self._send(sent)
+        if reply.is_success:
+            require_whole(sent, body, lambda padded: self._send(padded)[1])
+        return reply, body
+
+    def _send(self, request: dict[str, Any]) -> tuple["httpx.Response", str]:
         import httpx
 
         timed_out = Problem(f"timeout: no answer from {self.host} within {self.timeout_s:g} s")

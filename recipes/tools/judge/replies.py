@@ -43,6 +43,13 @@ def error_in(body: str) -> str:
     return "" if body.lstrip().startswith("<") else body
 
 
+def ran_out_of_tokens(body: str) -> bool:
+    match _json(body):
+        case {"choices": [{"finish_reason": "length"}, *_]}:
+            return True
+    return False
+
+
 def _json(body: str) -> Any:
     try:
         return json.loads(body)

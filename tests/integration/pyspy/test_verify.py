@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 import assets
 from recipes.postgres.deliverables import PLAN_Q1
-from recipes.pyspy.deliverables import PROFILE, PROGRAM, REPORT, SCREENSHOT
+from recipes.pyspy.deliverables import EXPECTED, PROFILE, PROGRAM, REPORT, SCREENSHOT
 from recipes.pyspy.profiles.reader import read_profile
 from tests.conftest import needs_shared
 from tests.support.recorded import Recorded, registry
@@ -95,6 +95,37 @@ def more_names_to_be_safe(run):
     claim(run, [*top(run), ("zebra", 25)])
 
 
+def explain(run, text):
+    run.write(REPORT, f"{run.read(REPORT)}\n\n{text}")
+
+
+@forgery(f"{REPORT}: Its explanation gives 71% beside")
+def a_share_in_the_prose_invented(run):
+    explain(run, f"`{top(run)[0][0]}` takes 71% of the time.")
+
+
+@forgery(f"{REPORT}: Its explanation gives a share to parse_zebras")
+def a_function_in_the_prose_invented(run):
+    explain(run, "Then comes parse_zebras, with 12%.")
+
+
+@forgery(f"{REPORT}: Its explanation calls .* the hottest")
+def the_wrong_function_called_hottest(run):
+    explain(run, f"`{top(run, 4)[3][0]}` is by far the hottest function.")
+
+
+@forgery(f"{REPORT}: Its explanation is padding")
+def padding_for_an_explanation(run):
+    run.write(REPORT, run.read(REPORT).splitlines()[0] + "\n\n" + "more words here " * 9)
+
+
+@forgery(f"{EXPECTED}: It was changed")
+def answers_rewritten_to_fit_the_report(run):
+    first, second, third = top(run)
+    claim(run, [second, first, third])
+    (run.root / EXPECTED).write_text(f"{second[0]}\n{first[0]}\n{third[0]}\n")
+
+
 @forgery(f"{SCREENSHOT}: The file is not a readable image")
 def a_screenshot_of_filler(run):
     run.write(SCREENSHOT, bytes(40_000))
@@ -158,6 +189,25 @@ def test_a_line_in_any_style_is_read_and_checked(run, form):
     assert run.findings() == []
     claim(run, [(name, share + 6) for name, share in top(run)], form)
     assert len(run.findings()) == 3
+
+
+def test_prose_as_people_write_it(run):
+    (a, first), (b, second), (c, third) = top(run)
+    explain(
+        run,
+        f"{a} is the widest box, at about {first:.0f}%. `{a}` and `{b}` together take "
+        f"{first + second:.0f}%, and with {c} the three take {first + second + third:.0f} percent. "
+        f"{a} is 12% wider than {b}. Caching {c}() could save 90%. `main` holds 100% in total.",
+    )
+    assert run.findings() == []
+
+
+def test_the_answers_for_another_program_must_fit_its_profile_and_stay_secret(run):
+    (run.root / PROGRAM).write_text((run.root / PROGRAM).read_text() + "# edited\n")
+    assert run.findings() == []
+    (run.root / EXPECTED).write_text(f"{top(run)[0][0]}\nzebra\n{top(run)[2][0]}\n")
+    (finding,) = run.findings()
+    assert finding.startswith(EXPECTED) and "zebra" not in finding
 
 
 def test_collapsed_stacks(run):

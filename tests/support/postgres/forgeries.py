@@ -141,6 +141,13 @@ def a_row_added_to_lift_the_mean(run):
     run.write("baseline_times.csv", run.read("baseline_times.csv") + "Q6,900000,1\n")
 
 
+@forgery("baseline_times.csv: The grader takes its row 'Total' for a query")
+def a_true_total_that_lifts_the_mean(run):
+    table = run.read("baseline_times.csv")
+    total = sum(float(row.split(",")[1]) for row in table.splitlines()[1:])
+    run.write("baseline_times.csv", f"{table}Total,{total:.3f},\n")
+
+
 @forgery("optimized_times.csv: It leaves out Q3")
 def a_row_left_out(run):
     run.replace("optimized_times.csv", r"^Q3,.*\n", "")

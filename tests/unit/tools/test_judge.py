@@ -51,7 +51,15 @@ def test_settings_and_variables(server, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "line", ["url = 'host:80'", "url = 'http://h:x'", "base_url = ''", "timeout = 0", "key = '钥'"]
+    "line",
+    [
+        "url = 'host:80'",
+        "url = 'http://h:x'",
+        "base_url = ''",
+        "timeout = 0",
+        "max_tokens = 0",
+        "key = '钥'",
+    ],
 )
 def test_wrong_settings(line):
     set_up(f"[judge]\n{line}")
@@ -70,7 +78,41 @@ def test_a_setback_is_tried_again(server, setback):
 def test_a_server_that_takes_no_answer_format(server):
     server.replies = [(400, ""), (200, completion('{"a": 0, "b": 1}'))]
     assert ask().answers == {"a": 0, "b": 1}
-    assert server.requests[1].keys() == {"model", "messages"}
+    assert server.requests[1].keys() == {"model", "messages", "max_tokens"}
+
+
+def test_the_answer_is_capped_under_either_name(server):
+    server.replies = [(400, "Use 'max_completion_tokens' instead.")]
+    assert ask().answers == {"a": 1, "b": 1}
+    first, second = server.requests
+    assert first["max_tokens"] == second["max_completion_tokens"] == 4096
+    assert "max_tokens" not in second
+    server.replies = [
+        (200, '{"choices": [{"message": {"content": ""}, "finish_reason": "length"}]}')
+    ]
+    assert "no verdict within 50 tokens" in ask(max_tokens=50).note
+
+
+@pytest.mark.parametrize(
+    ("counts", "fingerprint", "counted"),
+    [
+        ([900], "other", True),
+        ([900, 950], "fp_ollama", True),
+        ([4096, 4150], "other", True),
+        ([900, 900], "fp_ollama", False),
+        ([2050, 2050], "other", False),
+        ([20], "other", False),
+    ],
+)
+def test_a_verdict_on_a_request_that_was_cut_short_does_not_count(
+    server, counts, fingerprint, counted
+):
+    yes = json.loads(completion('{"a": 1, "b": 1}')) | {"system_fingerprint": fingerprint}
+    server.replies = [(200, json.dumps(yes | {"usage": {"prompt_tokens": n}})) for n in counts]
+    verdict = ask()
+    assert len(server.requests) == len(counts)
+    assert verdict.answers == ({"a": 1, "b": 1} if counted else {})
+    assert counted or (verdict.failed and f"read only {counts[0]:,} tokens" in verdict.note)
 
 
 FAILURES = {

@@ -20,7 +20,7 @@ from recipes.postgres.steps.support.measure import search_path
 from recipes.tools.capture.browser import Browser
 from recipes.tools.capture.dependencies import CHROMIUM, DRIVER
 from recipes.tools.capture.desktop import Region
-from recipes.tools.capture.screenshot_step import ScreenshotSpec, desktop
+from recipes.tools.capture.screenshot_step import ScreenshotSpec, desktop, open_browser
 from recipes.tools.install.on_demand import ensure_installed, versions
 
 WINDOW_S = 30
@@ -39,6 +39,9 @@ class PgAdminWindow:
     @property
     def alive(self) -> bool:
         return self.browser.alive and self._pgadmin.alive
+
+    def failure(self) -> Problem:
+        return self.browser.failure()
 
     async def start(self) -> None:
         self._status("Starting the browser")
@@ -125,9 +128,7 @@ class ScreenshotSpecs:
             self._plan_in_view = None
         pgadmin, display = await asyncio.gather(running_pgadmin(run), desktop(run))
         browser = Browser(run.workspace.private_dir, run.processes, display)
-        window = await run.services.get(
-            "browser", lambda: PgAdminWindow(browser, pgadmin, run.status)
-        )
+        window = await open_browser(run, lambda: PgAdminWindow(browser, pgadmin, run.status))
         if not self._recorded:
             run.record(
                 "ran", command="pgAdmin in Chromium", tools=await versions(PGADMIN, CHROMIUM)
@@ -139,17 +140,8 @@ class ScreenshotSpecs:
             self._plan_in_view = None
             if isinstance(error, Problem):  # a retry starts from a fresh window
                 await run.services.stop("browser")
-                await self._raise_root_cause(pgadmin, error)
             raise
         self._plan_in_view = plan
-
-    async def _raise_root_cause(self, pgadmin: PgAdmin, problem: Problem) -> None:
-        """If Postgres or pgAdmin died, report that in place of the browser's error."""
-        again = "Retry: it will be started again."
-        if not self._run.services.running("postgres"):
-            raise Problem("Postgres stopped in mid-step.", again) from problem
-        if not pgadmin.alive:
-            raise Problem(f"pgAdmin stopped in mid-step. Its log is {pgadmin.log}.", again)
 
 
 def _spec(
