@@ -16,9 +16,9 @@ from recipes.postgres.server.dependencies import SERVER
 from recipes.postgres.sql.dependency import REQUIREMENT
 from recipes.tools import apparmor, bubblewrap
 from recipes.tools.capture.browser import SANDBOX_VARIABLE, Browser, NoSandbox
+from recipes.tools.capture.browser_service import open_browser
 from recipes.tools.capture.dependencies import CHROMIUM
 from recipes.tools.capture.desktop import SOCKETS, Desktop
-from recipes.tools.capture.screenshot_step import open_browser
 from tests.conftest import ROOT
 from tests.support.disks import small_disk
 from tests.support.running import Command

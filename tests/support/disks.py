@@ -14,6 +14,7 @@ class Disk:
     def __init__(self, path):
         self.path = path
         self._filler = path / ".filler"
+        self._covered = False
 
     def fill(self):
         with contextlib.suppress(OSError), self._filler.open("ab", buffering=0) as file:
@@ -21,14 +22,15 @@ class Disk:
                 file.write(bytes(1 << 16))
 
     def protect(self):
-        self._remount("ro")
+        """A disk with a file open for writing can't be remounted, so it is covered instead."""
+        subprocess.run(["mount", "--bind", "-o", "ro", self.path, self.path], check=True)
+        self._covered = True
 
     def repair(self):
-        self._remount("rw")
+        if self._covered:
+            subprocess.run(["umount", "--lazy", self.path], check=True)
+            self._covered = False
         self._filler.unlink(missing_ok=True)
-
-    def _remount(self, mode):
-        subprocess.run(["mount", "-o", f"remount,{mode}", self.path], check=True)
 
 
 @contextlib.contextmanager
@@ -39,9 +41,11 @@ def small_disk(path, size="2m"):
     subprocess.run(["mount", "--make-rprivate", "/"], check=True)
     path.mkdir(parents=True, exist_ok=True)
     subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "small", path], check=True)
+    disk = Disk(path)
     try:
-        yield Disk(path)
+        yield disk
     finally:
+        disk.repair()
         subprocess.run(["umount", "--lazy", path], check=True)
 
 

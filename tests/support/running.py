@@ -5,12 +5,21 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
 
 OPSCONSOLE = str(Path(sys.executable).with_name("opsconsole"))
 TAG = "OPSCONSOLE_TEST_TAG"
+
+
+def wait_for(condition, what, patience_s=120):
+    deadline = time.monotonic() + patience_s
+    while not (found := condition()):
+        assert time.monotonic() < deadline, what()
+        time.sleep(0.1)
+    return found
 
 
 class Command:

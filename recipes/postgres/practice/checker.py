@@ -1,7 +1,7 @@
 """Setting an exercise up, and judging answers to it."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 import psycopg
@@ -26,9 +26,13 @@ from recipes.postgres.server.connection import Connection, connect, failure, rea
 from recipes.postgres.sql.workload import Query
 from recipes.review.practice.model import Exercise, Outcome, Topic
 
+Serving = Callable[[], AbstractAsyncContextManager[None]]
+
 
 @asynccontextmanager
-async def open_exercise(dsn: str, topic: Topic, seed: int) -> AsyncIterator["QueryChecker"]:
+async def open_exercise(
+    dsn: str, topic: Topic, seed: int, serving: Serving = nullcontext
+) -> AsyncIterator["QueryChecker"]:
     """Load the exercise in place of all that the database holds, and measure its target."""
     async with connect(dsn) as connection:
         case = make_case(topic, seed, await database.language_collation(connection))
@@ -63,7 +67,7 @@ async def open_exercise(dsn: str, topic: Topic, seed: int) -> AsyncIterator["Que
         evidence=before,
         evidence_text=plan_text,
     )
-    yield QueryChecker(exercise, dsn, case, target, reference if has_fix else None)
+    yield QueryChecker(exercise, dsn, case, target, reference if has_fix else None, serving)
 
 
 @dataclass(frozen=True)
@@ -74,12 +78,15 @@ class QueryChecker:
     target: Target
     reference: Comparison | None
     """None where no index helps."""
+    serving: Serving = nullcontext
+    """Entered for each check."""
 
     async def check(self, answer: str) -> Outcome:
         if says_no_index_helps(answer):
             return outcomes.no_index_claimed(self.target, self.reference)
         try:
-            return await self._judge(read_fix(answer))
+            async with self.serving():
+                return await self._judge(read_fix(answer))
         except InvalidFix as invalid:
             return Outcome(invalid.reason, invalid.headline, invalid.details, judged=False)
 

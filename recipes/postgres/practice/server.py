@@ -1,15 +1,17 @@
 """The private server that exercises run on."""
 
 import asyncio
-import shutil
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from importlib import import_module
 
+from recipes.core.engine.service_watch import EXIT_S
+from recipes.core.system.problems import Problem
+from recipes.core.system.processes import WILL_RESTART
 from recipes.postgres.server.cluster import Cluster
 from recipes.postgres.server.dependencies import SERVER
 from recipes.review.practice.model import Checker, Topic
-from recipes.review.practice.scratch import scratch_folder
+from recipes.review.practice.scratch import remove_with, scratch_folder
 
 
 class PrivateServer:
@@ -17,9 +19,9 @@ class PrivateServer:
 
     def __init__(self, cleanup: ExitStack) -> None:
         SERVER.require()
-        folder, self._processes = cleanup.enter_context(scratch_folder())
-        self._cluster = Cluster(folder, self._processes)
-        cleanup.callback(self._remove)
+        folder, processes = cleanup.enter_context(scratch_folder())
+        self._cluster = Cluster(folder, processes)
+        remove_with(folder, self._cluster.folder, self._cluster.home_link)
 
     @asynccontextmanager
     async def open(self, topic: Topic, seed: int) -> AsyncIterator[Checker]:
@@ -32,9 +34,18 @@ class PrivateServer:
 
         # An empty password keeps a PGPASSWORD meant for another server from being used.
         dsn = make_conninfo(self._cluster.dsn, password="", sslmode="disable")
-        async with open_exercise(dsn, topic, seed) as checker:
+        async with self._serving(), open_exercise(dsn, topic, seed, self._serving) as checker:
             yield checker
 
-    def _remove(self) -> None:
-        self._processes.stop_all()
-        shutil.rmtree(self._cluster.folder, ignore_errors=True)
+    @asynccontextmanager
+    async def _serving(self) -> AsyncIterator[None]:
+        """Start a server that has died again, and name a death that fails the work."""
+        if not self._cluster.alive:
+            await self._cluster.start()
+        try:
+            yield
+        except Problem as problem:
+            await asyncio.sleep(EXIT_S)
+            if self._cluster.alive:
+                raise
+            raise Problem(self._cluster.failure().cause, WILL_RESTART) from problem

@@ -57,6 +57,7 @@ class Cluster:
         self.folder = home / "cluster"
         if self._account:
             self.folder = ROOT_CLUSTERS / hashlib.sha256(bytes(home)).hexdigest()[:12]
+        self.home_link = self.folder.with_suffix(".home")
         self.data = self.folder / "data"
         self.passfile = home / "pgpass"
         self.log = home / "postgres.log"
@@ -100,9 +101,8 @@ class Cluster:
         if self._account:
             ROOT_CLUSTERS.chmod(0o755)
             os.chown(self.folder, self._account.pw_uid, self._account.pw_gid)
-            link = self.folder.with_suffix(".home")
-            link.unlink(missing_ok=True)
-            link.symlink_to(self._home)
+            self.home_link.unlink(missing_ok=True)
+            self.home_link.symlink_to(self._home)
             _remove_orphans()
 
     async def start(self) -> None:

@@ -16,6 +16,7 @@ from recipes.pyspy.speedscope.framing import frame
 from recipes.pyspy.speedscope.screenshot import check_names
 from recipes.pyspy.speedscope.server import Speedscope
 from recipes.tools.capture.browser import Browser
+from recipes.tools.capture.browser_service import open_browser
 from recipes.tools.capture.dependencies import CHROMIUM, DRIVER, TESSERACT
 from recipes.tools.capture.desktop import Region
 from recipes.tools.capture.screenshot_step import (
@@ -23,7 +24,6 @@ from recipes.tools.capture.screenshot_step import (
     ScreenshotTaker,
     desktop,
     grab_command,
-    open_browser,
 )
 from recipes.tools.install.on_demand import ensure_installed, versions
 

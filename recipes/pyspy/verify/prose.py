@@ -42,9 +42,7 @@ def faults(text: str, shares: Shares, top: Sequence[float], source: str) -> Iter
         if not figures or not as_code or NO_SHARE.search(sentence):
             continue
         if not named:
-            if source and not any(
-                word[2] in source or word[2] == "top_hotspots" for word in as_code
-            ):
+            if source and not any(word[2] in source for word in as_code):
                 yield f"Its explanation gives a share to {as_code[0][2]}, which the profile lacks."
             continue
         allowed = _allowed([shares[word[2].lower()] for word in named], top)
@@ -66,6 +64,5 @@ def _allowed(named: Sequence[Sequence[float]], top: Sequence[float]) -> list[flo
 
 def _is_padding(text: str) -> bool:
     words = text.lower().split()
-    return len(set(text.lower())) < 10 or (
-        len(words) >= 10 and len(set(words)) <= len(words) // 5 < 40
-    )
+    few_words = len(set(words)) <= min(len(words) // 5, 10)
+    return few_words or len(set(text.lower())) < 10

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import hashlib
-import os
 import shlex
 import sys
 from collections.abc import Callable, Sequence
@@ -12,16 +11,14 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Literal
 
-from recipes.core.engine.questions import Consent, Question
+from recipes.core.engine.questions import Question
 from recipes.core.engine.run import Run
-from recipes.core.engine.services import S
 from recipes.core.engine.step_status import step_statuses
 from recipes.core.grading.results import SIZE_LIMIT, OcrFailed
 from recipes.core.system.files import read_bytes
-from recipes.core.system.problems import BadInput, Problem, as_problem
+from recipes.core.system.problems import BadInput, Problem
 from recipes.core.workspace.artifacts import digest
 from recipes.tools.capture import images
-from recipes.tools.capture.browser import SANDBOX_VARIABLE, NoSandbox
 from recipes.tools.capture.dependencies import TESSERACT, XVFB, has_desktop
 from recipes.tools.capture.desktop import Desktop, Region
 from recipes.tools.capture.ocr import Ocr
@@ -105,21 +102,6 @@ async def desktop(run: Run) -> Desktop:
     return await run.services.get("display", lambda: Desktop(home, run.processes))
 
 
-async def open_browser(run: Run, make: Callable[[], S]) -> S:
-    """The service that holds the browser. It goes without a sandbox only with consent."""
-    try:
-        return await run.services.get("browser", make)
-    except NoSandbox as problem:
-        prompt = (
-            f"{problem.cause} Open it without one, until you quit? It is sent only to pages "
-            f"that this machine serves.\n\n{problem.fix}"
-        )
-        if not await run.ask(Consent(prompt, "Go without a sandbox")):
-            raise
-    os.environ[SANDBOX_VARIABLE] = "0"
-    return await run.services.get("browser", make)
-
-
 def grab_command(run: Run) -> str:
     """The shell command that takes the step's next screenshot."""
     names = run.step.outputs(run.workspace)
@@ -188,15 +170,15 @@ class ScreenshotTaker:
             error = ""
             if request.action == "done":
                 break
+            if request.action == "keep":
+                self._save(self._screenshots[request.names[0]])
+                continue
             try:
-                if request.action == "keep":
-                    self._save(self._screenshots[request.names[0]])
-                else:
-                    await run.attempt(self._take_all(request, around or contextlib.nullcontext))
-            except (Problem, OSError) as problem:
+                await run.attempt(self._take_all(request, around or contextlib.nullcontext))
+            except Problem as problem:
                 if run.hands_free:
                     raise
-                error = str(as_problem(problem))
+                error = str(problem)
                 run.say(error, "warning")
         if run.hands_free:
             self._save_imperfect()

@@ -28,6 +28,12 @@ def recorded(recipe, folder):
     return Job(catalog.find(recipe), Workspace.at(root))
 
 
+async def next_pane(pilot, last):
+    screen = pilot.app.screen
+    await until(pilot, lambda: screen.pane not in (None, last) and screen.pane.has_focus_within)
+    await pilot.pause()
+
+
 @pytest.mark.parametrize("fault", CAUSES)
 async def test_the_report_stays_in_the_editor_and_saving_again_works(disk, fault):
     job = recorded("postgres", disk.path)
@@ -36,8 +42,10 @@ async def test_the_report_stays_in_the_editor_and_saving_again_works(disk, fault
         await until(pilot, "characters")
         getattr(disk, fault)()
         await pilot.press(*"zebra")
-        await press(pilot, "ctrl+s", f"Not saved. {CAUSES[fault]}")
-        assert "zebra" in text(pilot)
+        first = pilot.app.screen.pane
+        await pilot.press("ctrl+s")
+        await next_pane(pilot, first)
+        assert f"Not saved. {CAUSES[fault]}" in text(pilot) and "zebra" in text(pilot)
         disk.repair()
         await press(pilot, "s ctrl+s", lambda: not pilot.app.screen.running)
         assert "zebras" in (job.workspace.results / REPORT).read_text()
@@ -54,7 +62,8 @@ async def test_any_step_gets_back_a_text_whose_draft_could_not_be_written(disk):
         await press(pilot, "e l k ctrl+s", lambda: not screen.pane.waiting)
         first = screen.pane
         screen.engine_thread._submit(screen.engine_thread.ask(question))
-        await until(pilot, lambda: screen.pane is not first and "3 characters" in text(pilot))
+        await next_pane(pilot, first)
+        assert screen.query_one("ProsePane TextArea").text == "elk"
 
 
 async def test_a_draft_that_an_editor_saved_in_latin_1_is_not_overwritten(tmp_path):

@@ -18,9 +18,10 @@ from recipes.postgres.sql.workload import Query
 from recipes.postgres.steps.support.load import load
 from recipes.postgres.steps.support.measure import search_path
 from recipes.tools.capture.browser import Browser
+from recipes.tools.capture.browser_service import open_browser
 from recipes.tools.capture.dependencies import CHROMIUM, DRIVER
 from recipes.tools.capture.desktop import Region
-from recipes.tools.capture.screenshot_step import ScreenshotSpec, desktop, open_browser
+from recipes.tools.capture.screenshot_step import ScreenshotSpec, desktop
 from recipes.tools.install.on_demand import ensure_installed, versions
 
 WINDOW_S = 30
