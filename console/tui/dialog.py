@@ -68,6 +68,14 @@ def confirm(
     app.push_screen(Dialog(title, text, [Option("no", no), Option("yes", yes)]), answered)
 
 
+def confirm_spoiler(app: App[Any], warning: str, show: Callable[[], object]) -> None:
+    """With a warning, ask before showing a file. Without one, show it."""
+    if warning:
+        confirm(app, "See the answer?", warning, "Not yet", "Show it", show)
+    else:
+        show()
+
+
 @contextmanager
 def errors_shown(app: App[Any]) -> Iterator[None]:
     """Show an expected error as a notification, in place of raising it."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 from recipes.core.engine.recipe import Flag, Recipe, Step, guides
+from recipes.core.workspace.workspace import Workspace
 from recipes.postgres import deliverables as task
 from recipes.postgres.rubric.table import RUBRIC
 from recipes.postgres.steps.support import progress
@@ -14,6 +15,13 @@ def _step(id: str, title: str, **more: Any) -> Step:
     return Step(id, title, GUIDES[id], f"recipes.postgres.steps.{id}", **more)
 
 
+def _spoiler(workspace: Workspace, name: str) -> str:
+    from recipes.postgres.steps.support.learning import spoiler
+
+    return spoiler(workspace, name)
+
+
+CONNECT = Step("connect", "Open the SQL prompt", "", "recipes.postgres.steps.connect")
 RECIPE = Recipe(
     name="postgres",
     title="Postgres slow queries",
@@ -35,6 +43,8 @@ RECIPE = Recipe(
     demo="recipes.postgres.demo.scenarios:DEMO",
     practice="recipes.postgres.practice.topics:PRACTICE",
     screens="console.tui.screens.postgres.body:PostgresBody",
+    unlisted_steps=(CONNECT,),
+    spoiler=_spoiler,
     steps=(
         _step("start", "Start Postgres", outputs=lambda _: (task.START_LOG, task.READY_TIME)),
         _step("schema", "Load the schema", outputs=lambda _: (task.SCHEMA_LOG,)),

@@ -73,6 +73,7 @@ class PredictionBox(Vertical):
             self.query_one(TextBlock).update(Content.assemble(prompt, how))
             self._list(prediction)
             choices.highlighted = 0 if prediction.options else None
+            self.refresh_bindings()
 
     def tick(self, index: int) -> None:
         if self.prediction:

@@ -45,6 +45,20 @@ class SqlField(TextArea):
         self.replace(found.replacement, start, (row, column), maintain_selection_offset=False)
         return found.candidates
 
+    # Their keys have priority, so they can arrive before the letters that were typed ahead of them.
+
     def action_submit(self) -> None:
-        if self.text.strip():
-            self.post_message(self.Submitted(self.text.strip()))
+        self.call_later(self._submit_if_filled)
+
+    def action_complete(self) -> None:
+        self.call_later(self.complete)
+
+    def _submit_if_filled(self) -> None:
+        if text := self.text.strip():
+            self.submit(text)
+
+    def submit(self, text: str) -> None:
+        self.post_message(self.Submitted(text))
+
+    def complete(self) -> None:
+        """Complete the word before the cursor, with the names that the subclass knows."""

@@ -38,7 +38,11 @@ class PromptField(SqlField):
         else:
             self.query_ancestor(SqlPrompt).recall(by)
 
-    def action_complete(self) -> None:
+    def submit(self, text: str) -> None:
+        """At once, so that the field is emptied before the next letter arrives."""
+        self.query_ancestor(SqlPrompt).enter(text)
+
+    def complete(self) -> None:
         self.query_ancestor(SqlPrompt).complete()
 
     def action_new_line(self) -> None:
@@ -105,20 +109,19 @@ class SqlPrompt(Vertical):
     def focus_field(self) -> None:
         self.screen.set_focus(self.query_one(PromptField))
 
-    def on_sql_field_submitted(self, event: SqlField.Submitted) -> None:
-        event.stop()
+    def enter(self, text: str) -> None:
         if self.busy:
             self.notify(f"Still running. {key_name('sql.cancel')} cancels.", timeout=2)
             return
         self.query_one(PromptField).put("")
-        if event.text.rstrip(";") in ("\\q", "quit", "exit"):
+        if text.rstrip(";") in ("\\q", "quit", "exit"):
             self.post_message(self.Left())
             return
-        self.session.history.add(event.text)
+        self.session.history.add(text)
         self._recalled, self._has_plan = 0, False
-        self.query_one(Transcript).say(f"=> {event.text}", "text-primary")
+        self.query_one(Transcript).say(f"=> {text}", "text-primary")
         self._entries_running += 1
-        self._start(lambda: self.session.run(event.text, self._show_result))
+        self._start(lambda: self.session.run(text, self._show_result))
         assert self._work
         self._work.add_done_callback(self._entry_ended)
         self._show_state()

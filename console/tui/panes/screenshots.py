@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widgets import OptionList
 
 from console.tui import external_apps
-from console.tui.dialog import Dialog
+from console.tui.dialog import Dialog, confirm_spoiler
 from console.tui.panes.base import Pane
 from recipes.core.engine.questions import Option
 from recipes.core.system.keys import key_name
@@ -92,7 +92,9 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
         self.answer(ScreenshotAction("done"))
 
     def action_open(self) -> None:
-        external_apps.view(self.app, self.workspace.results / self._selected.spec.name)
+        spec = self._selected.spec
+        path = self.workspace.results / spec.name
+        confirm_spoiler(self.app, spec.spoiler, lambda: external_apps.view(self.app, path))
 
     def action_arrange(self) -> None:
         monitors = self.question.monitors
@@ -131,6 +133,8 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
     def _preview(self) -> None:
         shot = self._selected
         must = Content.assemble(("Must show: ", "bold"), printable(shot.spec.must_show))
+        if shot.spec.spoiler:
+            must += Content.styled(f"\n! {shot.spec.spoiler}", "$text-warning")
         if self.question.error:
             must += Content.styled(f"\n✗ {printable(self.question.error)}", "$text-error")
         self.query_one("#must-show", TextBlock).update(must)

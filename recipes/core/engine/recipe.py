@@ -95,6 +95,10 @@ class Recipe:
     """`module:NAME` of a `Practice`, for the `practice` command."""
     screens: str = ""
     """`module:NAME` of a `RecipeBody`, whose keys open the recipe's own screens in the console."""
+    unlisted_steps: tuple[Step, ...] = ()
+    """Steps that those screens run, which the journal records and the list of steps leaves out."""
+    spoiler: Callable[[Workspace, str], str] = lambda workspace, name: ""
+    """A warning if this file of results/ shows the answer to a question that is still to come."""
 
     def __post_init__(self) -> None:
         if self.grade is _no_grader and self.rubric:

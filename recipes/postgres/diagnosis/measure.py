@@ -14,6 +14,7 @@ ROUND_TRIP_MS = 0.05  # which no index saves
 MAX_PAIRS = 15
 ENOUGH_S = 6
 SLOW_MS = 200
+LONG_WAIT_MS = 2000
 
 Pair = tuple[float, float]  # milliseconds before and after, taken back to back
 
@@ -51,8 +52,7 @@ async def estimate(without: Runner, with_index: Runner, names: Collection[str]) 
 
 
 async def measure(without: Runner, with_index: Runner, names: Collection[str]) -> Measurement:
-    # These first runs also warm the cache.
-    ran = await without.run(detailed=True), await with_index.run(detailed=True)
+    ran = await _first_runs(without, with_index, names)
     before, after = ran[0] or await without.plan({}), ran[1] or await with_index.plan({})
     pairs = [(_ms(ran[0], without), _ms(ran[1], with_index))]
     used, same_steps = uses(after, names), _steps(before) == _steps(after)
@@ -75,6 +75,19 @@ async def measure(without: Runner, with_index: Runner, names: Collection[str]) -
         if not used and verdict is Verdict.NO_GAIN:
             verdict = Verdict.IGNORED
     return Measurement(verdict, before, after, *_best(pairs))
+
+
+async def _first_runs(
+    without: Runner, with_index: Runner, names: Collection[str]
+) -> tuple[Plan | None, Plan | None]:
+    """They also warm the cache. A slow query whose plan the index doesn't change runs only once."""
+    old, new = await without.plan({}), await with_index.plan({})
+    if uses(new, names) or (_steps(old), old.root.cost) != (_steps(new), new.root.cost):
+        return await without.run(detailed=True), await with_index.run(detailed=True)
+    after = await with_index.run(detailed=True)  # with workers, it may use the index after all
+    if after and not uses(after, names) and _ms(after, with_index) >= LONG_WAIT_MS:
+        return after, after
+    return await without.run(detailed=True), after
 
 
 def verdict_of(pairs: list[Pair]) -> Verdict:

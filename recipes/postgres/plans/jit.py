@@ -22,7 +22,7 @@ class Compilation:
     """The node whose time includes it, if only one can."""
 
 
-def compilation(plan: Plan) -> Compilation | None:
+def compilation(plan: Plan, least_share: float = NOTABLE_SHARE) -> Compilation | None:
     """None unless it took a notable share of the time."""
     jit = plan.details.get("JIT")
     timing = jit.get("Timing") if isinstance(jit, dict) else None
@@ -30,7 +30,7 @@ def compilation(plan: Plan) -> Compilation | None:
         return None
     total = figure(timing, "Total") or 0
     processes = max(node.processes for node in plan.nodes)
-    if total / processes <= plan.total_ms * NOTABLE_SHARE:
+    if total / processes <= plan.total_ms * least_share:
         return None
     deferred = sum(figure(timing, phase) or 0 for phase in DEFERRED) / processes
     nodes = [node for node in plan.nodes if (node.exclusive_ms or 0) >= deferred * 0.9 > 0]

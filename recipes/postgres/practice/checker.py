@@ -163,5 +163,7 @@ def _explained(error: psycopg.Error, connection: Connection) -> InvalidFix | Pro
         return failure(error, database.TIMEOUT_S)
     if isinstance(error, psycopg.errors.QueryCanceled):
         return InvalidFix("error", f"Your fix was stopped after {database.TIMEOUT_S} s.")
-    notes = (error.diag.message_detail, error.diag.message_hint)
+    notes = [error.diag.message_detail, error.diag.message_hint]
+    if isinstance(error, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedColumn):
+        notes.append("Compare the name with the exercise's tables and their columns.")
     return InvalidFix("error", f"Postgres says: {reason(error)}.", *filter(None, notes))

@@ -33,7 +33,7 @@ def too_slow(target: Target, measured: Comparison, diagnosis: Diagnosis | None) 
     details = [diagnosis.full_text if diagnosis else _change(target, measured)]
     cause = diagnosis.cause if diagnosis and diagnosis.cause is not Cause.UNKNOWN else None
     if cause is None:
-        details.append(_slowest_step(measured.after))
+        details.append(_slowest_node(measured.after))
     return _measured("too_slow", headline, details, target, measured, cause)
 
 
@@ -62,7 +62,7 @@ def no_index_claimed(target: Target, reference: Comparison | None) -> Outcome:
         "This query can be made faster.",
         (
             f"The reference fix takes it from {target.describe(reference.before)} to "
-            f"{target.describe(reference.after)}. A fix need not be an index.",
+            f"{target.describe(reference.after)}. It may be an index, statistics or a rewrite.",
         ),
     )
 
@@ -71,9 +71,9 @@ def _change(target: Target, measured: Comparison) -> str:
     return f"{target.describe(measured.before)} → {target.describe(measured.after)}."
 
 
-def _slowest_step(plan: Plan) -> str:
+def _slowest_node(plan: Plan) -> str:
     node = plan.bottleneck or plan.root
-    text = f"The slowest step is {node.label}, which returns {counted(node.rows_kept or 0, 'row')}"
+    text = f"The slowest node is {node.label}, which returns {counted(node.rows_kept or 0, 'row')}"
     if node.rows_discarded:
         text += f" and throws {node.rows_discarded:,} away"
     if node.relation and node.buffers:

@@ -1,11 +1,14 @@
 """Take the screenshots of pgAdmin before any change."""
 
+from dataclasses import replace
+
 from recipes.core.engine.run import Run
 from recipes.postgres import deliverables as task
 from recipes.postgres import saved_results
 from recipes.postgres.server import schema
 from recipes.postgres.server.indexes import without_indexes
 from recipes.postgres.server.service import start_pgadmin_early
+from recipes.postgres.steps.support import learning
 from recipes.postgres.steps.support.screenshots import ScreenshotSpecs, shown_table
 from recipes.tools.capture.screenshot_step import ScreenshotTaker, grab_command
 
@@ -57,6 +60,7 @@ async def perform(run: Run) -> None:
         ),
         specs.locks(task.LOCKS, "The Dashboard's State tab, with rows in Sessions and Locks."),
     ]
+    wanted = [replace(spec, spoiler=learning.spoiler(run.workspace, spec.name)) for spec in wanted]
     wanted.sort(key=lambda spec: spec.name)
     await ScreenshotTaker(run, wanted).take(around=lambda: without_indexes(run))
 

@@ -34,6 +34,12 @@ def next_level(hints: Iterable[Hint], settled: Collection[Topic]) -> int:
     return min(level, LAST_HINT)
 
 
+def still_useful(hints: Iterable[Hint], settled: Collection[Topic]) -> list[Hint]:
+    """The clue on where to look is of no use once the node is known."""
+    first = GIVEN_AWAY_AT[Topic.NODE] if Topic.NODE in settled else 1
+    return [hint for hint in hints if hint.level >= first]
+
+
 def plan_hint(plan: Plan, level: int) -> Hint:
     """A hint below the last."""
     node = plan.bottleneck or plan.root

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from recipes.core.engine.recipe import guides
+from recipes.postgres.plans.jit import compilation
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.plans.units import count, counted, duration, printable, size
 from recipes.postgres.plans.warnings import BAD_ESTIMATE_FACTOR, BLOCK_KB, FEW_ROWS, UNCOUNTED
@@ -44,6 +45,8 @@ def figure_help(plan: Plan, node: Node, *, hide_own_time: bool = False) -> Itera
         return
     if node.exclusive_ms is not None:
         yield Paragraph("Own time", _own_time(plan, node, hide_own_time))
+    if (compiled := compilation(plan, least_share=0)) and compiled.node is node:
+        yield Paragraph("JIT", _text("time-jit", took=duration(compiled.deferred_ms)))
     if node.loops:
         yield Paragraph("Loops", _loops(node))
     if discarded := node.rows_discarded:

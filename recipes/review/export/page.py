@@ -100,7 +100,7 @@ def render(
         folder=workspace.root.name,
         step_runs=step_runs[-MAX_STEP_RUNS:],
         earlier=max(0, len(step_runs) - MAX_STEP_RUNS),
-        titles={step.id: step.title for step in recipe.steps},
+        titles={step.id: step.title for step in (*recipe.steps, *recipe.unlisted_steps)},
         tools={name: each for entry in entries for name, each in entry.tools.items()},
         symbols=SYMBOLS,
         made=datetime.now(UTC),

@@ -43,6 +43,8 @@ class ScreenshotSpec:
     can_stage: bool = True
     check_text: Callable[[bytes], tuple[bool, str]] | None = None
     """A recipe's own OCR check: whether the image passes, and what was found."""
+    spoiler: str = ""
+    """A warning that it shows the answer to a later question."""
 
 
 @dataclass(frozen=True)

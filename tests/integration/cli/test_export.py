@@ -5,6 +5,7 @@ import contextlib
 import pytest
 from playwright.sync_api import sync_playwright
 
+from recipes.core.workspace.journal import Entry, Journal
 from recipes.tools.capture.dependencies import CHROMIUM
 from tests.support.recorded import Recorded
 from tests.support.running import Command
@@ -37,6 +38,13 @@ def test_the_page_is_whole_and_fits_a_phone(tmp_path, recipe, words):
         decoded = "all => Promise.all(all.map(each => (each.loading = 'eager', each.decode())))"
         assert len(page.eval_on_selector_all("img", decoded)) == len([*run.results.glob("*.png")])
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_a_step_outside_the_list_has_its_title(tmp_path):
+    run, file = Recorded("postgres", tmp_path), tmp_path / "review.html"
+    Journal(run.job.workspace).append(Entry(step="connect", action="finished", by="operator"))
+    assert Command().run("export", run.recipe, "-w", run.root, "-o", file).returncode == 0
+    assert "<b>Open the SQL prompt</b>" in file.read_text()
 
 
 def test_text_stays_text_and_secrets_stay_behind(tmp_path):

@@ -8,7 +8,7 @@ from recipes.core.system.problems import BadInput
 from recipes.postgres.diagnosis.model import Cause, Diagnosis, Trial, Verdict
 from recipes.postgres.plans.reader import parse_plan
 from recipes.postgres.sql.workload import Query
-from recipes.postgres.teaching.hints import Hint, next_level
+from recipes.postgres.teaching.hints import Hint, next_level, still_useful
 from recipes.postgres.teaching.plan_help import node_help
 from recipes.postgres.teaching.predictions import Topic
 from recipes.postgres.teaching.record import QueryRecord
@@ -37,6 +37,24 @@ def test_no_hint_is_spent_on_what_was_worked_out():
     assert next_level([], set()) == 1
     assert next_level([Hint(1, "")], {Topic.NODE}) == 3
     assert next_level([Hint(5, "")], set(Topic)) == 5
+
+
+def test_the_clue_on_where_to_look_goes_once_the_node_is_known():
+    hints = [Hint(1, "look"), Hint(3, "why")]
+    assert still_useful(hints[:1], set()) == hints[:1]
+    assert still_useful(hints, {Topic.NODE}) == hints[1:]
+
+
+def test_help_says_which_nodes_time_is_compilation():
+    plan = parse_plan(
+        "Limit  (cost=0..9 rows=1 width=4) (actual time=50.0..900.0 rows=1 loops=1)\n"
+        "  ->  Seq Scan on t  (cost=0..9 rows=1 width=4) (actual time=0.1..849.0 rows=1 loops=1)\n"
+        "JIT:\n  Functions: 3\n"
+        "  Timing: Generation 1.0 ms, Inlining 10.0 ms, Optimization 20.0 ms, Emission 20.0 ms, "
+        "Total 51.0 ms\nExecution Time: 902.0 ms"
+    )
+    assert "includes 50.0 ms" in dict(node_help(plan, plan.root))["JIT"]
+    assert "JIT" not in dict(node_help(plan, plan.bottleneck))
 
 
 def test_attempts_are_stored_with_a_version_for_one_text_of_the_query(tmp_path):

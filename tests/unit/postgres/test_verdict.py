@@ -50,6 +50,15 @@ async def test_verdict(without, with_index, verdict):
     assert (await measure(Recorded(*without), Recorded(*with_index), {"tried"})).verdict is verdict
 
 
+@pytest.mark.parametrize(
+    ("with_index", "before_ms"),
+    [(SCAN, 8000), (SCAN | {"Total Cost": 5}, 9000)],
+)
+async def test_a_slow_query_is_not_run_again_for_the_same_plan(with_index, before_ms):
+    measured = await measure(Recorded(SCAN, 9000), Recorded(with_index, 8000), {"tried"})
+    assert (measured.verdict, measured.before_ms) == (Verdict.IGNORED, before_ms)
+
+
 async def test_slow_workers_do_not_make_an_index_help():
     measured = await measure(Recorded(GATHER, 30, serial_ms=10), Recorded(INDEX, 15), {"tried"})
     assert (measured.verdict, measured.before_ms) == (Verdict.SLOWER, 10)

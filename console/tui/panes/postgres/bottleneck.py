@@ -23,7 +23,7 @@ from recipes.postgres.steps.support.bottleneck_question import (
     FindBottleneck,
     entry_node,
 )
-from recipes.postgres.teaching.hints import LAST_HINT, next_level, settled_topics
+from recipes.postgres.teaching.hints import LAST_HINT, next_level, settled_topics, still_useful
 from recipes.postgres.teaching.index_need import conditions, index_need
 from recipes.postgres.teaching.plan_help import what_it_does
 from recipes.postgres.teaching.predictions import Answer, Prediction, Quiz, Topic
@@ -157,7 +157,10 @@ class BottleneckPane(Pane[FindBottleneck]):
         self._feedback = None
         id, node, ddl = self.case.query.id, self._tree.selected, event.text
         accept = partial(self.answer, BottleneckAction("accept", id, node, ddl))
-        if not (trial := self.case.trial_of(ddl, fresh=True)):
+        if ddl in map(self.question.ddl_template, self.question.tables):
+            self._field.put(ddl)
+            self.notify("Type the index's columns between the brackets.", timeout=3)
+        elif not (trial := self.case.trial_of(ddl, fresh=True)):
             self.answer(BottleneckAction("try", id, node, ddl))
         elif trial.diagnosis.verdict is Verdict.HELPS:
             accept()
@@ -262,7 +265,8 @@ class BottleneckPane(Pane[FindBottleneck]):
         self._put("#conditions", " · ".join(self._conditions(node, topic)))
         self._put("#node-help", what_it_does(node) if node else "")
         self._put("#guidance", self._guidance())
-        self._put("#hints", guidance.hints(case.hints[-3 if self.has_class("-tall") else -1 :]))
+        hints = still_useful(case.hints, self._settled)
+        self._put("#hints", guidance.hints(hints[-3 if self.has_class("-tall") else -1 :]))
 
     def _conditions(self, node: Node | None, topic: Topic | None) -> list[str]:
         """The node's; for a question on columns, all that bear on the table."""

@@ -30,7 +30,7 @@ class IndexInput(SqlField):
     def action_back(self) -> None:
         self.screen.set_focus(self.query_ancestor(Pane).query_one(PlanTree))
 
-    def action_complete(self) -> None:
+    def complete(self) -> None:
         self.complete_word(self.names)
 
 

@@ -8,15 +8,13 @@ from textual import work
 from console.tui.screens.recipe.layout import RecipeBody, ScoreWarning
 from console.tui.screens.recipe.screen import RecipeScreen
 from console.tui.workers import in_daemon_thread
-from recipes.core.engine.recipe import Step
 from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem
 from recipes.core.workspace.workspace import Workspace
 from recipes.postgres import deliverables as task
+from recipes.postgres.recipe import CONNECT
 from widgets.common.keys import bindings
 from widgets.score.checklist import Checklist
-
-CONNECT = Step("connect", "Open the SQL prompt", "", "recipes.postgres.steps.connect")
 
 
 class PostgresBody(RecipeBody):

@@ -7,13 +7,14 @@ from textual.content import Content
 
 from console.tui.screens.practice.evidence import EvidenceView
 from recipes.postgres.plans.model import Plan
-from recipes.postgres.teaching.plan_help import node_help
+from recipes.postgres.teaching.plan_help import Paragraph, node_help
 from recipes.postgres.teaching.sql_history import History
 from recipes.review.practice.model import Checker
 from widgets.common.text_block import TextBlock
-from widgets.plan.tree import PlanTree
+from widgets.plan.tree import PINNED_FROM, PlanTree
 
 FIRST_FIGURES = ("Buffers", "Discarded")
+PAGES = Paragraph("Pages", "Postgres reads a table in 8 kB pages. A plan calls them buffers.")
 PINNED_LINES = 2  # the tree's heading and its last line
 
 
@@ -49,9 +50,9 @@ class PlanEvidence(EvidenceView):
         what, *figures = node_help(tree.plan, tree.selected)
         figures.sort(key=lambda each: each.title not in FIRST_FIGURES)
         tree_lines = len(tree.plan.nodes) + sum(map(len, tree.remarks.values())) + PINNED_LINES
-        room = self.size.height - tree_lines
+        room = self.size.height - max(tree_lines, PINNED_FROM)
         shown: list[Content] = []
-        for paragraph in (what, *figures):
+        for paragraph in (what, PAGES, *figures):
             text = Content.assemble((f"{paragraph.title}. ", "bold $text-primary"), paragraph.text)
             room -= len(textwrap.wrap(text.plain, max(1, self.size.width - 2)))
             if shown and room < 0:

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from textual import work
@@ -11,7 +12,7 @@ from textual.content import Content
 from textual.screen import Screen
 
 from console.tui import external_apps
-from console.tui.dialog import Dialog, errors_shown
+from console.tui.dialog import Dialog, confirm_spoiler, errors_shown
 from console.tui.viewers.files import FilePreview, viewer_for
 from console.tui.workers import WorkerOwner
 from recipes.core.engine.questions import Option
@@ -82,6 +83,10 @@ class FilesScreen(Screen[None], WorkerOwner):
     def _path(self) -> Path:
         return self._job.workspace.results / self._chosen
 
+    @property
+    def _spoiler(self) -> str:
+        return self._job.recipe.spoiler(self._job.workspace, self._chosen)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self._names) or action not in ("edit", "open", "restore", "copy")
 
@@ -90,8 +95,9 @@ class FilesScreen(Screen[None], WorkerOwner):
 
     @work(exclusive=True, group="view")
     async def on_option_list_option_selected(self) -> None:
+        warning = self._spoiler
         make = await asyncio.to_thread(viewer_for, self._path)
-        self.app.push_screen(make())
+        confirm_spoiler(self.app, warning, lambda: self.app.push_screen(make()))
 
     def action_edit(self) -> None:
         if self._path.suffix == ".png":
@@ -102,7 +108,7 @@ class FilesScreen(Screen[None], WorkerOwner):
             self._load()
 
     def action_open(self) -> None:
-        external_apps.view(self.app, self._path)
+        confirm_spoiler(self.app, self._spoiler, partial(external_apps.view, self.app, self._path))
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(str(self._path))

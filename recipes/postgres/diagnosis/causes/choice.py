@@ -92,13 +92,11 @@ async def _with_figures(case: Case, fit: Fit, flaw: Flaw, repaired: float) -> Fi
     figures = f"{repaired:,.0f} of {counted(total, 'row')} match"
     if len(flaw.terms) < len(case.usage.terms):
         figures += f" {listed(flaw.terms)}"
-    if not case.table.counts_exactly:
-        figures = f"About {figures}"
     if repaired > MOST * total:
-        figures = f"Also, {percent(repaired, total)} of rows match, so no index may pay"
+        figures = f"{percent(repaired, total)} of rows match, so even the right index may not pay"
     elif fit.bound:
         figures += f", and the index narrows them only to {await case.rows(fit.bound):,.0f}"
-    return replace(finding, text=f"{finding.text} {figures}.")
+    return replace(finding, text=f"{finding.text} {case.table.sentence(figures)}")
 
 
 async def _needs_more_than_predicate(case: Case) -> bool:

@@ -93,9 +93,10 @@ async def _estimate(case: Case, fit: Fit) -> Finding | None:
         effect = "So the index looks dearer than it is."
     else:
         return None
+    about = "" if table.counts_exactly else "about "
     text = (
         f"The planner expects {counted(expected, 'row')} with {_condition(case, fit)}, and "
-        f"{actual:,.0f} of {count(total)} match. {effect}"
+        f"{about}{actual:,.0f} of {count(total)} match. {effect}"
     )
     each = [(await table.count([one]), await table.estimate([one])) for one in conditions]
     several = len({term.columns for term in fit.bound}) > 1
@@ -157,23 +158,23 @@ async def _unselective(case: Case, fit: Fit) -> Finding | None:
     if not _rivals(case) and 0 < read < MANY * total and rows > FAR * kept:
         text = (
             f"{counted(rows, 'row')} have {condition}, so a plain scan finds the {count(kept)} "
-            f"that it needs in the first {count(read)}, and stops."
+            f"that it needs in the first {count(read)}, and stops"
         )
-        return Finding(Cause.UNSELECTIVE, text, NARROWER)
+        return Finding(Cause.UNSELECTIVE, case.table.sentence(text), NARROWER)
     small = case.table.pages <= SMALL_PAGES
     if not rows or rows < (MANY if small or _rivals(case) else SOME) * total:
         return None
     share = f"{percent(rows, total)} of rows"
     if any(term.is_join for term in fit.bound):
-        why = f"The join on {condition} needs about {share} in {table}"
+        why = f"the join on {condition} needs about {share} in {table}"
     elif condition:
         why = f"{share} match {condition} ({rows:,.0f} of {total:,.0f})"
     else:
-        why = f"The query needs {share} in {table}"
-    if rivals := _rivals(case):
-        return Finding(Cause.UNSELECTIVE, f"{why}, so {rivals[0]} does as well.", NARROWER)
+        why = f"the query needs {share} in {table}"
     result = "the index spares little reading" if case.nodes else "reading the table is cheaper"
-    return Finding(Cause.UNSELECTIVE, f"{why}, so {result}.", NARROWER)
+    if rivals := _rivals(case):
+        result = f"{rivals[0]} does as well"
+    return Finding(Cause.UNSELECTIVE, case.table.sentence(f"{why}, so {result}"), NARROWER)
 
 
 async def _circumstances(case: Case, fit: Fit) -> Finding | None:
@@ -183,8 +184,9 @@ async def _circumstances(case: Case, fit: Fit) -> Finding | None:
         text = f"The query already reads {table} through {', '.join(rivals)}, which does as well."
         return Finding(Cause.UNKNOWN, text, "Think of what a new index would add to that.")
     if case.table.pages <= SMALL_PAGES:
+        rows = counted(await case.table.count(), "row")
         text = (
-            f"{table} has only {counted(await case.table.count(), 'row')} in "
+            f"{table} has only {rows if case.table.counts_exactly else f'about {rows}'} in "
             f"{counted(case.table.pages, 'page')}, and reading them all costs next to nothing."
         )
         return Finding(Cause.UNKNOWN, text, "Look for a larger table, or try with more data.")

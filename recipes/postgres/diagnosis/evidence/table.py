@@ -22,16 +22,26 @@ class Table:
     pages: int
     may_read: bool  # if not, the planner's estimates stand in for counts
     _counts: dict[str, float] = field(default_factory=dict)
+    _has_estimated: bool = False
 
     @property
     def counts_exactly(self) -> bool:
-        return self.may_read and self.pages <= SAMPLE_PAGES
+        return self.may_read and not self._has_estimated and self.pages <= SAMPLE_PAGES
+
+    def sentence(self, figures: str) -> str:
+        """A sentence on its rows, which says where the figures are from unless all were counted."""
+        if self.counts_exactly:
+            return f"{figures[0].upper()}{figures[1:]}."
+        if self.may_read and not self._has_estimated:
+            return f"Judging by a sample, {figures}."
+        return f"By the planner's estimate, {figures}."
 
     async def count(self, conditions: Iterable[str] = ()) -> float:
         """Counted, on a sample if the table is large."""
         where = _where(conditions)
         if where not in self._counts:
             counted = await self._count(where) if self.may_read else None
+            self._has_estimated |= counted is None
             self._counts[where] = await self.estimate([where]) if counted is None else counted
         return self._counts[where]
 

@@ -8,7 +8,13 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from recipes.postgres.advisor.user_indexes import try_index
+from recipes.postgres.advisor.user_indexes import (
+    LONG_TIMEOUT,
+    index_statements,
+    try_index,
+    try_on_workload,
+)
+from recipes.postgres.diagnosis.evidence import table
 from recipes.postgres.diagnosis.existing import diagnose_existing
 from recipes.postgres.diagnosis.model import Cause, Verdict
 from recipes.postgres.server.connection import connect
@@ -38,9 +44,9 @@ def database_of(cluster):
         analysed, changes = SCHEMAS[schema].split("-- after ANALYZE")
         load(dsn, analysed)
         run(dsn, changes)
-        for (table,) in run(dsn, TABLES):
-            run(dsn, f"VACUUM FULL {table}")
-            run(dsn, f"VACUUM {table}")
+        for (name,) in run(dsn, TABLES):
+            run(dsn, f"VACUUM FULL {name}")
+            run(dsn, f"VACUUM {name}")
         return dsn
 
     yield make
@@ -80,6 +86,22 @@ async def test_the_text_has_the_querys_own_columns_and_numbers(database):
     trial = await trial_of(database, "orders (state)", "SELECT * FROM orders WHERE state = 'done'")
     assert (trial.diagnosis.verdict, trial.used) == (Verdict.IGNORED, False)
     assert "95% of rows match state = 'done' (28,500 of 30,000)" in trial.diagnosis.text
+
+
+@pytest.mark.parametrize(
+    ("index", "where"), [("(state)", "state = 'done'"), ("(note)", "upper(note) = 'X'")]
+)
+async def test_the_text_says_when_its_rows_were_not_counted(database, monkeypatch, index, where):
+    async def said(statement):
+        queries = parse_queries(f"{statement} WHERE {where}")
+        indexes = index_statements(f"CREATE INDEX ON orders {index}")
+        attempt = await try_on_workload(database, queries, indexes, LONG_TIMEOUT)
+        return attempt.trials[0].diagnosis.text
+
+    assert not re.search("estimate|sample", await said("SELECT * FROM orders"))
+    assert "By the planner's estimate, " in await said("DELETE FROM orders")
+    monkeypatch.setattr(table, "SAMPLE_PAGES", 50)
+    assert "Judging by a sample, " in await said("SELECT * FROM orders")
 
 
 async def test_an_index_that_slows_the_query_is_slower(database):

@@ -4,6 +4,9 @@ import json
 import re
 
 from recipes.postgres import deliverables as task
+from recipes.postgres import saved_results
+from recipes.postgres.recipe import RECIPE
+from recipes.postgres.steps.support import learning
 from tests.support.driving import answer, console, press, text, until
 from tests.support.postgres.guided import (
     LATEST_TRIP,
@@ -112,3 +115,29 @@ async def test_hints_alone_lead_to_the_index_on_the_operators_own_server(transit
         for then in ("Why is", "Which columns", "Hint 4 of 5", "Hint 5 of 5"):
             await answer(pilot, "ctrl+g", then)
         await answer(pilot, "enter", "✓ helps")
+
+
+async def test_the_files_keep_the_answer_back_and_a_reset_asks_again(transit):
+    job = short_job(transit, LATEST_TRIP)
+    async with console(job, size=(80, 24)) as pilot:
+        await reach_the_plans(pilot)
+        await press(pilot, "v", "q1.json")
+        await press(pilot, "home enter", "shows Q1's slow node")
+        await press(pilot, "down enter", "own time")
+        await press(pilot, "escape", "results/")
+        await press(pilot, "escape", "Step 4 of")
+
+        await press(pilot, "enter", "Which node takes")
+        await answer(pilot, "h", "Hint 1 of 5")
+        await answer(pilot, "end enter", "Why is")
+        assert "Hint 1 of 5" not in text(pilot)
+        await answer(pilot, "p", "Move to the node")
+        await answer(pilot, "enter enter", lambda: pilot.app._notifications)
+        assert "between the brackets" in next(iter(pilot.app._notifications)).message
+        await answer(pilot, "escape d", lambda: not pilot.app.screen.running)
+        assert not RECIPE.spoiler(job.workspace, task.BASELINE.plan("Q1"))
+
+        await press(pilot, "x", "Keep everything")
+        await press(pilot, "down enter", lambda: learning.questions_on(job.workspace))
+    record = learning.record(job.workspace, saved_results.queries(job.workspace)[0])
+    assert (record.answers(), record.hints()) == ((), ())

@@ -2,6 +2,7 @@
 
 import psycopg
 import pytest
+from textual import events
 from textual.app import App
 
 from recipes.core.system.problems import Problem
@@ -148,6 +149,11 @@ async def test_by_keys(opened, outside):
         await until(pilot, lambda: prompt.session.names.tables)
         await press(pilot, "backslash d space l o tab", '\\d "Loan"')
         await press(pilot, "enter", "reader │ integer")
+        await until(pilot, lambda: not prompt.busy)
+        for key in (*"select 1 from lo", "tab", "enter", *"next"):  # in one burst
+            pilot.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await until(pilot, lambda: prompt.query_one(PromptField).text == "next")
+        assert prompt.session.history.entries[-1] == 'select 1 from "Loan"'
         await enter(INDEX, "1 change to")
         await enter("\\di", "btree (reader)")
         await enter("EXPLAIN ANALYZE :Q1", "own time")
