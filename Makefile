@@ -4,13 +4,13 @@ PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -q
 
-.PHONY: run test quick lint install hypopg matrix practice faults bench demo-runs pictures constraints
+.PHONY: run test quick lint install hypopg pgbouncer matrix practice faults bench demo-runs pictures constraints
 
 # With no terminal to draw on, the same steps run hands-free.
 run: install
 	@if [ -t 0 ] && [ -t 1 ]; then $(BIN)/opsconsole; else $(BIN)/opsconsole run postgres --yes; fi
 
-test: install hypopg lint
+test: install hypopg pgbouncer lint
 	$(BIN)/pytest -n 2 --dist worksteal --durations 10
 
 # The tests that need no outside program.
@@ -34,6 +34,13 @@ hypopg: install
 			$(SUDO) apt-get update -q && $(APT_INSTALL) "postgresql-$$version-hypopg"; }; \
 	done
 
+# For the tests behind a pooler, which start one of their own and are skipped without it. The
+# package's service is not needed, so it is turned off again.
+pgbouncer: install
+	-@command -v pgbouncer >/dev/null || [ -x /usr/sbin/pgbouncer ] || { \
+		$(SUDO) apt-get update -q && $(APT_INSTALL) pgbouncer && \
+		{ $(SUDO) systemctl disable --now pgbouncer || $(SUDO) service pgbouncer stop || true; } 2>/dev/null; }
+
 # Debian and Ubuntu ship Python without the part that puts pip in an environment.
 $(VENV)/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
@@ -52,7 +59,7 @@ practice: install
 	$(BIN)/pytest -m matrix tests/integration/postgres/practice
 
 faults: install
-	$(BIN)/pytest -m matrix tests/e2e/test_faults.py
+	$(BIN)/pytest -m matrix tests/e2e/test_faults*.py
 
 bench: install hypopg
 	$(BIN)/python -m tests.benchmarks

@@ -13,17 +13,18 @@ from typing import Any
 import click
 
 from console.cli.terminal import (
-    consent,
     is_interactive,
     json_option,
     print_json,
     status_mark,
     yes_option,
 )
+from console.cli.trial_consent import agreed_target
 from recipes.core.system.files import read_input_text
 from recipes.core.system.problems import BadInput
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Advice, Options, Progress
+from recipes.postgres.advisor.consent import own_index_risks, search_risks
 from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.units import counted, printable
 from recipes.postgres.sql.workload import LIMIT, Query, queries_in
@@ -32,6 +33,7 @@ TOP = 20
 EXAMPLES = """\b
 Examples:
   opsconsole advise --dsn postgresql://me@db/shop --queries slow.sql
+  opsconsole advise --dsn service=shop --top 20 --copy
   opsconsole advise --dsn service=shop --top 10 --estimate
   opsconsole advise --dsn shop --queries slow.sql --values Q2=42,open --yes > indexes.sql
   opsconsole advise --dsn shop --queries slow.sql --budget-mb 200 --yes --json
@@ -87,6 +89,16 @@ def seconds_option(flag: str, field: str, help: str) -> Callable[[Callable[..., 
     type=Amount(min=0),
     help="The most that the indexes may take together. By default, the size of the tables.",
 )
+@click.option(
+    "--copy", is_flag=True, help="Only read the database, and search a private copy of its tables."
+)
+@click.option(
+    "--copy-mb",
+    type=Amount(min=1),
+    default=Options().copy_mb,
+    show_default=True,
+    help="Tables that are larger than this together are copied as a sample.",
+)
 @click.option("--estimate", is_flag=True, help="Build and run nothing. Needs hypopg.")
 @click.option(
     "--allow-writes", is_flag=True, help="Run the queries that write, and roll them back."
@@ -109,11 +121,15 @@ def command(
     """Propose indexes for a workload, and prove them.
 
     Candidates are built in a transaction, timed and rolled back, which blocks writes to their
-    tables meanwhile. On a terminal this opens a screen. Otherwise it prints a migration, with the
-    evidence in its comments.
+    tables meanwhile: on a live server, use --copy. On a terminal this opens a screen. Otherwise it
+    prints a migration, with the evidence in its comments.
     """
     import asyncio
 
+    from recipes.postgres.advisor.copy.folder import remove_leftovers
+
+    if removed := remove_leftovers():
+        click.echo(f"Removed what {counted(removed, 'killed run')} of --copy left.", err=True)
     queries = _queries(dsn, file, top)
     options = Options(values=_values(values, queries), **limits)
     if own:
@@ -134,12 +150,10 @@ def command(
         if screen.problem and not screen.advice:
             raise screen.problem
         advice, ticked = screen.advice, screen.ticked
-    elif options.estimate or consent(report.consent_question(database, options), yes):
-        from recipes.postgres.advisor.advise import advise
-
-        advice = asyncio.run(advise(dsn, queries, options, partial(_print_once, set())))
     else:
-        advice = None
+        risks = search_risks(database, options)
+        with agreed_target(dsn, database, queries, options, risks, yes) as target:
+            advice = asyncio.run(target.advise(partial(_print_once, set()))) if target else None
     if not advice:
         click.echo("No advice was made, and the database is as it was.", err=True)
         return 1
@@ -161,29 +175,33 @@ def _try_own(
     from recipes.postgres.advisor.user_indexes import index_statements, try_on_workload
 
     statements = {ddl.strip(): index_statements(ddl) for ddl in own}
-    question = report.trial_consent_question(asyncio.run(_name_of(dsn)))
-    if not (options.estimate or consent(question, yes)):
-        click.echo("Nothing was tried, and the database is as it was.", err=True)
-        return 1
+    database = asyncio.run(_name_of(dsn))
 
     def progress(message: str) -> None:
         click.echo(printable(message), err=True)
 
-    started = time.monotonic()
     trials: list[Trial] = []
     failures: list[str] = []
-    for ddl, indexes in statements.items():
-        attempt = asyncio.run(try_on_workload(dsn, queries, indexes, options, progress))
-        trials += [replace(trial, ddl=ddl) for trial in attempt.trials]
-        failures += [each for each in attempt.failures if each not in failures]
-        if not as_json:
-            _print_trials(attempt.trials, queries)
+    with agreed_target(dsn, database, queries, options, own_index_risks(database), yes) as target:
+        if not target:
+            click.echo("Nothing was tried, and the database is as it was.", err=True)
+            return 1
+        started = time.monotonic()
+        dsn, options = asyncio.run(target.open(partial(_print_once, set())))
+        for ddl, indexes in statements.items():
+            attempt = asyncio.run(try_on_workload(dsn, queries, indexes, options, progress))
+            trials += [replace(trial, ddl=ddl) for trial in attempt.trials]
+            failures += [each for each in attempt.failures if each not in failures]
+            if not as_json:
+                _print_trials(attempt.trials, queries)
+    seconds = time.monotonic() - started
+    nothing = target.copy.labelled(
+        Advice((), (), estimated=options.estimate, warnings=(*failures,), seconds=seconds)
+    )
     if as_json:
-        seconds = time.monotonic() - started
-        nothing = Advice((), (), estimated=options.estimate, warnings=(*failures,), seconds=seconds)
         print_json(report.as_json(nothing) | {"trials": list(map(report.trial_as_json, trials))})
-    for failure in failures:
-        click.echo(f"! {printable(failure)}", err=True)
+    for warning in nothing.warnings:
+        click.echo(f"! {printable(warning)}", err=True)
     return 1 if failures else 0
 
 

@@ -1,7 +1,6 @@
 """`opsconsole audit`"""
 
 import contextlib
-import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from console.cli.options import last_workspace
+from console.cli.signals import stopping_on_signals
 from console.cli.terminal import consent, json_option, print_json, yes_option
 from recipes.core.system.files import write_atomically
 from recipes.core.system.problems import BadInput
@@ -115,7 +115,7 @@ def command(
     if not _is_allowed(files, yes):
         click.echo("No grader was run.", err=True)
         return summary.NOT_AUDITED
-    with _stopping_on_signals(), _progress(len(files) if target.is_dir() else 0) as on_done:
+    with stopping_on_signals(), _progress(len(files) if target.is_dir() else 0) as on_done:
         audits = audit_files(
             files,
             right_work,
@@ -173,25 +173,6 @@ def _is_allowed(files: Sequence[Path], yes: bool) -> bool:
         f"The graders of these {len(files)} tasks are someone else's code. {protection} Run them?",
         yes,
     )
-
-
-@contextlib.contextmanager
-def _stopping_on_signals() -> Iterator[None]:
-    """As on Ctrl-C, the threads must end before their folders are removed."""
-
-    def stop(number: int, _: object) -> None:
-        for each in numbers:
-            signal.signal(each, signal.SIG_IGN)
-        raise SystemExit(128 + number)
-
-    usual = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    numbers = [each for each in usual if signal.getsignal(each) is not signal.SIG_IGN]
-    before = {each: signal.signal(each, stop) for each in numbers}
-    try:
-        yield
-    finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
 
 
 @contextlib.contextmanager

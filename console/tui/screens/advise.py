@@ -25,8 +25,9 @@ from recipes.postgres.advisor.advice import (
     QueryAdvice,
     with_unique_names,
 )
-from recipes.postgres.advisor.advise import advise
 from recipes.postgres.advisor.apply import apply
+from recipes.postgres.advisor.consent import search_risks
+from recipes.postgres.advisor.target import Target
 from recipes.postgres.advisor.user_indexes import evaluate_indexes
 from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.units import printable
@@ -107,7 +108,8 @@ class AdviseScreen(Screen[None]):
     ) -> None:
         super().__init__()
         self._dsn, self._database, self._queries, self._options = dsn, database, queries, options
-        self._agreed = agreed or options.estimate
+        self._agreed = agreed or (options.estimate and not options.copy)
+        self._target = Target(dsn, queries, options)
         self.advice: Advice | None = None
         self.problem: Problem | None = None
         self.created: dict[Candidate, str] = {}
@@ -136,6 +138,7 @@ class AdviseScreen(Screen[None]):
             self._work = None
             work.cancel()
             await asyncio.wait([work])
+        await asyncio.to_thread(self._target.close)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("search", "own", "apply"):
@@ -153,7 +156,8 @@ class AdviseScreen(Screen[None]):
         about = report.headline(self.advice) if self.advice else "Index advisor"
         if self._options.estimate:
             about = f"Estimates: {about}"
-        self._heading.update(Content.assemble((about, "bold"), (f"  {self._database}", "dim")))
+        where = f"a copy of {self._database}" if self._target.copying else self._database
+        self._heading.update(Content.assemble((about, "bold"), (f"  {where}", "dim")))
         self._view.show(self.advice or self._so_far, self._own, self._picked, self.created)
 
     def _show_status(self, text: str, style: str = "") -> None:
@@ -193,18 +197,35 @@ class AdviseScreen(Screen[None]):
             self._agreed = choice == "yes"
             if self._agreed:
                 self._start(work)
+            elif choice == "copy":
+                self._target.copying = True
+                self._with_consent(work)
             else:
+                self._target.copying = self._options.copy
                 again = key_name("advise.search")
                 self._show_status(
                     f"Nothing was tried. {again} asks again; --estimate builds nothing."
                 )
+            self._draw()
+
+        async def ask_to_copy() -> str:
+            plan = await self._target.copy.describe(self._database)
+            options = [Option("no", "Not now"), Option("yes", "Copy", "and search there")]
+            self.app.push_screen(Dialog("A private copy", plan, options), answered)
+            return ""
 
         if self._agreed:
             self._start(work)
-            return
-        question = report.consent_question(self._database, self._options)
-        options = [Option("no", "Not now"), Option("yes", "Try indexes", "and roll them back")]
-        self.app.push_screen(Dialog("Trials block writes", question, options), answered)
+        elif self._target.copying:
+            self._start(ask_to_copy)
+        else:
+            options = [
+                Option("no", "Not now"),
+                Option("yes", "Try indexes", "and roll them back"),
+                Option("copy", "Use a private copy", "only reads the database, as --copy does"),
+            ]
+            question = search_risks(self._database, self._options)
+            self.app.push_screen(Dialog("Trials block writes", question, options), answered)
 
     def action_stop(self) -> None:
         if self._work and not self._work.cancelling():
@@ -221,7 +242,7 @@ class AdviseScreen(Screen[None]):
                 self._so_far = progress.so_far
                 self._draw()
 
-        self.advice = await advise(self._dsn, self._queries, self._options, follow)
+        self.advice = await self._target.advise(follow)
         self._picked = list(self.advice.indexes)
         if not self._picked:
             return (
@@ -253,9 +274,10 @@ class AdviseScreen(Screen[None]):
             self._with_consent(partial(self._try_own, event.value))
 
     async def _try_own(self, ddl: str) -> str:
-        tried = await evaluate_indexes(
-            self._dsn, self._queries, ddl, self._options, self._show_progress
+        dsn, options = await self._target.open(
+            lambda progress: self._show_progress(progress.message, progress.done, progress.total)
         )
+        tried = await evaluate_indexes(dsn, self._queries, ddl, options, self._show_progress)
         again = {candidate.summary for candidate in tried}
         older = {old: trials for old, trials in self._own.items() if old.summary not in again}
         self._own = {candidate: attempt.trials for candidate, attempt in tried.items()} | older

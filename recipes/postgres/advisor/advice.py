@@ -23,6 +23,8 @@ class Options:
     time_limit_s: float = 270
     values: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # $1… by query id
     baselines: Mapping[str, Plan] = field(default_factory=dict)  # measured already, by query id
+    copy: bool = False  # search a private copy of the tables
+    copy_mb: float = 1024  # tables larger than this together are sampled
     # When the advisor runs on a private copy: the database that was copied. It is only read.
     source_dsn: str | None = field(default=None, repr=False)
 
@@ -115,6 +117,16 @@ class QueryAdvice:
 
 
 @dataclass(frozen=True)
+class CopyFacts:
+    """The private copy that advice was measured on."""
+
+    tables: tuple[str, ...]
+    source_bytes: int
+    sampled: tuple[str, ...]  # the tables that were not copied whole
+    sample_percent: float
+
+
+@dataclass(frozen=True)
 class Advice:
     indexes: tuple[AdvisedIndex, ...]
     queries: tuple[QueryAdvice, ...]
@@ -124,6 +136,7 @@ class Advice:
     warnings: tuple[str, ...] = ()
     complete: bool = True  # False if a query failed, or a table could not be tried
     seconds: float = 0
+    copy: CopyFacts | None = None
 
     @property
     def size_bytes(self) -> int:

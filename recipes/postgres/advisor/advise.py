@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import psycopg
 
 from recipes.core.system.files import MB
+from recipes.core.system.problems import Problem
 from recipes.postgres.advisor.advice import Advice, Options, Progress
 from recipes.postgres.advisor.analysis import ranking
 from recipes.postgres.advisor.analysis.catalog import Catalog, names_in_use
@@ -16,7 +17,12 @@ from recipes.postgres.advisor.explanations import Explanations
 from recipes.postgres.advisor.measure.baseline import measure_baseline, query_state
 from recipes.postgres.advisor.measure.experiments import Experiments
 from recipes.postgres.advisor.measure.query_state import IndexSet, QueryState
-from recipes.postgres.advisor.measure.session import Session, open_session, workload_path
+from recipes.postgres.advisor.measure.session import (
+    Session,
+    open_session,
+    open_source,
+    workload_path,
+)
 from recipes.postgres.advisor.measure.time_budget import OutOfTime, TimeBudget
 from recipes.postgres.advisor.measure.trial_indexes import trial_indexes_for
 from recipes.postgres.advisor.search.pruning import prune
@@ -125,10 +131,10 @@ class _Advisor:
             table, server = self._catalog.tables[name], self.trial.server
             if server.read_only:
                 cause = f"The connection is read-only, so no index was tried on {name}."
-                self._trials.blocked[name] = f"{cause} Use one that may write, or use --estimate."
+                self._trials.blocked[name] = f"{cause} Use --copy, or --estimate."
             elif not table.owned:
                 cause = f"The role {server.role} may not create indexes on {name}."
-                fix = f"Connect as its owner, {table.owner}, or use --estimate."
+                fix = f"Connect as its owner, {table.owner}, or use --copy or --estimate."
                 self._trials.blocked[name] = f"{cause} {fix}"
         self._explanations.untried = [proposal.index for proposal in proposals]
         return proposals
@@ -140,6 +146,10 @@ class _Advisor:
         self._advance("Taking the final plans", 0.98)
         schemas = [table.schema for table in self._catalog.tables]
         taken = self._explanations.taken = await names_in_use(self.trial.connection, schemas)
+        if (source_dsn := self._options.source_dsn) is not None:  # it has more than was copied
+            with contextlib.suppress(Problem):
+                async with open_source(source_dsn, self._options) as source:
+                    taken |= await names_in_use(source.connection, schemas)
         names, plans = self._explanations.names, self._explanations.plans_after
         # The planner breaks ties by the age of its indexes, so they keep the order of their trials.
         for index in (each for each in self._trials.sizes if each in chosen):

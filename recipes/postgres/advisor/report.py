@@ -1,29 +1,15 @@
 """Formats the advice as text, as a migration and as JSON."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
-from recipes.postgres.advisor.advice import Advice, Candidate, Effect, Options, QueryAdvice
+from recipes.postgres.advisor.advice import Advice, Candidate, Effect, QueryAdvice
 from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.model import Node
 from recipes.postgres.plans.units import count, counted, duration, printable, size
 
 MAX_LISTED = 8
-
-
-def consent_question(database: str, options: Options) -> str:
-    writes = " Queries that write are run too, and rolled back." if options.allow_writes else ""
-    return (
-        f"Trial indexes will be built in {database}, and rolled back. Until then, for up to about "
-        f"{options.time_limit_s:g} s, they block writes to the queries' tables.{writes} Go on?"
-    )
-
-
-def trial_consent_question(database: str) -> str:
-    return (
-        f"Your indexes will be built in {database}, and rolled back. While each is built and the "
-        "queries are timed, it will block writes to its table. Go on?"
-    )
 
 
 def apply_question(database: str, picked: Sequence[Candidate], advice: Advice | None) -> str:
@@ -104,7 +90,12 @@ def headline(advice: Advice) -> str:
     measured = any(query.basis == "measured" for query in advice.queries)
     total = f"{_size(advice, advice.size_bytes)} (budget {megabytes(advice.budget_bytes)})"
     gain = f"{factor(advice.speedup)} {'faster' if measured else 'lower estimated cost'}"
-    return f"{indexes(len(advice.indexes))}, {total}: {gain} (geometric mean)"
+    return f"{indexes(len(advice.indexes))}, {total}: {gain} (geometric mean){on_sample(advice)}"
+
+
+def on_sample(advice: Advice) -> str:
+    copy = advice.copy
+    return f", on a sample of {copy.sample_percent:.2g}%" if copy and copy.sampled else ""
 
 
 def _size(advice: Advice, size_bytes: int | None) -> str:
@@ -162,6 +153,7 @@ def as_json(advice: Advice) -> dict[str, Any]:
         "size_bytes": advice.size_bytes,
         "budget_bytes": advice.budget_bytes,
         "warnings": advice.warnings,
+        "copy": asdict(advice.copy) if advice.copy else None,
         "seconds": round(advice.seconds, 1),
     }
 

@@ -11,7 +11,12 @@ from recipes.postgres.advisor.advice import Candidate, Effect, Options
 from recipes.postgres.advisor.explanations import NOT_FASTER, NOT_USED, candidate_of
 from recipes.postgres.advisor.measure.baseline import query_state
 from recipes.postgres.advisor.measure.session import Session, Statement, open_session, workload_path
-from recipes.postgres.advisor.measure.trial_indexes import Built, trial_indexes_for
+from recipes.postgres.advisor.measure.trial_indexes import (
+    Built,
+    can_switch,
+    switch,
+    trial_indexes_for,
+)
 from recipes.postgres.diagnosis.diagnose import TriedIndex, diagnose
 from recipes.postgres.diagnosis.evidence.table import table_of
 from recipes.postgres.diagnosis.evidence.usage import scans_of
@@ -197,15 +202,12 @@ async def _build(trial: Session, statements: Sequence[IndexStatement]) -> list[B
 
 async def _stop_waiting(trial: Session, index: Built) -> None:
     """After recent updates, the planner hides a new index from the transaction that built it."""
-    if not trial.server.superuser:
+    if not can_switch(trial):
         raise Problem(
             f"Recent updates to {index.table} keep a new index from being used in its trial.",
-            "Retry when older transactions have ended and the table has been vacuumed.",
+            "Use --copy, or retry when older transactions have ended.",
         )
-    await trial.connection.execute(
-        "UPDATE pg_index SET indcheckxmin = false WHERE indexrelid = ANY(%s::oid[])",
-        [index.part_oids],
-    )
+    await switch(trial, index.part_oids, index.part_oids)
 
 
 def _candidate(attempt: Attempt) -> Candidate:

@@ -58,6 +58,7 @@ class Session:
         self.server = server
         self.deadline = math.inf  # by time.monotonic; no run or build goes on past it
         self._prepared = itertools.count()
+        self._levels: list[dict[str, str]] = []  # the settings of each open `guarded`
         self._guards = {
             "lock_timeout": str(milliseconds(options.lock_timeout_s)),
             # If this program freezes, the server ends the trial and frees its locks.
@@ -98,22 +99,30 @@ class Session:
     ) -> AsyncIterator[None]:
         """A transaction, or a savepoint in one, that is rolled back whatever happens."""
         timeout = str(milliseconds(seconds or max(self.options.timeout_s, 10)))
-        outermost = self.connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
+        settings = self._guards | settings | {"statement_timeout": timeout}
         async with self.connection.transaction(force_rollback=True):
-            await self.set(**self._guards, **settings, statement_timeout=timeout)
-            if not (outermost and self.server.pooled):
-                yield
-                return
+            await self.set(**settings)
+            self._levels.append(settings)
             try:
-                async with self.connection.transaction(force_rollback=True):
-                    yield
+                yield
             finally:
-                await self._clear_session_state()
+                self._levels.pop()
+                if self.server.pooled and not self._levels:
+                    await self._clear_session_state()
+
+    @property
+    def can_restart(self) -> bool:
+        return len(self._levels) == 1
+
+    async def restart(self) -> None:
+        """Roll the open transaction back, and begin another with the same guards."""
+        await self.connection.execute("ROLLBACK AND CHAIN")
+        await self.set(**self._levels[0])
 
     async def _clear_session_state(self) -> None:
         """Remove what a rollback leaves behind, before a pooler hands the process on."""
         try:
-            await self.connection.execute("SET LOCAL statement_timeout = '10s'")
+            await self.connection.execute("ROLLBACK AND CHAIN; SET LOCAL statement_timeout = '10s'")
             sql = "SELECT name FROM pg_catalog.pg_prepared_statements WHERE name ^@ 'opsconsole'"
             for (name,) in await self.rows(sql):
                 await self.connection.execute(f"DEALLOCATE {quote(name)}")

@@ -1,8 +1,11 @@
 """Trial indexes: the planner sees them in a transaction that is never committed."""
 
+import asyncio
 import itertools
 import os
+import time
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -14,6 +17,11 @@ from recipes.postgres.advisor.measure.session import Session
 from recipes.postgres.advisor.measure.time_budget import OutOfTime
 from recipes.postgres.server.connection import milliseconds, reason
 from recipes.postgres.sql.index import Index, TableName, quote
+
+# Past 64 live subtransactions in one session, every other session's reads get slower.
+MAX_SAVEPOINTS = 56
+MAX_RESTARTS = 4  # for each table
+POLL_S = 0.02
 
 
 class Built(NamedTuple):
@@ -71,6 +79,7 @@ class RealIndexes(TrialIndexes):
         self._built: dict[Index, Built] = {}  # in the order of their savepoints
         self._names = (f"opsconsole_trial_{os.getpid()}_{n}" for n in itertools.count())
         self._known_oids: list[int] = []
+        self._restarts: Counter[TableName] = Counter()
 
     async def create(self, ddl: str) -> Built | None:
         await self.session.connection.execute(ddl, binary=True)
@@ -94,7 +103,10 @@ class RealIndexes(TrialIndexes):
             self._built = {index: self._built[index] for index in stack[:kept]}
         # The largest go to the bottom of the stack, where they are least often undone.
         for index in sorted(indexes, key=lambda each: (-self.sizes.get(each, 0), str(each))):
+            restarts = self._restarts.total()
             await self._build(index)
+            if self._restarts.total() > restarts:
+                return await self.use(indexes)
         return frozenset(self._built)
 
     async def _undo(self, savepoint: str) -> None:
@@ -122,19 +134,49 @@ class RealIndexes(TrialIndexes):
         await self.session.set(statement_timeout=str(milliseconds(self.seconds_per_build + 10)))
         if built.waits and not self.switches_freely:
             await self._undo(name)
-            self.blocked[index.table] = (
-                f"An older open transaction keeps a new index on {index.table} from being used. "
-                "Retry when it has ended."
-            )
+            await self._restart_with_lock(index.table)
             return
         self._built[index] = built
         self.sizes[index] = built.size_bytes
         self._by_name |= dict.fromkeys(built.part_names, index)
         self.definitions[index] = built.definition
 
+    async def _restart_with_lock(self, table: TableName) -> None:
+        """Get past indcheckxmin, which hides an index from the transaction that built it.
+
+        It is set if any transaction, this one too, may still see a row that a HOT update replaced.
+        So a new transaction stops the writes first, and builds when the older ones have ended.
+        """
+        if self.session.can_restart and self._restarts[table] < MAX_RESTARTS:
+            self._restarts[table] += 1
+            self._built = {}
+            for _ in range(MAX_RESTARTS):  # a writer that waits for the lock can be an older one
+                await self.session.restart()
+                if await self._lock_and_wait():
+                    return
+            await self.session.restart()
+        self.blocked[table] = (
+            f"An older open transaction keeps a new index on {table} from being used. "
+            "Retry when it has ended, or use --copy."
+        )
+
+    async def _lock_and_wait(self) -> bool:
+        session = self.session
+        tables = ", ".join(str(each) for each in self._restarts if each not in self.blocked)
+        with session.ignoring_errors():
+            await session.connection.execute(f"LOCK {tables} IN SHARE MODE")
+            ((now,),) = await session.rows("SELECT txid_snapshot_xmax(txid_current_snapshot())")
+            deadline = time.monotonic() + session.options.lock_timeout_s / MAX_RESTARTS
+            sql = assets.text("sql/advisor/older_transactions.sql")
+            while time.monotonic() < deadline:
+                if not (await session.rows(sql, now))[0][0]:
+                    return True
+                await asyncio.sleep(POLL_S)
+        return False
+
     def _record_failure(self, index: Index, error: psycopg.Error) -> None:
         self.failures[index] = error
-        if isinstance(error, psycopg.errors.LockNotAvailable):
+        if isinstance(error, psycopg.errors.LockNotAvailable | psycopg.errors.DeadlockDetected):
             self.blocked[index.table] = (
                 f"Another session holds a lock on {index.table}, so no index was tried on it. "
                 "Retry when it is done, or raise --lock-timeout."
@@ -167,17 +209,15 @@ class SwitchedIndexes(RealIndexes):
 
     async def use(self, indexes: Collection[Index]) -> frozenset[Index]:
         fresh = [index for index in indexes if index not in self._built]
+        crowded = fresh and len(self._built) + len(fresh) > MAX_SAVEPOINTS
+        if crowded and self._built and not self.session.options.on_copy:
+            await self._undo(next(iter(self._built.values())).name)
+            self._built, self._on, fresh = {}, frozenset(), list(indexes)
         for index in fresh:
             await self._build(index)
         wanted = frozenset(index for index in indexes if index in self._built)
         if wanted != self._on:
-            await self.session.connection.execute(
-                "UPDATE pg_index SET indcheckxmin = false,"
-                " indisvalid = indexrelid = ANY(%(on)s::oid[]),"
-                " indisready = indexrelid = ANY(%(on)s::oid[])"
-                " WHERE indexrelid = ANY(%(changed)s::oid[])",
-                {"on": self._oids(wanted), "changed": self._oids(wanted ^ self._on)},
-            )
+            await switch(self.session, self._oids(wanted), self._oids(wanted ^ self._on))
         self._on = wanted
         return wanted
 
@@ -223,9 +263,28 @@ class HypotheticalIndexes(TrialIndexes):
         return frozenset(self._on)
 
 
+def can_switch(session: Session) -> bool:
+    return session.server.superuser or session.options.on_copy
+
+
+async def switch(session: Session, on: list[int], changed: list[int]) -> None:
+    """Of the indexes in `changed`, the planner sees those in `on`, and no others."""
+    sql = (
+        "UPDATE pg_index SET indcheckxmin = false,"
+        " indisvalid = indexrelid = ANY(%(on)s::oid[]),"
+        " indisready = indexrelid = ANY(%(on)s::oid[])"
+        " WHERE indexrelid = ANY(%(changed)s::oid[])"
+    )
+    if session.options.on_copy:
+        sql = "SELECT opsconsole.switch_indexes(%(on)s::oid[], %(changed)s::oid[])"
+    await session.connection.execute(sql, {"on": on, "changed": changed})
+    # The plans that functions keep are not told of a change that is made in this way.
+    await session.connection.execute("DISCARD PLANS")
+
+
 def trial_indexes_for(session: Session) -> TrialIndexes:
     if not session.options.estimate:
-        return SwitchedIndexes(session) if session.server.superuser else RealIndexes(session)
+        return SwitchedIndexes(session) if can_switch(session) else RealIndexes(session)
     if "hypopg" not in session.server.extensions:
         raise Problem(
             "--estimate needs the hypopg extension, which this database does not have.",
