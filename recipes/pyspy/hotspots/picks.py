@@ -13,12 +13,15 @@ from recipes.pyspy.hotspots import hotspots_line, ranking_source
 from recipes.pyspy.profiles.model import Function, Profile
 from recipes.pyspy.profiles.ranking import rank
 from recipes.pyspy.profiles.reader import read_profile
+from recipes.pyspy.teaching.record import Record
 
 
 @dataclass(frozen=True)
 class Picks:
     functions: tuple[Function, ...]
     by: Decider
+    mistakes: tuple[str, ...] = ()
+    """The reasons given against wrong picks on the way."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,10 @@ async def pick(run: Run, profile: Profile) -> Picks:
     while (picks := await run.ask(Hotspots(profile, picked, ranking.settled))).by == "hint":
         run.record("decided", "hint", detail=ranking_source.HINT)
         picked, hinted = tuple(ranking.top), True
+    if picks.mistakes:
+        record = Record.of(run.workspace)
+        record.wrong_picks = list(dict.fromkeys([*record.wrong_picks, *picks.mistakes]))
+        record.save(run.workspace)
     if hinted and picks.by == "operator":
         picks = Picks(picks.functions, "hint")
     line = hotspots_line.write(picks.functions)

@@ -22,6 +22,11 @@ class Excerpt:
     lines: list[str]
     saved_at: float
 
+    def text_of(self, line: int) -> str:
+        """Without its indent. Empty for a line that is not in the excerpt."""
+        at = line - self.first
+        return self.lines[at].strip() if 0 <= at < len(self.lines) else ""
+
 
 def read_source(function: Function, root: Path | None = None) -> Excerpt:
     """Raises `BadInput`, in words for the operator, when there is no source to show."""

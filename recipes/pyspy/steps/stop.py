@@ -1,6 +1,7 @@
 """Stop the program, if the console started it."""
 
 from recipes.core.engine.run import Run
+from recipes.core.system.keys import key_name
 from recipes.pyspy.recording import program, target
 
 
@@ -15,6 +16,8 @@ async def perform(run: Run) -> None:
         run.say(f"Stopped `{wanted.label}` and all that it started.")
     else:
         run.say("The program is no longer running.")
+    if not run.hands_free:
+        run.say(f"{key_name('pyspy.debrief')} opens the debrief.")
 
 
 def shell(run: Run) -> str:

@@ -97,6 +97,8 @@ class Practice:
     background_title: str = "Background"
     no_fix: str = ""
     """The answer which says that nothing helps, if that can be right."""
+    edits_code: bool = False
+    """Whether an answer is the exercise's whole code, edited."""
 
     def topic(self, id: str) -> Topic:
         wanted = "-".join(id.lower().replace("_", " ").split())

@@ -10,6 +10,7 @@ from console.tui.panes.base import Pane
 from recipes.core.system.keys import key_name
 from recipes.pyspy.hotspots.picks import Hotspots, Picks
 from recipes.pyspy.profiles.model import Function
+from recipes.pyspy.teaching.wrong_picks import first_wrong
 from widgets.common.keys import bindings
 from widgets.common.text_block import TextBlock
 from widgets.flame.view import ProfileView
@@ -20,6 +21,7 @@ RANK_NAMES = ("the hottest function", "the second hottest", "the third hottest")
 class HotspotsPane(Pane[Hotspots]):
     DEFAULT_CSS = """
     HotspotsPane #picks, HotspotsPane #guidance { text-wrap: nowrap; text-overflow: ellipsis; }
+    HotspotsPane #reason { max-height: 3; color: $text-warning; }
     """
     BINDINGS = bindings("HotspotsPane")
 
@@ -27,9 +29,11 @@ class HotspotsPane(Pane[Hotspots]):
 
     def compose(self) -> ComposeResult:
         self._picked: list[Function] = []
+        self._reasons: list[str] = []
         self.view = ProfileView(self.question.profile, self.workspace.root)
         yield self.view
         yield TextBlock(id="picks")
+        yield TextBlock(id="reason")
         yield TextBlock(id="guidance")
 
     def take_focus(self) -> None:
@@ -60,7 +64,7 @@ class HotspotsPane(Pane[Hotspots]):
         if self._missing:
             self.notify(f"Pick {self._missing} more first.", timeout=3)
         else:
-            self.answer(Picks(tuple(self._picked), "operator"))
+            self.answer(Picks(tuple(self._picked), "operator", tuple(self._reasons)))
 
     def action_hint(self) -> None:
         if not self._clue_given:
@@ -86,8 +90,17 @@ class HotspotsPane(Pane[Hotspots]):
         ranked = enumerate([*labels, *["…"] * self._missing], 1)
         picks = (Content.assemble((f"#{n} ", "bold $text-accent"), label) for n, label in ranked)
         self.query_one("#picks", TextBlock).update(Content("  ").join(picks))
+        self._show_reason()
         self.query_one("#guidance", TextBlock).update(self._guidance())
         self.refresh_bindings()
+
+    def _show_reason(self) -> None:
+        reason = first_wrong(self.question.profile, self._picked)
+        if reason and reason not in self._reasons:
+            self._reasons.append(reason)
+        line = self.query_one("#reason", TextBlock)
+        line.update(f"! {reason} {key_name('hotspots.undo')} takes a pick back.")
+        line.display = bool(reason)
 
     def _guidance(self) -> Content:
         pick, done = key_name("flame.pick"), key_name("hotspots.done")

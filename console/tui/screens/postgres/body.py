@@ -46,9 +46,11 @@ class PostgresBody(RecipeBody):
         return True
 
     def action_debrief(self) -> None:
-        from console.tui.screens.postgres.debrief import DebriefScreen
+        from console.tui.screens.debrief import DebriefScreen
+        from console.tui.screens.postgres.debrief import read_page
 
-        self.app.push_screen(DebriefScreen(self._recipe_screen.job, self.query_one(Checklist).card))
+        card = self.query_one(Checklist).card
+        self.app.push_screen(DebriefScreen(self._recipe_screen.job, card, read_page))
 
     def score_changed(self) -> None:
         self._show_warning()

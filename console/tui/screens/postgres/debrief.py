@@ -1,88 +1,40 @@
-"""The debrief, on the whole screen."""
+"""The debrief of the slow queries."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-from textual import work
-from textual.app import ComposeResult
-from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
-from textual.screen import Screen
 from textual.widget import Widget
 
-from console.tui.workers import WorkerOwner, in_daemon_thread
-from recipes.core.engine.recipe import Job, guides
-from recipes.core.grading.scorecard import Scorecard
-from recipes.core.system.problems import Problem, as_problem
+from console.tui.screens.debrief import Page, heading, method, objections, row
+from recipes.core.workspace.workspace import Workspace
 from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.units import counted, duration, printable
 from recipes.postgres.steps.support.debrief import Debrief, QueryDebrief
 from recipes.postgres.teaching.hints import LAST_HINT
 from recipes.postgres.teaching.predictions import Answer
 from recipes.postgres.teaching.reasons import why_slow
-from widgets.common.key_line import KeyLine
-from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.text_block import TextBlock
-from widgets.steps.status_bar import StatusBar
 
 
-class DebriefScreen(Screen[None], WorkerOwner):
-    DEFAULT_CSS = """
-    DebriefScreen {
-        & > VerticalScroll { padding: 0 1; scrollbar-size: 1 1; }
-        & .heading { margin-top: 1; text-style: bold; color: $text-primary; }
-        & Horizontal { height: auto; max-width: 120; }
-        & .label { width: 9; color: $text-muted; }
-        & .objection > .label { width: 2; color: $text-warning; }
-        & .value { width: 1fr; }
-    }
-    """
-    BINDINGS = bindings("DebriefScreen")
-
-    def __init__(self, job: Job, card: Scorecard | None) -> None:
-        super().__init__()
-        self._job, self._card = job, card
-
-    def compose(self) -> ComposeResult:
-        yield StatusBar("Debrief")
-        yield VerticalScroll()
-        yield KeyLine()
-
-    def on_mount(self) -> None:
-        if self._card:
-            self.query_one(StatusBar).show_score(self._card)
-        self._load()
-
-    @work
-    async def _load(self) -> None:
-        page = self.query_one(VerticalScroll)
-        try:
-            debrief = await in_daemon_thread(lambda: Debrief.of(self._job.workspace))
-        except (Problem, OSError) as error:
-            await page.mount(TextBlock(printable(str(as_problem(error)))))
-        else:
-            await page.mount_all(_page(debrief, self._card.warnings if self._card else ()))
+def read_page(workspace: Workspace) -> Page:
+    return partial(_page, Debrief.of(workspace))
 
 
 def _page(debrief: Debrief, warnings: Sequence[str]) -> Iterator[Widget]:
     finished = [each for each in debrief.queries if each.finished]
     if finished:
-        yield _heading("What the grader passes, and a reviewer would not")
-        objections = [*debrief.objections(), *warnings]
-        yield from (_row("!", text).add_class("objection") for text in objections)
-        if not objections:
-            yield TextBlock("Nothing was found.")
+        yield from objections([*debrief.objections(), *warnings])
     else:
-        yield _heading("Nothing to look back on yet")
+        yield heading("Nothing to look back on yet")
         yield TextBlock('Each query appears here once you have done it in "Find bottlenecks".')
     for each in finished:
-        yield _heading(f"{each.case.query.id} · {each.case.query.title}")
-        yield from (_row(label, value) for label, value in _query_rows(each))
+        yield heading(f"{each.case.query.id} · {each.case.query.title}")
+        yield from (row(label, value) for label, value in _query_rows(each))
     if finished and (left := [q.case.query.id for q in debrief.queries if not q.finished]):
-        yield _heading(f"Still to do: {', '.join(left)}")
-    yield _heading("The next time, without the console")
-    for label, text in guides("postgres-method").items():
-        yield _row(label.capitalize(), text)
+        yield heading(f"Still to do: {', '.join(left)}")
+    yield from method("postgres-method")
 
 
 def _query_rows(query: QueryDebrief) -> Iterator[tuple[str, Content | str]]:
@@ -132,14 +84,3 @@ def _attempt(trial: Trial) -> Content:
 
 def _text(text: str) -> Content:
     return Content(printable(text))
-
-
-def _heading(text: str) -> Widget:
-    return TextBlock(_text(text)).add_class("heading")
-
-
-def _row(label: str, value: Content | str) -> Widget:
-    return Horizontal(
-        TextBlock(label).add_class("label"),
-        TextBlock(_text(value) if isinstance(value, str) else value).add_class("value"),
-    )

@@ -39,8 +39,10 @@ class Feedback(VerticalScroll):
         headline = Content.styled(printable(outcome.headline), f"bold {COLOURS[status]}")
         lines = [Content.assemble(mark(status), " ", headline)]
         lines += [Content(printable(line)) for line in (*debrief, *outcome.details)]
-        tried = Content.styled(f"Your answer: {' '.join(printable(answer).split())}", "$text-muted")
-        self._add(Content("\n").join([*lines, tried.truncate(ANSWER_SHOWN, ellipsis=True)]))
+        if words := " ".join(printable(answer).split()):
+            tried = Content.styled(f"Your answer: {words}", "$text-muted")
+            lines.append(tried.truncate(ANSWER_SHOWN, ellipsis=True))
+        self._add(Content("\n").join(lines))
 
     def _add(self, entry: Content) -> None:
         self._entries.insert(0, entry)

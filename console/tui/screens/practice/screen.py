@@ -1,8 +1,10 @@
 """One exercise after another: answers, hints, the solution, and what comes next."""
 
 import asyncio
+import tempfile
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 from textual import work
 from textual.app import ComposeResult
@@ -10,16 +12,18 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.worker import Worker
 
+from console.tui import external_apps
 from console.tui.dialog import Dialog, confirm, errors_shown
 from console.tui.screens.practice.view import FEEDBACK, ExerciseView
 from console.tui.workers import WorkerOwner
 from recipes.core.engine.questions import Option
 from recipes.core.grading.scorecard import SYMBOLS
+from recipes.core.system.files import read_text, write_atomically
 from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem, as_problem
 from recipes.core.system.text import printable
 from recipes.review.practice.course import Course
-from recipes.review.practice.model import Topic
+from recipes.review.practice.model import ANSWER_LIMIT, Topic
 from recipes.review.practice.session import Session
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
@@ -104,6 +108,16 @@ class PracticeScreen(Screen[None], WorkerOwner):
         self._show_state()
 
     def _welcome(self) -> str:
+        if self._course.practice.edits_code:
+            return (
+                f"Read the profile, change the program, and check it with "
+                f"{key_name('practice.check')}. It must print the same.\n"
+                f"{key_name('practice.hint')} gives a hint, and {key_name('practice.solution')} "
+                f"the solution. {key_name('practice.open')} opens the flame graph, and "
+                f"{key_name('practice.editor')} your own editor.\n"
+                f"esc leaves the editor, and {key_name('practice.next_pane')} goes round the panes "
+                f"and back. {key_name('practice.topics')} lists the topics and your progress."
+            )
         lines = [
             "Find the step that takes the time, type a fix below, and check it with "
             f"{key_name('practice.check')}. Each attempt starts afresh, so nothing can break.",
@@ -146,6 +160,8 @@ class PracticeScreen(Screen[None], WorkerOwner):
             "check": can_act,
             "no_fix": can_act and bool(self._course.practice.no_fix),
             "explore": can_act and self._view.evidence.CAN_EXPLORE,
+            "open": self.session is not None and self._view.evidence.CAN_OPEN,
+            "editor": can_act and self._course.practice.edits_code,
             "flip": self.session is not None and self._view.after is not None,
         }
         if action in ("hint", "solution", "pane", "cycle"):
@@ -153,7 +169,7 @@ class PracticeScreen(Screen[None], WorkerOwner):
         return available.get(action, True)
 
     def action_check(self) -> None:
-        if answer := self._view.editor.text.strip():
+        if (answer := self._view.editor.text).strip():
             self._submit(answer)
         else:
             self._view.editor.focus()
@@ -171,8 +187,9 @@ class PracticeScreen(Screen[None], WorkerOwner):
     async def _check(self, session: Session, answer: str) -> None:
         with errors_shown(self.app):
             outcome = await session.check(answer)
+            quoted = "" if self._course.practice.edits_code else answer
             debrief = session.debrief() if outcome.passed else []
-            self._view.feedback.add_outcome(answer, outcome, debrief)
+            self._view.feedback.add_outcome(quoted, outcome, debrief)
             self._view.show_measurement(outcome.evidence)
             self._view.show_pane(FEEDBACK)
 
@@ -201,7 +218,8 @@ class PracticeScreen(Screen[None], WorkerOwner):
         session = self.session
 
         def show() -> None:
-            self._view.feedback.add_note("Solution\n", self._view.highlighted(session.solution()))
+            session.solution()
+            self._view.feedback.add_note("Solution\n", self._view.solution(session.exercise))
             self._view.show_pane(FEEDBACK)
 
         if session.record.solved or session.record.solution_seen:
@@ -234,6 +252,17 @@ class PracticeScreen(Screen[None], WorkerOwner):
     def action_explore(self) -> None:
         assert self.session
         self._view.evidence.explore(self.session.checker)
+
+    def action_open(self) -> None:
+        self._view.evidence.open()
+
+    def action_editor(self) -> None:
+        editor = self._view.editor
+        with errors_shown(self.app), tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "job.py")
+            write_atomically(file, editor.text)
+            external_apps.edit(self.app, file)
+            editor.replace(read_text(file, ANSWER_LIMIT), (0, 0), editor.document.end)
 
     def action_pane(self, index: int) -> None:
         self._view.show_pane(index)

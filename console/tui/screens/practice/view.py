@@ -1,5 +1,7 @@
 """The panes of an exercise. A narrow screen shows three of them as tabs."""
 
+from difflib import unified_diff
+
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical, VerticalScroll
@@ -12,6 +14,7 @@ from console.tui.screens.practice.evidence import evidence_view
 from console.tui.screens.practice.feedback import Feedback
 from recipes.core.system.keys import key_name
 from recipes.review.practice.model import Exercise, Practice
+from widgets.common.code_editor import CodeEditor
 from widgets.common.tab_line import TabLine
 from widgets.common.text_block import TextBlock
 
@@ -30,12 +33,16 @@ class ExerciseView(Vertical):
             background: transparent; border-subtitle-color: $text-accent;
             &:focus { border: round $primary; }
         }
-        & #panes, & .pane { height: 1fr; }
+        & #work, & #panes, & .pane { height: 1fr; }
+        &.-edits-code #code { display: none; }
+        &.-edits-code #answer { height: 3fr; max-height: 100%; padding: 0; }
+        &.-edits-code #panes { height: 2fr; }
         & #background { padding: 0 1; scrollbar-size: 1 1; }
     }
     .-narrow ExerciseView {
         & .pane { display: none; }
         & .pane.-current { display: block; }
+        &.-edits-code #panes:focus-within { height: 8fr; }
     }
     .-wide ExerciseView {
         & TabLine { display: none; }
@@ -47,15 +54,22 @@ class ExerciseView(Vertical):
             border-subtitle-color: $text-accent;
         }
         & .pane:focus-within { border: round $primary; }
+        &.-edits-code #work { layout: horizontal; }
+        &.-edits-code #answer { width: 6fr; height: 1fr; }
+        &.-edits-code #panes {
+            width: 5fr; height: 1fr; grid-size: 1; grid-rows: 3fr 3fr 4fr; grid-columns: 1fr;
+        }
+        &.-edits-code #evidence { column-span: 1; }
     }
     """
 
     def __init__(self, practice: Practice) -> None:
-        super().__init__()
+        super().__init__(classes="-edits-code" if practice.edits_code else "")
         self._practice = practice
         self.evidence = evidence_view(practice.evidence)
         self.feedback = Feedback()
-        self.editor = TextArea(id="answer", placeholder=practice.instructions)
+        self.editor = CodeEditor(id="answer") if practice.edits_code else TextArea(id="answer")
+        self.editor.placeholder = practice.instructions
         self._background = TextBlock()
         self._panes: list[Widget] = [
             self.evidence,
@@ -74,12 +88,11 @@ class ExerciseView(Vertical):
             for id in ("story", "code", "target"):
                 yield TextBlock(id=id)
         yield TabLine()
-        with Container(id="panes"):
-            for pane in self._panes:
-                yield pane.add_class("pane")
         self.editor.border_title = "Your fix"
         self.editor.cursor_blink = False
-        yield self.editor
+        with Container(id="work"):
+            yield Container(*(pane.add_class("pane") for pane in self._panes), id="panes")
+            yield self.editor
 
     def show(self, exercise: Exercise, welcome: str) -> None:
         self.query_one("#story", TextBlock).update(exercise.story)
@@ -89,6 +102,7 @@ class ExerciseView(Vertical):
         self._background.update(exercise.background)
         self.feedback.start(welcome)
         self.editor.load_text(exercise.starter)
+        self.editor.scroll_home(animate=False)
         self._before = exercise.evidence
         self.show_measurement(None)
         self.show_pane(EVIDENCE)
@@ -96,6 +110,17 @@ class ExerciseView(Vertical):
 
     def highlighted(self, code: str) -> Content:
         return highlight(code, language=self._practice.language)
+
+    def solution(self, exercise: Exercise) -> Content:
+        """For a whole program, only what it changes."""
+        if not self._practice.edits_code:
+            return self.highlighted(exercise.solution)
+        lines = unified_diff(exercise.code.splitlines(), exercise.solution.splitlines(), n=1)
+        colours = {"-": "$text-error", "+": "$text-success"}
+        return Content("\n").join(
+            Content.styled("…" if line[0] == "@" else line, colours.get(line[0], "$text-muted"))
+            for line in list(lines)[3:]
+        )
 
     def show_measurement(self, after: object) -> None:
         self.after = after
@@ -123,6 +148,11 @@ class ExerciseView(Vertical):
         else:
             self.screen.set_focus(self.editor)
             self.show_pane(EVIDENCE)
+
+    def on_key(self, event: events.Key) -> None:
+        """In a program, `tab` indents, so another key has to leave the editor."""
+        if event.key == "escape" and self._practice.edits_code and self.editor.has_focus:
+            self._focus_pane()
 
     def on_tab_line_chosen(self, event: TabLine.Chosen) -> None:
         if event.index < len(self._panes):

@@ -1,0 +1,1 @@
+"""The screens that the py-spy recipe adds to the console."""

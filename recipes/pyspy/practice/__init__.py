@@ -1,0 +1,1 @@
+"""The exercises of `opsconsole practice pyspy`: slow programs, and the judging of fixes."""
