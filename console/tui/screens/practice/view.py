@@ -136,7 +136,7 @@ class ExerciseView(Vertical):
         for position, pane in enumerate(self._panes):
             pane.set_class(position == index, "-current")
         self._label_panes()
-        if not self.editor.has_focus:
+        if self.screen.focused is not self.editor:
             self._focus_pane()
 
     def cycle(self) -> None:
