@@ -114,6 +114,7 @@ def _entry_files(profile: Profile, launchers: set[str]) -> Counter[str]:
         if not file or file in launchers or file.startswith("<frozen") or file.endswith("runpy.py")
     }
     entries: Counter[str] = Counter()
+    has_workers = False
     for thread in profile.threads:
         for position, weight in thread.by_stack.items():
             stack = profile.stacks[position]
@@ -122,8 +123,11 @@ def _entry_files(profile: Profile, launchers: set[str]) -> Counter[str]:
             if file in TYPED_SOURCES and any(files.get(id) == "<frozen site>" for id in stack):
                 continue  # a line of a .pth file
             is_worker = file in TYPED_SOURCES and "multiprocessing/" in next(callers, "")
+            has_workers |= is_worker
             if file and not is_worker and not file.endswith(("threading.py", "/site.py")):
                 entries[file] += round(weight / profile.weight * 1e9)
+    if has_workers:
+        del entries["<string>"]  # multiprocessing starts its workers with `python -c`
     return entries
 
 

@@ -45,6 +45,7 @@ class Activity:
     first: Reading
     last: Reading
     gone_at: float | None = None
+    stack_pointer: int | None = None
     mixed_seconds: float = 0.0
     mixed_running: float = 0.0
     _starts: list[float] = field(default_factory=list)
@@ -91,6 +92,12 @@ def read_threads(pid: int, now: float) -> dict[int, Reading]:
                 sum(map(int, times)) / 1e9 if times else None,
             )
     return readings
+
+
+def stack_pointer(pid: int, thread: int) -> int | None:
+    """The kernel tells it only while the thread waits."""
+    fields = _read(f"/proc/{pid}/task/{thread}/syscall").split()
+    return int(fields[-2], 16) if len(fields) > 2 else None
 
 
 def processor_seconds(pid: int) -> float:

@@ -219,8 +219,8 @@ class Session:
             )
         if any(each.has_unknown_threads for each in self._watched):
             found.append(
-                "Before Python 3.11, and on macOS, only the main thread can be matched to the "
-                "kernel's. For the others, some waiting counts as running, and the end is late."
+                "Some threads could not be matched to the kernel's, as happens before Python 3.11 "
+                "and on macOS. Their time may be too long, and some waiting counts as running."
             )
         return found
 

@@ -1,6 +1,7 @@
 """Reading py-spy's Chrome trace, the only format of its that says when a sample was taken."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -69,6 +70,27 @@ class Trace:
     end: float
 
 
+class _Callers:
+    """Where in one thread's stacks each function was last seen.
+
+    The program is not paused for a sample. If a generator yields while py-spy reads the stack,
+    its callers are missing, and its time would be charged to nobody.
+    """
+
+    def __init__(self, stacks: Stacks) -> None:
+        self._frames = stacks.frames
+        self._last: dict[tuple[str, str | None], tuple[tuple[int, ...], int]] = {}
+
+    def completed(self, stack: tuple[int, ...]) -> tuple[int, ...]:
+        if stack and (outermost := self._frames[stack[0]]).name != "<module>":
+            earlier, depth = self._last.get((outermost.name, outermost.file), ((), 0))
+            stack = earlier[:depth] + stack
+        for depth in reversed(range(len(stack))):
+            frame = self._frames[stack[depth]]
+            self._last[frame.name, frame.file] = stack, depth
+        return stack
+
+
 def read_trace(data: bytes, origin: float, stacks: Stacks, *, forked: bool) -> Trace | None:
     """Times are on the clock that `origin` is on. None if there are no whole samples."""
     try:
@@ -76,6 +98,7 @@ def read_trace(data: bytes, origin: float, stacks: Stacks, *, forked: bool) -> T
     except msgspec.DecodeError:
         return None
     threads: dict[int, ThreadTrace] = {}
+    callers: defaultdict[int, _Callers] = defaultdict(lambda: _Callers(stacks))
     open_frames: dict[int, tuple[ThreadTrace, list[int]]] = {}
     for event, following in zip(events, [*events[1:], None], strict=False):
         at = origin + event.ts / 1e6
@@ -94,14 +117,15 @@ def read_trace(data: bytes, origin: float, stacks: Stacks, *, forked: bool) -> T
             continue
         if not following or (following.tid, following.ts) != (event.tid, event.ts):
             thread, frames = open_frames[event.tid]
-            first = _worker_start(frames, stacks) if forked else 0
-            thread.changes.append(Seen(at, stacks.stack(tuple(frames[first:]))))
+            stack = callers[thread.id].completed(tuple(frames))
+            first = _worker_start(stack, stacks) if forked else 0
+            thread.changes.append(Seen(at, stacks.stack(stack[first:])))
     if not events:
         return None
     return Trace(list(threads.values()), origin + events[0].ts / 1e6, origin + events[-1].ts / 1e6)
 
 
-def _worker_start(frames: list[int], stacks: Stacks) -> int:
+def _worker_start(frames: tuple[int, ...], stacks: Stacks) -> int:
     """A forked worker's stack begins with its parent's frames, to which it never returns."""
     for name, file in _WORKER_ENTRIES:
         for depth in reversed(range(len(frames))):

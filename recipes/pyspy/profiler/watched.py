@@ -10,6 +10,7 @@ from itertools import pairwise
 from recipes.pyspy.profiler import kernel
 from recipes.pyspy.profiler.kernel import Activity
 from recipes.pyspy.profiler.sampler import Options, Sampler
+from recipes.pyspy.profiler.thread_ids import FIRST_ADDRESS, with_kernel_ids
 from recipes.pyspy.profiler.timeline import Span, ThreadTimeline, Timeline
 from recipes.pyspy.profiler.trace import Seen, ThreadTrace, Trace, read_trace
 
@@ -141,6 +142,8 @@ class WatchedProcess:
                 self._activities[id].add(reading)
             else:
                 self._activities[id] = Activity(reading, reading)
+            if id != self.pid and not (reading.running or self._activities[id].stack_pointer):
+                self._activities[id].stack_pointer = kernel.stack_pointer(self.pid, id)
 
     def _hold_while_attaching(self, now: float, may_hold: bool) -> None:
         """py-spy takes a moment to attach, in which a new process would run unseen."""
@@ -180,7 +183,7 @@ class WatchedProcess:
                 self._recorded_until = None  # what was lost is not filled in
             return
         self._failures = 0
-        spans = self._add(trace)
+        spans = self._add(with_kernel_ids(trace, self._activities))
         self._timeline.samples += sampler.samples
         if running and running.attached_at and running.stopped_at:
             self._timeline.observe_running(counts, spans, running.attached_at, running.stopped_at)
@@ -193,7 +196,7 @@ class WatchedProcess:
             thread = self._threads.get(seen.id) or self._new_thread(seen, trace)
             activity, changes = thread.activity, seen.changes
             until = min(end, activity.gone_at or end) if activity else end
-            if not activity and seen.id < 2**32 and kernel.HAS_PROC:
+            if not activity and seen.id < FIRST_ADDRESS and kernel.HAS_PROC:
                 # It came and went between two readings of the kernel.
                 until = min(end, changes[-1].at + 1 / self._options.rate)
             if thread.is_main and changes[0].at > start:
@@ -221,7 +224,7 @@ class WatchedProcess:
         main = min(strangers, key=lambda each: each.name != "MainThread", default=None)
         is_main = seen.id == self.pid or (seen is main and not is_taken)
         activity = self._activities.get(self.pid if is_main else seen.id)
-        self.has_unknown_threads |= not activity and seen.id >= 2**32
+        self.has_unknown_threads |= not activity and seen.id >= FIRST_ADDRESS
         name = seen.name or ("MainThread" if is_main else "")
         label = f'Process {self.pid} Thread {self.pid if is_main else seen.id} "{name}"'
         thread = self._threads[seen.id] = ThreadTimeline(label, is_main, activity, self._unheld_at)

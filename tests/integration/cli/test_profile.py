@@ -1,9 +1,11 @@
 """`opsconsole profile` on real programs, under the real py-spy."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,7 @@ from tests.support.running import Command
 from tests.support.terminal import Terminal
 
 PYTHON = sys.executable
+MATRIX = pytest.mark.matrix
 PHASES = ROOT / "tests/support/pyspy/phases.py"
 
 
@@ -20,10 +23,20 @@ def seconds(answer):
     return {each["name"]: each["seconds"] for each in answer["own_code"]}
 
 
+def find_python(version):
+    pyenv = sorted(Path.home().glob(f".pyenv/versions/{version}.*/bin/python"))
+    found = pyenv[-1] if pyenv else shutil.which(f"python{version}")
+    return found or pytest.skip(f"Python {version} is not installed")
+
+
+@pytest.mark.parametrize(
+    "version", [None, *(pytest.param(v, marks=MATRIX) for v in ("3.9", "3.13"))]
+)
 @pytest.mark.parametrize("mode", ["plain", "threads", "processes"])
-def test_known_phases(tmp_path, mode):
+def test_known_phases(tmp_path, mode, version):
+    python = find_python(version) if version else PYTHON
     command, output = Command(), tmp_path / "my profile.json"
-    done = command.run("profile", "--json", "-o", output, "--", PYTHON, PHASES, mode, tmp_path)
+    done = command.run("profile", "--json", "-o", output, "--", python, PHASES, mode, tmp_path)
     answer = json.loads(done.stdout)
     noted = [line.split() for line in (tmp_path / "truth").read_text().splitlines()]
     truth = {name: float(taken) for name, taken in noted}

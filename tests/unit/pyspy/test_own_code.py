@@ -65,6 +65,11 @@ def test_a_pth_files_line_is_not_own_code():
     assert own_names(["/app/job.py"], ["<frozen site>", "<string>"]) == {"job.py"}
 
 
+def test_the_line_that_starts_a_pools_worker_is_not_own_code():
+    worker = ["<string>", "/usr/lib/python3.12/multiprocessing/spawn.py", "/app/job.py"]
+    assert own_names(worker, ["<string>", "/usr/lib/python3.12/pickle.py"]) == {"job.py"}
+
+
 def test_too_few_samples_and_asyncio_are_told():
     assert caveats(own_code(clocked(JOB))) == []
     assert "Too few samples (30 samples)" in caveats(own_code(clocked({"main": 0.3})))[0]
