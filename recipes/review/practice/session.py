@@ -16,11 +16,14 @@ class Session:
         self.record = progress.record(self.exercise.topic.id, self.exercise.seed)
         self.hints: list[str] = []
         """Those shown so far."""
+        self.passed = False
+        """In this session. The record also counts an earlier visit to the same seed."""
         self._progress = progress
         self._warn = warn
 
     async def check(self, answer: str) -> Outcome:
         outcome = await self.checker.check(answer)
+        self.passed |= outcome.passed
         if outcome.judged and not self.record.solved:
             self.record.attempts += 1
             self.record.solved = outcome.passed

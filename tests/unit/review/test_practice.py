@@ -118,3 +118,10 @@ async def test_a_result_is_given_even_if_progress_cannot_be_saved(course):
     warnings = []
     assert (await session(course, warnings.append).check("right")).passed
     assert "not saved" in warnings[0]
+
+
+async def test_a_seed_that_was_solved_before_opens_unsolved(course):
+    first = session(course)
+    await first.check("right")
+    again = session(course)
+    assert (first.passed, again.passed, again.record.solved) == (True, False, True)

@@ -135,7 +135,7 @@ class PracticeScreen(Screen[None], WorkerOwner):
         return "\n".join(lines)
 
     def _show_state(self) -> None:
-        solved = bool(self.session and self.session.record.solved)
+        solved = bool(self.session and self.session.passed)
         # The topic's name would give the answer away.
         about = [self._topic.title] if solved or self._stay_on_topic else []
         about += [self._topic.level, f"seed {self._seed}", self._course.summary()]
