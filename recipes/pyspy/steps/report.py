@@ -8,6 +8,7 @@ from recipes.core.engine.run import Run
 from recipes.core.system.files import MB, read_text, write_atomically
 from recipes.pyspy.deliverables import REPORT
 from recipes.pyspy.hotspots import hotspots_line, picks, ranking_source, report_text
+from recipes.pyspy.recording import outcome, program
 
 PROMPT = (
     "Under the line, say what you saw in the flame graph: which boxes are widest, how close they "
@@ -32,7 +33,9 @@ async def perform(run: Run) -> None:
             run.note("explanation", {"text": hotspots_line.explanation(measured)})
         run.record("decided", decider, detail=ranking_source.decision(text))
         by_hint = from_figures and not run.hands_free
-        run.save({REPORT: f"{text.strip()}\n"}, "hint" if by_hint else None)
+        program.report_if_ended(run)
+        saved = outcome.with_failure(text.strip(), run.workspace)
+        run.save({REPORT: f"{saved}\n"}, "hint" if by_hint else None)
 
     if run.hands_free:
         save(text := f"{line}\n\n{own_words or measured}")
@@ -51,7 +54,8 @@ def shell(run: Run) -> str:
 def _earlier_explanation(run: Run) -> str:
     """What a person wrote. A text built from figures is dropped, since they may have changed."""
     path = run.workspace.results / REPORT
-    earlier = hotspots_line.explanation(read_text(path, MB)) if path.is_file() else ""
+    text = outcome.without_failure(read_text(path, MB)) if path.is_file() else ""
+    earlier = hotspots_line.explanation(text)
     return "" if earlier == run.recall("explanation").get("text") else earlier
 
 

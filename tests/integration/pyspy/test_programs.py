@@ -15,9 +15,11 @@ from recipes.core.engine.recipe import Job
 from recipes.core.system.files import load_state, save_state
 from recipes.core.system.problems import BadInput
 from recipes.pyspy.recipe import RECIPE
-from recipes.pyspy.recording import permissions, target
+from recipes.pyspy.recording import outcome, permissions, target
 from recipes.pyspy.recording.recorder import Segment
 from recipes.pyspy.steps import record
+from recipes.review.scoring import score
+from tests.support.pyspy.profiles import speedscope
 from tests.support.pyspy.program_workspace import WORK
 
 NOTE_PID = "open('pid', 'w').write(str(os.getpid()))\n"
@@ -107,6 +109,39 @@ def test_a_short_program_is_run_again_only_with_consent(runner, agrees, monkeypa
     assert runner.run(record_for=600) is None
     assert len(runner.asked) == 1
     assert runs.read_text() == ("xx" if agrees else "x")
+
+
+def run_command(runner, program, until="record", **options):
+    (runner.workspace.root / "job.py").write_text(f"{WORK}open('runs', 'a').write('x')\n{program}")
+    return runner.run(until, command=f"'{sys.executable}' job.py", record_for=600, **options)
+
+
+@pytest.mark.parametrize("under", [False, True])
+def test_a_command_is_recorded_from_its_start_and_runs_once_even_with_yes(runner, under, request):
+    if under:
+        request.getfixturevalue("yama")
+    program = "def set_up():\n    for _ in range(15_000_000): pass\nset_up(); spin(1)"
+    assert run_command(runner, program) is None
+    assert "set_up" in {each.name for each in runner.profile.top(2)}
+    assert (runner.workspace.root / "runs").read_text() == "x"
+    assert runner.asked == []
+
+
+def test_a_command_that_ran_before_is_run_again_only_with_consent(runner):
+    assert run_command(runner, "spin(1)") is None
+    (runner.workspace.results / "profile.json").unlink()
+    runner.agrees = False
+    assert "was not run again" in run_command(runner, "spin(1)").cause
+    assert ((runner.workspace.root / "runs").read_text(), len(runner.asked)) == ("x", 1)
+
+
+def test_a_failed_command_is_in_the_json_and_the_report(runner):
+    assert run_command(runner, "spin(1.5); sys.exit(1)", "report") is None
+    warnings = score(Job(RECIPE, runner.workspace, {})).as_json()["warnings"]
+    assert any("ended with status 1," in each for each in warnings)
+    assert (runner.workspace.results / "report.md").read_text().count("ended with status 1,") == 1
+    (runner.workspace.results / "profile.json").write_bytes(speedscope({"main": ["other"]}))
+    assert outcome.failure(runner.workspace) == ""
 
 
 def test_a_py_spy_that_is_killed_is_named_and_not_taken_for_an_idle_program(runner, monkeypatch):
