@@ -10,6 +10,7 @@ from recipes.core.workspace.journal import Decider
 from recipes.postgres import deliverables as task
 from recipes.postgres import saved_results
 from recipes.postgres.advisor.advise import Advice, Options, advise
+from recipes.postgres.advisor.consent import SIDE_EFFECTS
 from recipes.postgres.advisor.user_indexes import try_index
 from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.model import Node, Plan
@@ -38,7 +39,11 @@ async def perform(run: Run) -> None:
         for q in saved_results.queries(run.workspace)
     ]
     async with without_indexes(run) as dsn:
-        blocking = "Each is rolled back, but writes to its table wait while it is built."
+        blocking = (
+            "Each is rolled back, but they block writes to their tables while they are tried, "
+            f"for up to about {Options().time_limit_s:g} s in each of the advisor's searches. "
+            f"Queries that write are run too, and rolled back. {SIDE_EFFECTS}"
+        )
         await require_consent(run, "Try indexes", blocking, "Try them")
         await Investigation(run, cases).ask_until_done(dsn)
     if not run.hands_free:

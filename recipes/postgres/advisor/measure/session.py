@@ -81,7 +81,8 @@ class Session:
         return await (await self.connection.execute(sql, values or None)).fetchall()
 
     async def set(self, **settings: str) -> None:
-        sql = "SELECT set_config(n, v, true) FROM unnest(%s::text[], %s::text[]) AS s (n, v)"
+        # Naming pg_catalog keeps it out of the workload that is read from pg_stat_statements.
+        sql = "SELECT pg_catalog.set_config(n, v, true) FROM unnest(%s::text[], %s::text[]) s(n, v)"
         await self.rows(sql, list(settings), list(settings.values()))
 
     @contextlib.contextmanager

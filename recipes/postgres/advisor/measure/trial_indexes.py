@@ -147,14 +147,15 @@ class RealIndexes(TrialIndexes):
         It is set if any transaction, this one too, may still see a row that a HOT update replaced.
         So a new transaction stops the writes first, and builds when the older ones have ended.
         """
-        if self.session.can_restart and self._restarts[table] < MAX_RESTARTS:
+        if self.session.can_restart:
             self._restarts[table] += 1
             self._built = {}
-            for _ in range(MAX_RESTARTS):  # a writer that waits for the lock can be an older one
-                await self.session.restart()
+            await self.session.restart()
+            # A writer that waits for the lock can be an older transaction, so it is tried again.
+            for _ in range(MAX_RESTARTS if self._restarts[table] <= MAX_RESTARTS else 0):
                 if await self._lock_and_wait():
                     return
-            await self.session.restart()
+                await self.session.restart()
         self.blocked[table] = (
             f"An older open transaction keeps a new index on {table} from being used. "
             "Retry when it has ended, or use --copy."
