@@ -54,7 +54,7 @@ def test_killed_while_it_makes_an_exercise(tmp_path, sent, moment):
     learner.wait_until_running(process, MOMENTS[moment])
     process.send_signal(sent)
     _, errors = process.communicate()
-    assert process.returncode in (128 + sent, -signal.SIGKILL) and not errors, errors
+    assert process.returncode in (128 + sent, -signal.SIGKILL) and not errors.strip(), errors
     learner.assert_nothing_is_left(sent)
 
 

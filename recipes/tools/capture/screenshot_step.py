@@ -16,7 +16,7 @@ from recipes.core.engine.run import Run
 from recipes.core.engine.step_status import step_statuses
 from recipes.core.grading.results import SIZE_LIMIT, OcrFailed
 from recipes.core.system.files import read_bytes
-from recipes.core.system.problems import BadInput, Problem
+from recipes.core.system.problems import BadInput, Problem, as_problem
 from recipes.core.workspace.artifacts import digest
 from recipes.tools.capture import images
 from recipes.tools.capture.dependencies import TESSERACT, XVFB, has_desktop
@@ -172,15 +172,15 @@ class ScreenshotTaker:
             error = ""
             if request.action == "done":
                 break
-            if request.action == "keep":
-                self._save(self._screenshots[request.names[0]])
-                continue
             try:
-                await run.attempt(self._take_all(request, around or contextlib.nullcontext))
-            except Problem as problem:
+                if request.action == "keep":
+                    self._save(self._screenshots[request.names[0]])
+                else:
+                    await run.attempt(self._take_all(request, around or contextlib.nullcontext))
+            except (Problem, OSError) as problem:
                 if run.hands_free:
                     raise
-                error = str(problem)
+                error = str(as_problem(problem))
                 run.say(error, "warning")
         if run.hands_free:
             self._save_imperfect()
