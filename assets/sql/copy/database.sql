@@ -6,7 +6,7 @@ SELECT pg_catalog.pg_encoding_to_char(d.encoding), d.datcollate::text, d.datctyp
        pg_catalog.current_schemas(false)::text[],
        (SELECT jsonb_object_agg(name, setting) FROM pg_catalog.pg_settings),
        -- An application's own settings, which pg_settings leaves out.
-       (SELECT coalesce(jsonb_object_agg(name, current_setting(name, true)), '{}')
+       (SELECT coalesce(jsonb_object_agg(name, substr(pair, length(name) + 2) ORDER BY setrole, setdatabase), '{}')
         FROM pg_catalog.pg_db_role_setting, unnest(setconfig) AS pair, split_part(pair, '=', 1) AS name
         WHERE setdatabase IN (0, d.oid) AND strpos(name, '.') > 0
           AND setrole IN (0, (SELECT oid FROM pg_catalog.pg_roles WHERE rolname = session_user))),

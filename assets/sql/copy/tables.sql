@@ -22,6 +22,7 @@ SELECT jsonb_build_object(
         SELECT jsonb_build_object(
             'name', quote_ident(attname),
             'type', format_type(atttypid, atttypmod),
+            'category', t.typcategory,
             'collation', (
                 SELECT format('COLLATE %s.%I', collnamespace::regnamespace, collname)
                 FROM pg_collation o WHERE o.oid = attcollation AND o.oid <> t.typcollation

@@ -110,7 +110,7 @@ async def _apply_settings(admin: Connection, source: Database) -> list[str]:
         for name, here, copied in await found.fetchall()
         if copied and source.settings.get(name, here) != here
     }
-    wanted |= {name: value for name, value in source.custom_settings.items() if value is not None}
+    wanted |= source.custom_settings
     wanted["maintenance_work_mem"] = "256MB"
     values = {name: sql.quote(value) for name, value in wanted.items()}
     values["search_path"] = ", ".join(map(sql.quote, source.search_path or [""]))

@@ -12,7 +12,7 @@ class Database:
     icu_locale: str | None
     search_path: list[str]
     settings: dict[str, str]
-    custom_settings: dict[str, str | None]
+    custom_settings: dict[str, str]
     extensions: list[list[str]]  # the name and the schema of each, unquoted
 
 
@@ -27,9 +27,14 @@ class Definition:
 class Column:
     name: str
     type: str
+    category: str  # pg_type.typcategory
     collation: str | None
     not_null: bool
     generated: str | None
+
+    def compares_with(self, other: "Column") -> bool:
+        """Whether `=` is sure to work: the same type, two numbers or two strings."""
+        return self.type == other.type or self.category == other.category in ("N", "S")
 
     @property
     def definition(self) -> str:

@@ -1,5 +1,6 @@
 """Moving rows from the source's snapshot into the copy."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
@@ -95,6 +96,7 @@ async def _blocks(reader: psycopg.AsyncCopy) -> AsyncIterator[bytearray]:
             length, row = libpq.get_copy_data(1)
             block += row
         yield block
+        await asyncio.sleep(0)  # neither side may ever have to wait
         if length < 0:  # the end, which `read` must not ask for again
             for result in list(iter(libpq.get_result, None)):
                 if result.status != psycopg.pq.ExecStatus.COMMAND_OK:

@@ -151,16 +151,16 @@ def _readable(tables: dict[int, Table], role: str) -> tuple[dict[int, Table], li
 def _joins_in(statement: _Statement, tables: dict[int, Table]) -> Iterator[Join]:
     """Many schemas declare no foreign keys. An equality with a unique column stands for one."""
 
-    def columns(reference: Reference) -> list[tuple[Table, str]]:
+    def columns(reference: Reference) -> Iterator[tuple[Table, Column]]:
         qualifier, name = reference[0], quote(reference[1])
-        return [
-            (tables[tables[oid].root], name)
-            for alias, oid in statement.relations
-            if alias and qualifier in (None, alias) and oid in tables and tables[oid].column(name)
-        ]
+        for alias, oid in statement.relations:
+            if alias and qualifier in (None, alias) and oid in tables:
+                table = tables[tables[oid].root]
+                yield from ((table, column) for column in table.columns if column.name == name)
 
     for left, right in statement.mentions.equalities():
         for pair in itertools.product(columns(left), columns(right)):
             for (child, column), (parent, key) in (pair, pair[::-1]):
-                if key in parent.unique_columns and (child, column) != (parent, key):
-                    yield Join(child, (column,), parent, (key,))
+                is_key = key.name in parent.unique_columns and key is not column
+                if is_key and column.compares_with(key):
+                    yield Join(child, (column.name,), parent, (key.name,))

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import shutil
 import stat
+from dataclasses import replace
 from types import SimpleNamespace
 
 import psycopg
@@ -162,6 +163,22 @@ def test_rows_come_from_one_snapshot_and_what_is_missing_is_named(dsn, monkeypat
         "The rows of public.tenants can't be copied",
     ):
         assert words in copy.notes
+
+
+@pytest.mark.matrix
+def test_a_locale_that_this_machine_lacks_is_not_taken_for_c(dsn, monkeypatch):
+    load(dsn, "CREATE TABLE words AS SELECT unnest('{b,B,a,A}'::text[]) AS word")
+    read_schema = private_copy.read_schema
+
+    async def as_on_another_server(*arguments):
+        schema = await read_schema(*arguments)
+        schema.database = replace(schema.database, collate="de_XX.UTF-8", ctype="de_XX.UTF-8")
+        return schema
+
+    monkeypatch.setattr(private_copy, "read_schema", as_on_another_server)
+    with copied(dsn, "TABLE words") as copy:
+        assert run(copy.dsn, "SELECT string_agg(word, '' ORDER BY word) FROM words") == [("aAbB",)]
+        assert "lacks the locale de_XX.UTF-8" in copy.notes
 
 
 def test_it_gives_way_to_a_schema_change_which_writers_would_queue_behind(dsn):
