@@ -129,7 +129,10 @@ class OwnCodeView(Widget):
 
     def _show_source(self) -> None:
         entry = self._line.entry if self._line else None
-        self.source.show(entry.located if entry else None, entry and entry.profile.saved_at)
+        if entry:
+            self.source.show(entry.located, entry.profile.saved_at)
+        else:
+            self.source.show(None)
 
     def _list(self) -> None:
         assert self._own

@@ -77,24 +77,22 @@ def command(
     The command keeps its standard input, environment and children. Ctrl-C keeps what was recorded.
     With --json, the command's output goes to standard error.
     """
-    from console.cli.profiles.live import LiveView, can_show_live_view
+    from console.cli.profiles.live import live_view
     from recipes.pyspy.profiler import foreground
     from recipes.pyspy.profiler.output import check_writable
 
     if bool(words) == bool(pid):
         cause = "A command and --pid name two programs." if pid else "There is nothing to profile."
         raise BadInput(cause, "Write `opsconsole profile -- python job.py`, or give only --pid.")
+    if sampling["native"] and sys.platform != "linux":
+        raise BadInput("py-spy can show native frames only on Linux.", "Leave --native out.")
     before = read_profile(compare) if compare else None
     if output:
         check_writable(output)
     with foreground.interruptions() as interruption:
         session = _start(words, pid, as_json, sampling)
-        live = LiveView(session) if can_show_live_view() and not plain else None
-        try:
-            foreground.follow(session, interruption, duration, live.refresh if live else _nothing)
-        finally:
-            if live:
-                live.close()
+        with live_view(session, wanted=not plain) as refresh:
+            foreground.follow(session, interruption, duration, refresh)
         recording = session.recording()
         saved = _save(recording.data, output) if recording.data else None
 
@@ -181,7 +179,3 @@ def _show(profile: Profile, before: Profile | None, *, on_screen: bool) -> None:
 def _say(text: str) -> None:
     with contextlib.suppress(OSError):  # the terminal may have been closed
         click.echo(printable(text), err=True)
-
-
-def _nothing() -> None:
-    pass

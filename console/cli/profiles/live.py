@@ -5,13 +5,16 @@ The program has the keyboard and the rest of the screen, where its output scroll
 
 import contextlib
 import os
+import signal
 import sys
 import termios
 import time
+from collections.abc import Callable, Iterator
 
 import click
 
 from console.cli.profiles.tables import own_heading, own_row
+from recipes.core.system.problems import BadInput
 from recipes.pyspy.own_code.breakdown import own_code
 from recipes.pyspy.profiler.session import SEGMENT_S, Session
 from widgets.flame.cells import fit
@@ -25,8 +28,27 @@ SAVE_CURSOR, RESTORE_CURSOR, WHOLE_SCREEN = "\x1b7", "\x1b8", "\x1b[r"
 INDEX, CLEAR_BELOW, CLEAR_LINE = "\x1bD", "\x1b[J", "\x1b[2K"
 
 
-def can_show_live_view() -> bool:
-    return bool(sys.stderr) and sys.stderr.isatty() and os.environ.get("TERM", "dumb") != "dumb"
+@contextlib.contextmanager
+def live_view(session: Session, *, wanted: bool) -> Iterator[Callable[[], None]]:
+    """Gives the function to call often. With no terminal to draw on, it does nothing."""
+    if not (wanted and os.isatty(2) and os.environ.get("TERM", "dumb") != "dumb"):
+        yield lambda: None
+        return
+    view = LiveView(session)
+
+    def suspend(*_: object) -> None:
+        """After Ctrl-Z, the shell gets the whole screen."""
+        view.close()
+        signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTSTP)
+        signal.signal(signal.SIGTSTP, suspend)
+
+    earlier = signal.signal(signal.SIGTSTP, suspend)
+    try:
+        yield view.refresh
+    finally:
+        signal.signal(signal.SIGTSTP, earlier)
+        view.close()
 
 
 class LiveView:
@@ -46,7 +68,8 @@ class LiveView:
         if (now := time.monotonic()) < self._draw_at:
             return
         self._draw_at = now + DRAW_EVERY_S
-        with contextlib.suppress(OSError, termios.error):  # the terminal has gone
+        # A terminal that has gone, or a profile past a limit, must not end the program.
+        with contextlib.suppress(OSError, termios.error, BadInput):
             size = os.get_terminal_size(self._terminal)
             if not self._is_free() or size.lines < MIN_TERMINAL_LINES:
                 self.close()

@@ -17,6 +17,10 @@ from recipes.pyspy.profiles.joining import SCHEMA
 from recipes.pyspy.profiles.model import Clock
 from recipes.pyspy.profiles.reader import parse_profile
 
+MAX_TIMED_FRAMES = 20_000_000
+"""With more, the file would near the reader's limit, so equal samples are added up."""
+ORDER_LOST = "The recording was too long to keep the order of its samples. Their times are kept."
+
 
 def as_speedscope(timeline: Timeline, clock: Clock, own: Sequence[str]) -> bytes | None:
     """None if no Python code was seen. `clock` is completed from the timeline."""
@@ -40,6 +44,10 @@ def as_speedscope(timeline: Timeline, clock: Clock, own: Sequence[str]) -> bytes
     # A waiting sample ends in a copy of its frame, so that any viewer shows the true functions.
     copies: dict[int, int] = {}
     tracks = []
+    is_long = sum(len(stacks[s.stack]) + 2 for spans in kept for s in spans) > MAX_TIMED_FRAMES
+    if is_long:
+        kept = [sorted(spans, key=lambda span: (span.stack, span.state.value)) for spans in kept]
+        clock = replace(clock, warnings=(*clock.warnings, ORDER_LOST))
     for thread, spans in zip(timeline.threads, kept, strict=True):
         samples, weights = [], []
         for (number, state), alike in groupby(spans, lambda span: (span.stack, span.state)):

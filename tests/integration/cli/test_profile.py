@@ -1,14 +1,20 @@
 """`opsconsole profile` on real programs, under the real py-spy."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from recipes.pyspy.profiler import saved
+from recipes.pyspy.profiler.programs import Launched
+from recipes.pyspy.profiler.sampler import Options
+from recipes.pyspy.profiler.session import Session
 from tests.conftest import ROOT
 from tests.support.pyspy.program_workspace import WORK
 from tests.support.running import Command
@@ -94,6 +100,29 @@ def test_the_live_view_then_ctrl_c_then_the_screen(tmp_path):
     finally:
         terminal.process.kill()
     assert command.json("flame", tmp_path / "p.json")["interrupted"] is True
+
+
+def test_a_very_long_recording_gives_up_its_order_and_keeps_its_seconds(monkeypatch):
+    with Session(Launched([PYTHON, "-c", f"{WORK}spin(1)"]), Options()) as session:
+        while session.poll():
+            time.sleep(session.pause)
+    whole = session.recording().profile
+    monkeypatch.setattr(saved, "MAX_TIMED_FRAMES", 0)
+    merged = session.recording().profile
+    assert merged.weight == pytest.approx(whole.weight, abs=1e-4)
+    assert all(len(set(each.samples)) == len(each.samples) for each in merged.threads)
+    assert saved.ORDER_LOST in merged.clock.warnings
+
+
+@pytest.mark.matrix
+def test_sudo_runs_py_spy_and_not_the_command(tmp_path):
+    (sudo := tmp_path / "sudo").write_text(f'#!/bin/sh\nshift\necho "$*" >> {sudo}.log\nexec "$@"')
+    sudo.chmod(0o755)
+    command = Command(PATH=f"{tmp_path}:{os.environ['PATH']}")
+    done = command.run("profile", "--json", "--sudo", "--", PYTHON, "-c", f"{WORK}spin(2)")
+    assert json.loads(done.stdout)["own_code"][0]["name"] == "spin"
+    log = (tmp_path / "sudo.log").read_text()
+    assert "py-spy record" in log and "spin(2)" not in log
 
 
 @pytest.mark.matrix
