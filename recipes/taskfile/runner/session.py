@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from recipes.core.grading.verdicts import Judge
+from recipes.core.system.keys import key_name
 from recipes.core.system.problems import Problem, as_problem
 from recipes.taskfile.reading.location import relocated
 from recipes.taskfile.reading.reader import Task
@@ -23,7 +24,7 @@ HTTP_CLIENTS = re.compile(r"\b(urllib3?|requests|httpx|aiohttp|http\.client|curl
 MAX_PROCESSES = 4
 NO_JUDGE = (
     "grade() asks a judge model, and had none, which may lower the score. "
-    "Ask one with j in the console, or --judge."
+    "Ask one with {key} in the console, or --judge."
 )
 
 
@@ -102,7 +103,8 @@ class GraderSession:
             except (Problem, OSError) as error:
                 return Graded(failure=Failure(" ".join(str(as_problem(error)).split("\n"))))
         if result.judge_missing and "_judge_helper" not in code:
-            return replace(result, warnings=(*result.warnings, NO_JUDGE))
+            warning = NO_JUDGE.format(key=key_name("console.judge"))
+            return replace(result, warnings=(*result.warnings, warning))
         return result
 
     def _process(self, hash_seed: int) -> GraderProcess:

@@ -10,8 +10,9 @@ from typing import Any
 
 from .causes.cause import Cause, Kind, Search
 from .slicing.slicer import Slicer
-from .wording.near_misses import nearest_in_text, numbers_in
+from .wording.near_misses import SHORT_TEXT, nearest_in_text, numbers_in
 from .wording.values import SPOILER_END, SPOILER_START, listed, source, spoiler, unmarked
+from .wording.wrong_numbers import wrong_numbers
 
 LENGTH = 400
 ROOMS = {170: 12, 110: 7, 50: 5}
@@ -82,7 +83,13 @@ class _Sentences:
         if not search.text:
             return ""
         known = _task_numbers(self._slicer)
-        return nearest_in_text(search.text, list(search.examples), self._topic, known, ROOMS[room])
+        near = nearest_in_text(search.text, list(search.examples), self._topic, known, ROOMS[room])
+        if len(search.text.strip()) <= SHORT_TEXT or not (
+            wrong := wrong_numbers(search.text, search.patterns)
+        ):
+            return near
+        proved = f"it would match with another number in place of {listed(wrong, 'or')}"
+        return f"{proved}; {near}" if near else proved
 
     def _clause(self, cause: Cause, room: int) -> str:
         search = cause.search

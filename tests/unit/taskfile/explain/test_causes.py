@@ -66,6 +66,23 @@ CASES = {
         {"job.py": "raise SystemExit('out of paper')"},
         ["job.py` exited with status 1", "out of paper"],
     ),
+    "usage after the error": (
+        'run = subprocess.run([sys.executable, root / "job.py"], capture_output=True)\n'
+        'return {"k": float(run.returncode == 0)}',
+        {"job.py": "exit('fatal: no such branch\\nusage: job [-a]\\n\\n  -a  all\\n  -b  bare')"},
+        ['its last output was "fatal: no such branch"'],
+    ),
+    "usage before the error": (
+        'run = subprocess.run([sys.executable, root / "job.py"], capture_output=True)\n'
+        'return {"k": float(run.returncode == 0)}',
+        {"job.py": "exit('Starting\\nusage: job [-a]\\njob: error: -b is unknown')"},
+        ["-b is unknown"],
+    ),
+    "a wrong number in prose": (
+        'return {"k": float(bool(re.search(r"refunds.*\\b420\\b", (root / "r.md").read_text())))}',
+        {"r.md": "".join(f"Shop {n} sold {400 + n}.\n" for n in range(19)) + "All refunds: 9077"},
+        ["another number in place of 9077;"],
+    ),
     "nan": ('return {"k": float("nan")}', {}, ["NaN"]),
     "constant": ('return {"k": 0.0}', {}, ["nothing that ran could raise it"]),
 }

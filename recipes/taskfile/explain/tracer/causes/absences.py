@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 from pathlib import PurePath
 from typing import Any
 
@@ -20,6 +21,9 @@ from .cause import Asker, Cause, Kind
 NO_REPLY = (
     "the grader reads the reply, and none was given: type it in the reply box, or pass --reply FILE"
 )
+
+USAGE = re.compile(r"^(?:usage: |Use '--' to separate|(?:Try|See) '.* --help')", re.I | re.M)
+ERROR_LINE = re.compile(r"^(?:\S+: )?(?:error|fatal): ", re.I | re.M)
 
 
 def about_file(ask: Asker, event: Event, touch: Touch, up: bool) -> list[Cause]:
@@ -172,14 +176,23 @@ def program_files(ask: Asker, run: Event) -> tuple[str, ...]:
 
 
 def _last_output(ask: Asker, output: Any) -> str:
-    text = output[-2_000:].decode(errors="replace") if isinstance(output, bytes) else output
+    text = output[-20_000:].decode(errors="replace") if isinstance(output, bytes) else output
     if not isinstance(text, str) or is_blank(text):
         return ""
-    lines = [line.strip() for line in text[-2_000:].splitlines() if line.strip()]
+    lines = [line.strip() for line in _without_usage(text)[-2_000:].splitlines() if line.strip()]
     last = ask.slicer.files.shorten(" / ".join(lines[-2:]))
     shown = show(last[-150:], 150)
     # A failed assertion prints what it expected.
     return f"; its last output was {spoiler(shown) if 'assert' in last.lower() else shown}"
+
+
+def _without_usage(text: str) -> str:
+    """A program's help on its arguments may follow the error, as git's does."""
+    text = text[-20_000:]
+    usage = USAGE.search(text)
+    if not usage or ERROR_LINE.search(text, usage.end()):
+        return text
+    return text[: usage.start()] if text[: usage.start()].strip() else text
 
 
 def about_value(ask: Asker, event: Event, up: bool) -> list[Cause]:

@@ -40,6 +40,8 @@ class Search:
     text: str = ""
     hint: str = ""
     any_one: bool = False
+    patterns: tuple[tuple[str, int], ...] = ()
+    """The regular expressions among what was sought, with their flags."""
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,7 @@ def _joined(group: list[Cause], any_one: bool) -> Cause:
             first.search,
             sought=sought,
             examples=tuple(each for search in searches for each in search.examples),
+            patterns=tuple(each for search in searches for each in search.patterns),
             hint=next((search.hint for search in searches if search.hint), ""),
             any_one=(any_one or first.search.any_one) and len(sought) > 1,
         )

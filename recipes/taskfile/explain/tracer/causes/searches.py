@@ -67,7 +67,8 @@ def about_regex(ask: Asker, call: Event, up: bool) -> list[Cause] | None:
     if method != "search":
         described += " at its start" if method == "match" else " as its whole text"
     hint = _regex_hint(getattr(re, method), pattern, text.value[:100_000], flags)
-    search = Search(where, (described,), tuple(found), text.value, hint)
+    patterns = ((pattern, flags),) if method == "search" else ()
+    search = Search(where, (described,), tuple(found), text.value, hint, patterns=patterns)
     return ask.leaf(Kind.SEARCH, call, "", search=search, found=text, wanted=sought)
 
 

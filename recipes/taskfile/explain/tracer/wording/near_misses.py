@@ -17,6 +17,8 @@ USE_LF = "the file has Windows (CRLF) line ends, so save it with LF"
 SEPARATORS = {";": "semicolons", "\t": "tabs", "|": "bars"}
 NUMBER = re.compile(r"(?<![\d.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?")
 WORD = re.compile(r"[a-z]{3,}|[^\x00-\u2fff\uff00-\uffef]{2}")
+SHORT_TEXT = 60
+"""A text of up to this length is quoted whole."""
 TEXT_LIMIT = 200_000
 FILE_LIMIT = 3_000
 
@@ -102,7 +104,7 @@ def nearest_in_text(text: str, examples: list[str], topic: str, known: set[Any],
     At `most` so many numbers are listed.
     """
     text = text[:TEXT_LIMIT]
-    if len(text.strip()) <= 60:
+    if len(text.strip()) <= SHORT_TEXT:
         return f"it is {show(text.strip())}"
     words = {word for each in examples for word in WORD.findall(each.lower())}
     present = {as_number(each) for each in NUMBER.findall(text)}
