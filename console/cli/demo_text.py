@@ -67,7 +67,7 @@ def print_task_demo(sandbox: "TaskSandbox") -> None:
             breaks = [*key_breakers(sandbox), *changes.usual_changes(sandbox)]
             _play_all(sandbox, "Breaking one thing at a time", breaks)
         audit, weak = sandbox.audit(), scenarios.weak_spots(sandbox)
-        _page(tour.FAULTS, tour.faults_page(audit, weak, sandbox.is_solved))
+        _page(tour.FAULTS, tour.faults_page(sandbox, audit, weak))
         click.echo("\nOn a terminal, the demo also has a sandbox, and plays each fault.")
 
 

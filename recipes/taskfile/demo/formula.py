@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeGuard
 
 from recipes.core.workspace.workspace import Workspace
 from recipes.taskfile.demo.grader_code import GraderCode, unwrapped
@@ -134,7 +135,7 @@ class Formula:
         `real` is a result of the whole grader, which the sum must reproduce.
         """
         known = numeric(real or {})
-        cases = [{key: float(key != zero) for key in self.keys} for zero in (None, *self.keys)]
+        cases = self._cases()
         is_complete = known.get(OVERALL, 0) > 0 and all(key in known for key in self.keys)
         totals = self._run(task, [*cases, known] if is_complete else cases)
         if not totals or not math.isclose(totals[0], 1, abs_tol=TOLERANCE):
@@ -148,30 +149,61 @@ class Formula:
             return None
         return found
 
+    def gates(self, task: Task) -> list[str]:
+        """The keys for whose 0 the grader returns early, with a total of 0."""
+        if not self._write:
+            return []
+        given = {*self._aliases, *self._holders}
+        exits = (each for each in self._before(self._write.value) if self._ends_with_zero(each))
+        tests = [each.test for each in exits if self._slice(each.test, given) is not None]
+        if not tests:
+            return []
+        cases = self._cases()
+        totals = self._run(task, cases, tests)
+        if not totals or not totals[0]:
+            return []
+        return [key for key, total in zip(self.keys, totals[1:], strict=True) if not total]
+
+    def _ends_with_zero(self, statement: ast.stmt) -> TypeGuard[ast.If]:
+        if not (isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Return)):
+            return False
+        inside = {node for each in statement.body for node in ast.walk(each)}
+        totals = [w.value for w in self._code.writes if w.key == OVERALL and w.value in inside]
+        return bool(totals) and all(getattr(each, "value", None) == 0 for each in totals)
+
+    def _cases(self) -> list[dict[str, float]]:
+        """Perfect work, and then each key at 0."""
+        return [{key: float(key != zero) for key in self.keys} for zero in (None, *self.keys)]
+
     def _may_be_points(self, weights: dict[str, float]) -> bool:
         """In a plain sum of running totals, each may have another full mark than 1."""
         counted = (each.target for each in self._code.nodes if isinstance(each, ast.AugAssign))
         is_plain_sum = len({round(weight, 2) for weight in weights.values() if weight}) == 1
         return is_plain_sum and any(getattr(each, "id", "") in self._aliases for each in counted)
 
-    def _run(self, task: Task, cases: list[dict[str, float]]) -> list[float] | None:
+    def _run(
+        self, task: Task, cases: list[dict[str, float]], exits: Sequence[ast.expr] = ()
+    ) -> list[float] | None:
+        """The total for each case. With `exits`, 0 if one of those conditions holds, or else 1."""
         if not self._write or not self.keys:
             return None
         given = {*self._aliases, *self._holders, *self.factors}
         source: list[str] = []
-        for key, value in (*self._subtotals.items(), (OVERALL, self._write.value)):
+        ends = exits or [self._write.value]
+        for key, value in (*self._subtotals.items(), *((OVERALL, each) for each in ends)):
             if (statements := self._slice(value, given)) is None:
                 return None
             source += map(ast.unparse, statements)
             if key != OVERALL:
                 source += [f"{name}[{key!r}] = {ast.unparse(value)}" for name in self._holders]
+        total = ast.unparse(self._write.value)
         probe = PROBE.format(
             cases=[{k: v for k, v in case.items() if k in self.keys} for case in cases],
             holders=sorted(self._holders),
             aliases=self._aliases,
             factors=self.factors,
             statements="\n".join(source),
-            expression=ast.unparse(self._write.value),
+            expression=f"not any([{', '.join(map(ast.unparse, exits))}])" if exits else total,
         )
         with tempfile.TemporaryDirectory(prefix="opsconsole-demo-") as folder:
             probing = replace(task, grader=Code(probe, 1), grading_files=())

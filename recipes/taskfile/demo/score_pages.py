@@ -45,7 +45,7 @@ def score_page(task: Task, weights: Weights | None, idle: TaskScorecard) -> Line
     parts = sorted((part for part in parts if part[0] > 0), key=lambda part: -round(part[0], 3))
     is_known = not (weights and weights.method == "unknown" and automated)
     if parts and is_known:
-        yield Line("strong", _heaviest(parts))
+        yield Line("strong", _heaviest(parts, bool(weights and weights.required)))
     if automated and judged:
         yield Line(
             "text", f"The grader gives {automated:.0%} of the score, the judge {judged:.0%}."
@@ -64,9 +64,11 @@ def score_page(task: Task, weights: Weights | None, idle: TaskScorecard) -> Line
         yield from _details(weights, idle)
 
 
-def _heaviest(parts: Sequence[tuple[float, str, str]]) -> str:
+def _heaviest(parts: Sequence[tuple[float, str, str]], has_required: bool) -> str:
     most = parts[0][0]
     names = [name for share, name, _ in parts if math.isclose(share, most, abs_tol=0.001)]
+    if len(parts) == 1 and has_required:
+        return f"Once the required checks pass, the score is {names[0]}."
     if len(parts) == 1:
         return f"The score rests on one thing: {names[0]}."
     if len(names) == len(parts):
@@ -96,7 +98,7 @@ def _details(weights: Weights, idle: TaskScorecard) -> Lines:
             yield Line(
                 "note", "They add up to more than the whole: some keys cost the points of others."
             )
-        if free := [key.name for key in weights.keys if not key.weight]:
+        if free := [k.name for k in weights.keys if not k.weight and k not in weights.required]:
             why = "Such a key may feed another, or end the grading early."
             yield Line("note", f"Not in the sum: {listed(free)}. {why}")
         if (total := sum(key.weight or 0 for key in weights.keys)) < 0.98:

@@ -12,6 +12,7 @@ from recipes.taskfile.demo.lines import GAP, Line, Lines, counted, plain
 from recipes.taskfile.demo.sandbox import TaskChange, TaskSandbox
 from recipes.taskfile.demo.scenarios import TITLES, scenario
 from recipes.taskfile.demo.score_pages import graded_by, judge_page, keys_page, score_page
+from recipes.taskfile.demo.unchecked import unchecked
 from recipes.taskfile.demo.weights import measure
 from recipes.taskfile.grading.scores import OVERALL, numeric, shown
 from recipes.taskfile.grading.task_card import TaskScorecard
@@ -118,25 +119,31 @@ def _idle(sandbox: TaskSandbox, idle: TaskScorecard, solved: TaskScorecard | Non
         yield from (GAP, Line("note", problem, "! "))
 
 
-def faults_page(audit: TaskAudit, weak: Sequence[TaskChange], is_solved: bool) -> list[Line]:
+def faults_page(sandbox: TaskSandbox, audit: TaskAudit, weak: Sequence[TaskChange]) -> list[Line]:
     count = len(audit.findings)
     proved = counted(count, "fault") if count else "no fault"
     headline = f"The audit proved {proved}."
     lines = [Line("strong", "The audit did not finish." if audit.error and not count else headline)]
     lines.append(Line("note", "It runs the grader on empty, wrong and harmlessly rewritten work."))
+    if sandbox.missing_inputs:
+        lines.append(Line("text", "Inputs of the task are missing, so it could try little.", "! "))
     # One of each kind first, so that the first screen shows their range.
     firsts = {each.kind: each for each in reversed(audit.findings)}
     for finding in sorted(audit.findings, key=lambda each: firsts[each.kind] is not each):
         played = scenario(finding)
         lines += [GAP, Line("strong", played.title), Line("text", played.text)]
-    if weak:
+    unnamed = unchecked(sandbox.task)
+    if weak or unnamed:
         lines += [GAP, Line("note", "Also seen. Is it what the task's author meant?")]
     for each in weak:
         lines += [Line("strong", each.title), Line("text", each.text)]
+    if unnamed:
+        lines.append(Line("strong", "Asked for, and perhaps never checked"))
+        lines += [Line("text", each) for each in unnamed]
     if audit.error:
         lines += [GAP, Line("text", audit.error, "! ")]
     if kinds := audit.kinds_not_tried:
-        advice = "" if is_solved else " Give -w work that is right, to try more."
+        advice = "" if sandbox.is_solved else " Give -w work that is right, to try more."
         names = "; ".join(TITLES[kind].lower() for kind in kinds)
         lines += [GAP, Line("note", f"Not looked for: {names}.{advice}")]
     return lines

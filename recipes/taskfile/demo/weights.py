@@ -33,13 +33,16 @@ class Weights:
     """Some keys are known only from the code: the grader gave fewer for the work it saw."""
     factors: Sequence[str] = ()
     """What else the total is multiplied by."""
+    gates: Sequence[str] = ()
+    """The keys for whose 0 the grader returns early, with a total of 0."""
 
     @property
     def required(self) -> list[Key]:
         """The keys without which the others earn nothing, such as one that multiplies them."""
         weighted = [key for key in self.keys if key.weight]
         whole = [key for key in weighted if (key.weight or 0) > 1 - TOLERANCE]
-        return whole if len(whole) < len(weighted) else []
+        factors = whole if len(whole) < len(weighted) else []
+        return [k for k in self.keys if k in factors or (k.name in self.gates and not k.weight)]
 
 
 def measure(task: Task, idle: TaskScorecard, solved: TaskScorecard | None) -> Weights:
@@ -70,8 +73,10 @@ def measure(task: Task, idle: TaskScorecard, solved: TaskScorecard | None) -> We
     if measured is None:
         unknown = described(dict.fromkeys(name for name in names if name != OVERALL))
         return Weights("unknown", unknown, formula.caps, overall)
-    kept = {name: weight for name, weight in measured.items() if weight or name in seen}
-    return Weights("formula", described({**kept}), formula.caps, overall, factors=formula.factors)
+    gates = formula.gates(task)
+    kept = {name: weight for name, weight in measured.items() if weight or name in (*seen, *gates)}
+    keys = described({**kept})
+    return Weights("formula", keys, formula.caps, overall, factors=formula.factors, gates=gates)
 
 
 def _source(code: GraderCode, key: str, card: TaskScorecard) -> Source:

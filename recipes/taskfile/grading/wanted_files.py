@@ -51,6 +51,11 @@ def _sought(card: TaskScorecard) -> list[LookedFor]:
     given = [*sources.files, *(name for name, _ in sources.problems), *files_of(card.task)[1]]
     given += [name for _, name in card.task.grading_files]
     provided = {"gt", *given}
+    if any(name in ("", ".") for name, _ in sources.problems):
+        # With the whole folder of inputs missing, a file at the top may be one of them.
+        wanted = {PurePosixPath(each.path).name for each in asked_for(card.task)}
+        paths = (each.path for each in card.analysis.looked_for)
+        provided.update(path for path in paths if wanted and "/" not in path and path not in wanted)
     return [
         each
         for each in card.analysis.looked_for

@@ -46,6 +46,7 @@ COUNT = re.compile(
     re.I | re.A,
 )
 SEVERAL = re.compile(r"\b(?:each|every\w*|per|all|any\w*|files|several)\b|每|各|所有", re.I | re.A)
+FILES_FOLLOW = re.compile(r"(?:\bfiles\b|文件|檔案)[^.。]{0,60}[:：]$", re.I | re.A)
 NUMBERED = re.compile(r"(.*\D|)(\d{1,3})(\D*)")
 
 
@@ -141,7 +142,11 @@ def _passages(task: Task) -> Iterator[tuple[str, str, bool, bool]]:
     """Each piece of text, its row, whether what leads to it asks for files, and if it is code."""
     tokens = blocks(task.all_prompts, task.path)
     heading = lead = False
+    asking_item: int | None = None
+    """The level of a list item that asks for the files of the list inside it."""
     for at, token in enumerate(tokens):
+        if asking_item is not None and token.level < asking_item:
+            asking_item = None
         if token.type in ("fence", "code_block"):
             for line in token.content.splitlines():
                 yield line.lstrip(" │├└─|`+-"), line, lead, True
@@ -154,12 +159,22 @@ def _passages(task: Task) -> Iterator[tuple[str, str, bool, bool]]:
                 first = tokens[at - 2].type == "tr_open" or tokens[at - 3].content.isdigit()
                 yield text, " ".join(cells), lead and first, False
             else:
-                yield text, text, lead if opener.level else heading, False
+                is_asked = lead if opener.level else heading
+                yield text, text, is_asked or asking_item is not None, False
+            is_item = opener.type == "paragraph_open" and opener.level
+            if is_item and asking_item is None and _introduces_files(text):
+                asking_item = opener.level
             if opener.type == "paragraph_open" and not opener.level:
                 last = SENTENCE_END.split(text.strip())[-1] or text
                 # "Create a project. It should include:" asks for the files that follow.
                 opening = _cue(text, heading) if "`" not in text and text.endswith(":") else heading
                 lead = "results/" in last or _cue(NAME.sub(_words_only, last), opening)
+
+
+def _introduces_files(text: str) -> bool:
+    """As in "5. Save these files in `results/`:"."""
+    last = SENTENCE_END.split(text.strip())[-1]
+    return bool(FILES_FOLLOW.search(last)) and _cue(NAME.sub(_words_only, last), False)
 
 
 def _words_only(match: re.Match[str]) -> str:

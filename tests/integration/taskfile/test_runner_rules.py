@@ -71,6 +71,24 @@ def test_the_rubric_is_scored_by_the_operator_or_a_judge_and_lapses(command, ser
     assert command("check", *orchard)[1]["judge_rubric"]["by"] == "little-eye"
 
 
+def test_attempts_side_by_side_with_the_judges_part(command, server, orchard, tmp_path):
+    task, both = orchard[0], ["-w", tmp_path / "a", "-w", tmp_path / "b"]
+    for name in "ab":
+        command("run", task, "-w", tmp_path / name, "--yes")
+        write(tmp_path / name, {"plan.md": f"Plan {name}."})
+    report = command("check", task, *both, "--rubric-scores", "1,0")[1]
+    assert [each["blended_score"] for each in report["attempts"]] == [None, pytest.approx(0.6)]
+    assert report["rows"][-2]["values"] == [None, 1]
+    report = command("check", task, *both, "--rubric-scores", "0,0", "--rubric-scores", "1,0")[1]
+    care, style = report["rows"][-2:]
+    assert (care["key"], care["values"], care["differs"]) == ("Rubric: Care", [0, 1], True)
+    assert "Careless." in care["causes"][0] and not style["differs"]
+    server.denied = {"criterion_1"}
+    report = command("check", task, *both, "--judge")[1]
+    assert [each["blended_score"] for each in report["attempts"]] == pytest.approx([0.4, 0.4])
+    assert len(server.requests) == 2
+
+
 def test_stored_replies_regrade_with_the_score_before_its_explanations(orchard):
     ready = queue.Queue()
     job = with_background_grading(options.job(str(orchard[0]), orchard[2]), lambda: ready.put(1))

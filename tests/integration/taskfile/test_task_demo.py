@@ -141,6 +141,45 @@ def test_as_text_and_only_with_consent(tmp_path, capsys):
         assert words in said
 
 
+def test_a_key_that_ends_the_grading_at_zero_is_required(tmp_path, capsys):
+    code = f"""{START}
+    s["signed"] = float("Regards" in text)
+    is_valid = all(s[key] == 1 for key in ["unit", "signed"])
+    if not is_valid:
+        s["overall_score"] = 0.0
+        return s
+    s["overall_score"] = s["total"]
+    return s"""
+    said = printed(capsys, task_file(tmp_path, code), "--yes")
+    assert "Once the required checks pass, the score is total." in said
+    assert "points are lost with a 0 for: unit, signed." in said
+    assert "Not in the sum" not in said
+
+
+def test_a_task_whose_inputs_are_missing(tmp_path, capsys):
+    prompt = (
+        "Use the provided files:\n\n- `trees.csv`\n\n1. Count.\n"
+        "2. Save these files in `/tmp_workspace/results/`:\n   - `count.json`\n   - `notes.md`\n"
+        "3. Leave `trees.csv` alone.\n\n`count.json` is like this:\n\n"
+        '```json\n{"oaks": 1, "why": "text"}\n```\n\nAnd `notes.md`:\n\n```\n# Method\n```'
+    )
+    code = """
+        import json, pathlib
+        def grade(workspace_path):
+            given, file = pathlib.Path("trees.csv"), pathlib.Path("results/count.json")
+            if not (given.exists() and file.exists()):
+                return {"oaks": 0.0}
+            return {"oaks": float(json.loads(file.read_text())["oaks"] == 7)}
+    """
+    task = task_file(tmp_path, code, prompt=prompt)
+    task.write_text(task.read_text() + "## Workspace Path\n```\nworkspace/trees\n```\n")
+    said = printed(capsys, task, "--yes")
+    assert "To make results/count.json, results/notes.md Graded by" in said
+    assert "Inputs of the task are missing, so it could try little." in said
+    assert "asks for why in count.json. The grader's code never names it." in said
+    assert "lays out notes.md under “Method”" in said
+
+
 def test_a_task_with_no_grader_has_a_tour_too(capsys):
     said = printed(capsys, ESSAY)
     assert "What the task asks" in said and "Doing nothing" not in said

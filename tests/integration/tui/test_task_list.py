@@ -44,6 +44,8 @@ async def test_search_open_edit_and_come_back_to_the_best_score(folder, tmp_path
         await press(pilot, "b", "1 at full marks")
         await press(pilot, "d", "What the task asks")
         await press(pilot, "escape", "1 at full marks")
+        await press(pilot, "d", "What the task asks")
+        await press(pilot, "b", "1 at full marks")
 
 
 async def test_the_home_screen_takes_a_folder(folder):

@@ -84,7 +84,7 @@ class TaskDemoScreen(DemoFrame[TaskChange]):
             self._fill_sandbox()
         weak = await self._compute(partial(scenarios.weak_spots, sandbox)) or []
         if audit := await self._compute(sandbox.audit):
-            self._pages[tour.FAULTS] = tour.faults_page(audit, weak, sandbox.is_solved)
+            self._pages[tour.FAULTS] = tour.faults_page(sandbox, audit, weak)
             if sandbox.can_grade:
                 faults = [*map(scenarios.scenario, audit.findings), *weak]
                 self._set_rows(SCENARIOS, faults or [NO_FAULT])
