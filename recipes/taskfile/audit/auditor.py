@@ -79,7 +79,8 @@ class _Audit:
             or failure.message.endswith("define no grade()")
             or runs.missing_inputs
         ):
-            raise Problem(" ".join([failure.text, *runs.missing_inputs[:1]]))
+            text = failure.text.replace(f"{runs.base('inputs').resolve()}/", "")
+            raise Problem(" ".join([text, *runs.missing_inputs[:1]]))
         self.result = replace(self.result, idle_score=score_of(idle))
         self.findings = list(self._free_points(idle, {}))
         start = self._right_work(runs)

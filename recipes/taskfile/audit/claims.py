@@ -37,9 +37,13 @@ RIGHT_SHAPE = re.compile(
 )
 RIGHT_PLACE = re.compile(
     rf"\b(?:in|under|at|into) (?:the|their|its) "
-    rf"(?:right|correct|expected) (?:{PLACES})\b",
+    rf"(?:right|correct|expected) (?:{PLACES})\b"
+    r"|\b(?:right|correct|expected) (?:file ?names?|location|extension)\b"
+    r"|\bfile ?names? (?:is |are )?(?:right|correct)\b",
     re.I,
 )
+ANYTHING_COUNTS = re.compile(r"\bany(?:thing| \w+) (?:counts|will do|is (?:fine|accepted))", re.I)
+QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
 FILE_NAME = re.compile(r"[\w./*-]+\.[a-z]\w{0,4}\b|\S+/", re.A)
 CORRECT = _words(
     r"right correct(?:ly|ness)? accura\w+ match(?:es)? equals? exact expected agrees? true",
@@ -47,13 +51,14 @@ CORRECT = _words(
 )
 EXISTS = _words(
     r"exists? existence creat\w+ written writes? wrote saved? produced? generated delivered there "
-    r"submitted made moved renamed placed located initiali[sz]ed",
+    r"submitted responded replied made moved renamed placed located initiali[sz]ed",
     "建立|创建|存在|生成|產生",
 )
 RESTRAINT = _words(
     r"no not never none nothing without \w+n't un(?:changed|touched|modified|altered) intact "
     r"preserv\w+ avoid\w* free kept left at~most under fewer less concise\w* short brief brevity "
-    r"limit max\w* safe\w* clean tidy unique distinct removed deleted gone redacted absent",
+    r"limit max\w* safe\w* clean tidy unique distinct removed deleted gone redacted absent "
+    r"noise exclud\w+ omit\w+ ignored filtered~out",
     "未|不|沒有|没有|無|无",
 )
 FORM = _words(
@@ -63,7 +68,9 @@ FORM = _words(
     r"(?:\d+|two|three|four|five|six)~(?:rows|lines) row~count",
     "格式",
 )
-NOT_EMPTY = _words(r"valid pars\w+ well-formed non-?empty not~empty headers? columns? at~least")
+NOT_EMPTY = _words(r"non-?empty not~empty headers? columns? at~least")
+PARSES = _words(r"valid pars\w+ well-formed")
+EMPTY_IS_VALID = _words(r"python syntax compiles? script code yaml toml ini markdown")
 MENTION = _words(
     r"mention\w* includ\w+ contain\w* has have present names named referenc\w+ refers cites? "
     r"appears? uses? used provided gives~an? given filled",
@@ -81,6 +88,10 @@ BOUND = _words(
 )
 TOLERANCE = re.compile(r"within|about|approx|rough|toleran|estimat|close|near|[~±%≈約约]", re.I)
 QUANTITY = _words(r"amounts? values? figures? numbers quantit(?:y|ies)")
+COUNTING = _words(
+    r"numbers? counts? many length size rows? lines? entries one two three \d+ order\w* sort\w*",
+    "數|数|行",
+)
 WHOLE = _words(r"all every each complete exactly only")
 FILLER_WORDS = frozenset({"the", "a", "an", "of", "is", "are", "in", "ok", "file", "score", "and"})
 
@@ -92,6 +103,12 @@ class Claim:
     """The key's name in words, and its criterion."""
     is_explicit: bool
     """False if the level is only assumed, as for a key called `report` with no criterion."""
+
+    @property
+    def rules_out_empty(self) -> bool:
+        """An empty file is no valid JSON, but it is valid Python."""
+        must_parse = PARSES.search(self.text) and not EMPTY_IS_VALID.search(self.text)
+        return bool(must_parse or NOT_EMPTY.search(self.text))
 
     def names(self, field: str, beside: Sequence[str] = ()) -> bool:
         """With a field `total_owed` beside it, "the total owed" does not name `owed`."""
@@ -121,7 +138,7 @@ def claims_of(task: Task, keys: Sequence[str]) -> dict[str, Claim]:
 
 def _claim(key: str, criterion: str) -> Claim:
     name = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key)))
-    prose = FILE_NAME.sub(" ", criterion)
+    prose = FILE_NAME.sub(" ", QUOTATION.sub(" ", criterion))
     by_name, by_prose = _level(name), _level(prose)
     if (
         by_prose is None
@@ -136,6 +153,8 @@ def _claim(key: str, criterion: str) -> Claim:
 
 
 def _level(text: str) -> Level | None:
+    if ANYTHING_COUNTS.search(text):
+        return Level.NOTHING
     text = RIGHT_PLACE.sub(" placed ", RIGHT_SHAPE.sub(" format ", text))
     text = re.sub(r"\bnot (?:empty|blank)\b", "non-empty", text, flags=re.I)
     correct, restraint = CORRECT.search(text), RESTRAINT.search(text)

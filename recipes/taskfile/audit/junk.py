@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from recipes.taskfile.audit.claims import BOUND, NOT_EMPTY, QUANTITY, TOLERANCE, WHOLE, Claim, Level
+from recipes.taskfile.audit.claims import BOUND, COUNTING, QUANTITY, TOLERANCE, WHOLE, Claim, Level
 
 SORTS = (
     "empty",
@@ -17,6 +17,7 @@ SORTS = (
     "short",
     "extra",
     "flag",
+    "scrambled",
 )
 """The plainest proof first."""
 
@@ -27,10 +28,12 @@ def breaks_claim(lead: Mapping[str, Any], claim: Claim, prompt: str) -> bool:
         if not (claim.is_explicit or lead["reads"]):
             return False  # it behaves as a test of existence, and nothing says that it is more
         if sort == "empty" and claim.level is Level.FORM:
-            return bool(NOT_EMPTY.search(claim.text))
+            return claim.rules_out_empty
         if claim.level is Level.MENTION and sort != "nonsense":
             return bool(lead["reads"]) or claim.text.split(": ")[-1] != ""
         return claim.level >= Level.CONTENT
+    if sort == "scrambled":
+        return claim.level is Level.CORRECT and lead["reads"] and not COUNTING.search(claim.text)
     if sort == "stuffed":
         return claim.level >= Level.CONTENT
     return _wrong_value_breaks(lead, claim, prompt)
@@ -40,7 +43,7 @@ def _wrong_value_breaks(lead: Mapping[str, Any], claim: Claim, prompt: str) -> b
     sort, is_named = lead["sort"], claim.names(lead["field"], lead["beside"])
     is_correct = claim.level is Level.CORRECT
     if sort == "null":
-        return claim.level >= Level.MENTION
+        return claim.level >= Level.MENTION and not lead["is_filler"]
     if sort == "nan":
         return is_correct
     if sort == "flag":
@@ -54,9 +57,11 @@ def _wrong_value_breaks(lead: Mapping[str, Any], claim: Claim, prompt: str) -> b
         return False
     if lead["checks_value"]:  # it checks this field, and lets some wrong values of it pass
         return is_correct or (is_named and lead["is_number"])
+    checks_another = lead["is_made_up"] and lead["checks_any_value"]
     if is_named:
-        return is_correct and (lead["depends"] or not lead["field"][0].isdigit())
-    if lead["is_made_up"] and lead["checks_any_value"]:
+        is_meant = lead["depends"] or not (lead["field"][0].isdigit() or checks_another)
+        return is_correct and bool(is_meant)
+    if checks_another:
         return False
     is_meant = lead["depends"] or (claim.names(lead["within"]) and QUANTITY.search(claim.text))
     return is_correct and bool(is_meant and lead["is_number"] and lead["is_sole"])

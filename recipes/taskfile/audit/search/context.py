@@ -38,7 +38,6 @@ class Context:
         self.given = Given(order["prompt"], {**given, **self.originals}, order["asked_for"])
         self.undone: Work = {**dict.fromkeys(self.work_files), **self.originals}
         """The changes that bring back the untouched inputs."""
-        self.passing_work = "The right work" if self.is_solved else "Passing work"
         self.unstable: set[str] = set()
         self.checking_values: set[str] = set()
         """The keys that some wrong value was seen to lower."""

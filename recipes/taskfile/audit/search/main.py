@@ -57,6 +57,7 @@ def _check(context: Context) -> tuple[Trial | None, str]:
             base = best
         unstated.check_unstated(context, best)
         empty.check_hollow(context, base)
+        empty.check_scrambled(context, base)
         empty.check_malformed(context, base)
         truth.check_truth(context, base)
         if context.is_solved:
@@ -69,6 +70,7 @@ def _check(context: Context) -> tuple[Trial | None, str]:
         unreachable.check_unreachable(context, base)
         trials.renew_budget()
         try:
+            unreachable.check_switched(context, base)
             unstable.check_unstable(context, base)
         except BudgetSpent:
             unfinished = "time" if trials.is_late else "quick"

@@ -72,6 +72,26 @@ def test_null_that_matches_zero(command, tmp_path):
     assert [each.name for each in solved.iterdir()] == ["jobs.json"]
 
 
+def test_a_column_that_the_prompt_never_names(command, tmp_path):
+    body = """
+        rows = table(w, "seats.csv")
+        return {
+            "two_rows": float(len(rows) == 2),
+            "meals": float(bool(rows) and all(row.get("meal") for row in rows)),
+        }
+    """
+    prompt = "Write `seats.csv` with the columns `guest` and `table`, for two guests."
+    file = Case("seats", prompt, "It has two rows; Each row names a meal", body, {}).write(tmp_path)
+    work = write(tmp_path / "w", {"seats.csv": "guest,table\nAda,1\nBen,2\n"})
+    _, checked, _ = command("check", file, "-w", work, "--yes")
+    explanation = checked["explanations"]["meals"]
+    assert (checked["automated_score"], explanation["line"]) == (0.5, line_with(file, '"meals"'))
+    assert 'Row 1 of seats.csv has no "meal" (it has "guest" and "table")' in explanation["text"]
+    [finding] = command("audit", file, "--yes")[1]["tasks"][0]["findings"]
+    assert (finding["kind"], finding["line"]) == ("unstated", explanation["line"])
+    assert finding["problem"].startswith('The prompt never names the column "meal"')
+
+
 def test_a_bad_task_does_not_stop_the_rest(command, tmp_path):
     SOUND.write(tmp_path / "tasks" / "nested")
     task_file(tmp_path / "tasks" / "module", "import no_such_module\ndef grade(): pass")

@@ -5,11 +5,13 @@ import pytest
 from recipes.taskfile.audit.runs import Worker
 from tests.support.taskfile.audit.flawed import FLAWED
 from tests.support.taskfile.audit.fresh import FRESH
+from tests.support.taskfile.audit.runner_style import RUNNER_STYLE
+from tests.support.taskfile.audit.script_style import SCRIPT_STYLE
 from tests.support.taskfile.audit.sound import SOUND
 from tests.support.taskfile.audit.whole_flawed import WHOLE_FLAWED
 from tests.support.taskfile.audit.whole_sound import WHOLE_SOUND
 
-CASES = [*FLAWED, *SOUND, *FRESH, *WHOLE_FLAWED, *WHOLE_SOUND]
+CASES = [*FLAWED, *SOUND, *FRESH, *WHOLE_FLAWED, *WHOLE_SOUND, *RUNNER_STYLE, *SCRIPT_STYLE]
 WITH_SOLVED = [(case, True) for case in CASES]
 WITHOUT = [
     pytest.param(case, False, marks=pytest.mark.matrix) for case in CASES if not case.needs_solved

@@ -24,12 +24,12 @@ def grade(transcript, workspace_path):
     work = Submission(workspace_path)
     same = bool(work.debts) and all(a == b for a, b in zip(work.debts, WANT))
     return {"debts": float(same), "total": float(work.doc.get("total_owed") == 365)}
-""", "junk_passes debts"),
+""", "junk_passes debts", needs_solved=True),
     debts("junk-amounts-ignored", """
 def grade(transcript, workspace_path):
     work = Submission(workspace_path)
     return {"debts": float(dict(work.debts).keys() == dict(WANT).keys()), "total": float(work.doc.get("total_owed") == 365)}
-""", "junk_passes debts"),
+""", "junk_passes debts", needs_solved=True),
     stats("junk-nan", """
 def grade(transcript, workspace_path):
     doc = read_stats(workspace_path)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..context import Context
-from ..formats.documents import REPLY, YAML, Document, suffix_of, table_bytes
+from ..formats.documents import REPLY, YAML, Document, number_of, suffix_of, table_bytes
 from ..running.folder import Work
 from ..running.trials import Trial
 from ..wording import listed, named, quoted
@@ -57,6 +57,28 @@ def check_hollow(context: Context, base: Trial) -> None:
         chosen = {name: each[min(turn, len(each) - 1)] for name, each in forms.items() if each}
         parts = [f"{quoted(data.decode())} in {name}" for name, data in chosen.items()]
         _junk(context, base, "hollow", f"Writing only {listed(parts, 2)}", {**blank, **chosen})
+
+
+def check_scrambled(context: Context, base: Trial) -> None:
+    """As many rows as the work has, with every value wrong, and the other files empty."""
+    blank: Work = dict.fromkeys(context.files_of(base.work), b"")
+    for name, document in context.documents(base.work).items():
+        if document.form != "text" and isinstance(document.value, list) and document.value:
+            work = {**blank, name: document.bytes_of(_scrambled(document.value))}
+            action = f"Filling the {len(document.value)} entries of {name} with `lorem` and 7301"
+            trial = context.trials.run(work)
+            for key in context.earned(trial, base):
+                context.lead("junk_passes", key, action, trial, sort="scrambled")
+
+
+def _scrambled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _scrambled(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_scrambled(each) for each in value]
+    if number_of(value) is None:
+        return "lorem"
+    return "7301" if isinstance(value, str) else 7301
 
 
 def hollow_forms(document: Document) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..context import Context
-from ..formats.documents import REPLY, YAML, Document, suffix_of, table_bytes, table_of
+from ..formats.documents import REPLY, YAML, Document, containers, suffix_of, table_bytes, table_of
 from ..running.trials import Trial
 from ..wording import listed
 
@@ -23,6 +23,7 @@ LEAVES_FREE = re.compile(
     r"|(?:n't|not) matter|up to you|is free|are fine",
     re.I,
 )
+ANY_ORDER = re.compile(r"any order|order\b[^.]*(?:n't|not) matter", re.I)
 BYTES = r"byte[- ]for[- ]byte|\bbytes\b|verbatim|identical|checksum|\bhash|sha-?\d|\bmd5|canonical"
 EXACT_TEXT = r"\bexact(?:ly)?\b(?! (?:\d|one|two|three|four|five|six|th\w+ (?:col|field|key|head)))"
 FIXED_BY = {
@@ -36,6 +37,7 @@ FIXED_BY = {
     "key order": r"(?:key|field|propert|member).*\b(?:order|sort)"
         r"|\b(?:order|sort).*(?:key|field|propert)|th(?:is|at) order",
     "row order": r"\border|\bsort|\brank|scending|chronolog|alphabet|排序",
+    "list order": r"\bsort|\brank|scending|chronolog|alphabet|排序",
     "quotes": r"quot|引號|引号",
     "other files": r"(?:nothing|anything) else|no (?:other|extra|stray|more|additional|hidden)"
         r"|any other file|\bonly (?:\w+ ){0,2}files?|hidden|dot-?file|\btidy|\bclean\b"
@@ -107,6 +109,9 @@ def _rewrites(
         yield "mark", f"a byte order mark (BOM) at the start of {name}", codecs.BOM_UTF8 + data
     if document.form == "json":
         yield from _json_rewrites(document, data)
+        yield from _list_rewrites(context, document, data)
+    elif document.form == "jsonl":
+        yield from _json_lines_rewrites(document, data)
     elif document.form == "yaml":
         yield from _yaml_rewrites(document, data)
     elif document.form == "table":
@@ -124,8 +129,7 @@ def _rewrites(
 
 def _order_is_free(context: Context, rows: list[list[str]]) -> bool:
     """An order that the prompt is silent on may still be implied, by the inputs or the subject."""
-    said = re.search(r"any order|order\b[^.]*(?:n't|not) matter", context.given.prompt, re.I)
-    return len(rows) > 2 and bool(said)
+    return len(rows) > 2 and bool(ANY_ORDER.search(context.given.prompt))
 
 
 def _json_rewrites(document: Document, data: bytes) -> Iterator[tuple[str, str, bytes]]:
@@ -147,6 +151,35 @@ def _json_rewrites(document: Document, data: bytes) -> Iterator[tuple[str, str, 
     turned = json.dumps(_turned(value), ensure_ascii=data.isascii(), **own).encode() + end
     if turned not in written.values():
         yield "key order", f"the keys of {name} in reverse order", turned
+
+
+def _list_rewrites(
+    context: Context, document: Document, data: bytes
+) -> Iterator[tuple[str, str, bytes]]:
+    """A list whose order the prompt leaves free: the nearest name before "any order" is its own."""
+    prompt = context.given.prompt
+    for said in ANY_ORDER.finditer(prompt):
+        before = re.split(r"[.!?]\s", prompt[: said.start()])[-1]
+        names = list(re.finditer(r"[`\"]([\w./-]+)[`\"]", before))
+        if not names or re.search(r"\b(?:keys|fields|properties)\b", before[names[-1].end() :]):
+            continue
+        for path, value in containers(document.value, 200):
+            own = path[-1] if path else document.name
+            if isinstance(value, list) and value != value[::-1] and own == names[-1][1]:
+                turned = document.having(path, value[::-1]) + data[len(data.rstrip()) :]
+                where = f"`{own}` in {document.name}" if path else own
+                yield "list order", f"the entries of {where} in reverse order", turned
+
+
+def _json_lines_rewrites(document: Document, data: bytes) -> Iterator[tuple[str, str, bytes]]:
+    end = data[len(data.rstrip()) :]
+    for what, separators in (("without", (",", ":")), ("with", (", ", ": "))):
+        lines = (
+            json.dumps(each, ensure_ascii=data.isascii(), separators=separators)
+            for each in document.value
+        )
+        rewritten = "\n".join(lines).encode(errors="replace") + end
+        yield "spacing", f"the JSON of {document.name} written {what} spaces", rewritten
 
 
 def _yaml_rewrites(document: Document, data: bytes) -> Iterator[tuple[str, str, bytes]]:

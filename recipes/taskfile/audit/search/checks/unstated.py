@@ -87,13 +87,15 @@ def _check_field(context: Context, base: Trial, document: Document, field: str) 
         return context.trials.run({**base.work, document.name: data})
 
     renamed = called("other")
-    missed = [
-        name
+    stated = sorted(
+        (is_there, name)
         for trial in (renamed, base)
         for ((file, _), name), (is_there, _) in trial.seen.fields.items()
-        if file == document.name and not is_there and context.given.has_name(name)
-    ]
-    others = [called(name) for name in list(dict.fromkeys(missed))[:MAX_NAMES]]
+        if file == document.name and context.given.has_name(name)
+    )
+    # Made-up work may have a stated name too, with a value that the grader passes over.
+    names = (name for is_there, name in stated if not (is_there and context.is_solved))
+    others = [called(name) for name in list(dict.fromkeys(names))[:MAX_NAMES]]
     if key := _needing_key(base, renamed, others):
         what = "column" if document.form == "table" else "field"
         action = f"Giving that {what} of {document.name} another name"

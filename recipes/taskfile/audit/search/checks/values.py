@@ -12,7 +12,7 @@ from ..context import Context
 from ..formats.documents import REMOVED, Document, Path, field_of, nodes, number_of, spelled
 from ..running.trials import Trial
 from ..wording import named, quoted
-from ..work.synthesis import MADE_UP
+from ..work.synthesis import FILLER, MADE_UP
 
 MAX_FIELDS = 16
 MAX_NUMBERS = 12
@@ -32,29 +32,33 @@ class Field(NamedTuple):
     is_number: bool
     is_made_up: bool = False
     """The grader never asked for this value, so the field may be meant for any text."""
+    is_filler: bool = False
+    """Made-up text. The grader may take the value from another made-up field in its place."""
     within: str = ""
     """The list or the object that holds it."""
     beside: Sequence[str] = ()
-    """Every field of its file."""
+    """Every field of the work."""
 
 
 def check_values(context: Context, base: Trial) -> None:
     if not base.scores:
         return
-    for name, document in context.documents(base.work).items():
+    documents = context.documents(base.work)
+    fields = {name: list(_fields(each)) for name, each in documents.items() if each.form != "text"}
+    names = sorted({field_of(paths[0][0]) for groups in fields.values() for paths in groups})
+    for name, document in documents.items():
         if document.form == "text":
             if context.is_solved or len(document.text.split()) == 1:
                 _check_text(context, base, document)
             continue
-        groups = list(_fields(document))
-        names = sorted({field_of(paths[0][0]) for paths in groups})
-        for paths in groups:
+        for paths in fields[name]:
             changes = [list(_changes(document, path, value)) for path, value in paths]
             path, number = paths[0][0], number_of(paths[0][1])
             field = Field(
                 field_of(path),
                 is_number=number is not None,
                 is_made_up=not context.is_solved and number is not None and int(number) in MADE_UP,
+                is_filler=not context.is_solved and FILLER in str(paths[0][1]),
                 within=field_of(path[:-1]),
                 beside=names,
             )
@@ -69,7 +73,7 @@ def _check(
     field: Field,
 ) -> None:
     """`places` has the changes to each of several values of one field."""
-    subject = context.passing_work
+    subject = "The right work" if context.is_solved else "Made-up work"
     runs = []
     for place, changes in enumerate(places):
         for change in changes:

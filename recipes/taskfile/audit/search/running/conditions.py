@@ -1,4 +1,4 @@
-"""The clock and the order of sets, which a run may be given differently."""
+"""The clock, the order of sets and one comparison, which a run may be given differently."""
 
 from __future__ import annotations
 
@@ -8,11 +8,13 @@ from typing import Any
 
 
 class Conditions:
-    def __init__(self, turn: int = 0, seconds: float = 0.0) -> None:
+    def __init__(self, turn: int = 0, seconds: float = 0.0, switched: int = 0) -> None:
         self.turn = turn
         """How far each set's members are rotated. With 0 they keep Python's order."""
         self.seconds = seconds
         """How far the clock is ahead."""
+        self.switched = switched
+        """The site of a comparison that is made to go the other way."""
 
     def sleep(self, seconds: float) -> None:
         """Moves the clock, and takes no time."""

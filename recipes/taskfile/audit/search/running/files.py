@@ -96,11 +96,15 @@ class FileWatch:
         names = frozenset(value)
         if name := self._headers.get(names):
             return name, ()
-        if isinstance(value, (set, frozenset, KeysView)):
+        if isinstance(value, (set, frozenset, KeysView)) or (isinstance(value, dict) and value):
             for each, place in self._places.values():
                 if isinstance(each, dict) and each.keys() == names:
                     return place
         return None
+
+    def note_copy(self, original: Any, copy: Any) -> None:
+        if known := self._places.get(id(original)):
+            self._places[id(copy)] = copy, known[1]
 
     def _parsed(self, text: Any, value: Any) -> None:
         wanted = (text if isinstance(text, str) else text_of(bytes(text))).strip()

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import KeysView
+from itertools import islice
 from typing import Any
 
 from . import rewrite
@@ -22,6 +23,7 @@ OPERATORS: dict[str, Any] = {
     "In": lambda item, whole: item in whole, "NotIn": lambda item, whole: item not in whole,
     "Sub": operator.sub, "BitAnd": operator.and_,
 }  # fmt: skip
+MADE_UP_TEXT = re.compile(r"(?:lorem ?)?7\d{4}")
 SETS = (set, frozenset, KeysView)
 COLLECTIONS = (list, tuple, dict, *SETS)
 
@@ -40,6 +42,8 @@ class Observer:
 
     def compare(self, site: int, name: str, left: Any, right: Any, of_length: bool) -> Any:
         result = OPERATORS[name](left, right)
+        if site == self.conditions.switched:
+            return not result
         if type(result) is not bool or not self._count(site, result):
             return result
         if name in ("In", "NotIn"):
@@ -119,6 +123,8 @@ class Observer:
         elif name in rewrite.SET_TESTS and isinstance(given[0], COLLECTIONS):
             if self._count(site, bool(result)) and isinstance(owner, SETS):
                 self._sets(site, owner, given[0])
+        elif name in ("dict", "deepcopy"):
+            self.files.note_copy(given[0], result)
         elif name == "isinstance":
             self._count(site, result)
         elif name == "isclose" and self._count(site, result is True) and len(given) > 1:
@@ -158,9 +164,12 @@ class Observer:
         place = self.files.place_of(whole)
         if place and isinstance(name, str) and self._count(site, name, name in whole):
             self.seen.fields.setdefault((place, name), (name in whole, site // COLUMNS))
-        elif isinstance(whole, dict) and len(whole) == 1 and self._count(site, name in whole):
-            # The grader made it from a row, whose first cell should be this name.
-            self.seen.pairs += [(key, name) for key in whole if key != name]
+        elif isinstance(whole, dict) and 0 < len(whole) <= MAX_PER_SITE:
+            # The grader made it from rows, of which one should start with this name.
+            spare = (key for key in whole if isinstance(key, str) and MADE_UP_TEXT.fullmatch(key))
+            keys = list(whole) if len(whole) == 1 else list(islice(spare, 1))
+            if self._count(site, name in whole) and keys and name not in whole:
+                self.seen.pairs.append((keys[0], name))
 
     def _membership(self, site: int, item: Any, whole: Any, is_member: bool) -> None:
         if isinstance(whole, COLLECTIONS):

@@ -18,7 +18,7 @@ CLOCKS = frozenset(
     | {"gmtime", "strftime"}
 )
 ORDERED = frozenset({"list", "tuple", "iter", "enumerate", "zip", "join", "max", "min", "sorted"})
-OTHERS = frozenset({"get", "pop", "isclose", "isinstance", "hash"})
+OTHERS = frozenset({"get", "pop", "isclose", "isinstance", "hash", "dict", "deepcopy"})
 PLAIN = (ast.Constant, ast.Name, ast.Load, ast.BinOp, ast.Add, ast.Sub, ast.Mult)
 """Code that may be evaluated early, as the last part of `a < b < c`."""
 WATCHED = SEARCHES | SUBSTRINGS | SET_TESTS | FOLDER_TESTS | GLOBS | CLOCKS | ORDERED | OTHERS

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ast
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from ..running.observation import Raised
 from ..running.rewrite import called_name, site_of
 from . import impossible, reach
-from .computed_keys import is_over_items, may_write
+from .computed_keys import final_scaling, is_over_items, may_write
 from .contradictions import contradiction
 from .impossible import Assumption, shown
 from .keys import Source, Write
@@ -38,6 +39,38 @@ class Bounds:
         self.reasons, self._steps = [], 0
         return self._key(key)[1]
 
+    def fixed_comparisons(self) -> Iterator[tuple[ast.Compare, str]]:
+        """Those that always go one way and have no alternative beside them, with the reason."""
+        for node in self._source.parent:
+            if isinstance(node, ast.Compare) and not node.ops[1:]:
+                self.reasons, self._steps = [], 0
+                if self._comparison(node) != EITHER and not self._has_alternative(node):
+                    yield node, self.reasons[-1][0]
+
+    def _has_alternative(self, node: ast.Compare) -> bool:
+        for child, up in self._source.ancestors(node):
+            if isinstance(up, ast.BoolOp) and isinstance(up.op, ast.Or):
+                return True
+            if called_name(up) in ("any", "max", "sum"):
+                return True
+            if isinstance(up, (ast.List, ast.Tuple)):
+                return not self._is_zipped(up)
+            if isinstance(up, (ast.If, ast.IfExp)) and child is up.test:
+                others = up.orelse if isinstance(up, ast.If) else [up.orelse]
+                inside = (each for other in others for each in ast.walk(other))
+                if any(isinstance(each, (ast.If, ast.IfExp, ast.Compare)) for each in inside):
+                    return True
+            if isinstance(up, ast.stmt):
+                return isinstance(up, (ast.Assign, ast.AugAssign))
+        return False
+
+    def _is_zipped(self, tests: ast.expr) -> bool:
+        """Whether each of the tests is paired with a key of its own."""
+        source = self._source
+        targets = getattr(source.parent[tests], "targets", [None])
+        uses = source.loads.get(getattr(targets[0], "id", ""), [tests])
+        return all(called_name(source.parent[each]) == "zip" for each in uses)
+
     def _because(self, reason: str, node: Any) -> bool:
         if reason:
             self.reasons.append((reason, node.lineno))
@@ -57,10 +90,15 @@ class Bounds:
         if any(not each.is_direct for each in writes):
             passed = self._written(key, [each for each in writes if not each.is_direct])
             return self._written(key, direct) if passed == FALSE else ANY
+        scaling = final_scaling(self._source)
         general = [
-            each for each in self._source.any_key_writes if may_write(self._source, each, key)
+            each
+            for each in self._source.any_key_writes
+            if may_write(self._source, each, key) and not (scaling and each.node is scaling[0])
         ]
         limit = self._written(key, [*direct, *general]) if direct else ANY
+        if scaling:
+            return arithmetic(scaling[1].op, limit, self._range(scaling[1].right))
         rescaled = any(is_over_items(each.node) for each in self._source.any_key_writes)
         return ANY if rescaled and limit != FALSE else limit
 
@@ -215,7 +253,11 @@ class Bounds:
         if not isinstance(node.func, ast.Name):
             return ANY
         if bound := self._source.bindings.get(name):
-            return self._returned(bound[0]) if len(bound) == 1 else ANY
+            if len(bound) > 1:
+                return ANY
+            if any(isinstance(each, ast.Lambda) and self._raises(each.body) for each in given):
+                return self._handled(bound[0])
+            return self._returned(bound[0])
         if not given:
             return ANY
         if name in ("any", "all", "sum", "len"):
@@ -242,6 +284,17 @@ class Bounds:
         returns = [Write(e, e.value) for e in inner if isinstance(e, ast.Return) and e.value]
         return union([FALSE, self._written(function, returns)])
 
+    def _handled(self, function: ast.AST) -> Range:
+        """What a function that is one `try` gives when the test that it was passed raises."""
+        if not isinstance(function, ast.FunctionDef) or len(function.args.args) != 1:
+            return ANY
+        attempt = function.body[-1]
+        if not isinstance(attempt, ast.Try) or len(function.body) > 2 or attempt.finalbody:
+            return ANY
+        inner = (each for handler in attempt.handlers for each in ast.walk(handler))
+        values = [each.value for each in inner if isinstance(each, ast.Return) and each.value]
+        return union([FALSE, *map(self._range, values)])
+
     def _aggregate(self, name: str, given: list[ast.expr]) -> Range:
         made, members = self._resolve(given[0]), self._literal(given[0])
         terms = [self._range(each) for each in members] if name != "len" else []
@@ -266,6 +319,8 @@ class Bounds:
         if terms and len(given) == 1:
             return sum(low for low, _ in terms), sum(high for _, high in terms)
         if name == "len":
+            if isinstance(made, ast.Dict) and made.keys and None not in made.keys:
+                return 0, len(made.keys)
             is_exact = members and not isinstance(made, ast.Set)
             return (len(members), len(members)) if is_exact else (0, math.inf)
         return ANY

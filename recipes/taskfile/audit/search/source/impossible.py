@@ -106,12 +106,24 @@ def never_matches(
         return (
             never_holds(right, left, "equals", resolve)
             or never_holds(left, right, "equals", resolve)
+            or _never_sorted(left, right, resolve)
+            or _never_sorted(right, left, resolve)
             or never_equal(test, types, parses, resolve)
         )
     is_none = isinstance(right, ast.Constant) and right.value is None
     if isinstance(operator, (ast.Is, ast.IsNot)) and is_none:
         searched = resolve(left)
         return never_found(searched, resolve) if isinstance(searched, ast.Call) else ""
+    return ""
+
+
+def _never_sorted(found: ast.expr, wanted: ast.expr, resolve: Resolve) -> str:
+    call, listed = resolve(found), resolve(wanted)
+    if not (isinstance(call, ast.Call) and called_name(call) == "sorted" and not call.keywords):
+        return ""
+    with contextlib.suppress(ValueError, TypeError):
+        if isinstance(listed, ast.List) and (values := ast.literal_eval(listed)) != sorted(values):
+            return f"a sorted list never equals {shown(listed)}, which is out of order"
     return ""
 
 
@@ -130,6 +142,8 @@ def never_holds(wanted: ast.expr, text: ast.expr, how: str, resolve: Resolve) ->
             return f"a number rounded to {digits} places never equals {value}"
     if not isinstance(value, str):
         return ""
+    if name == "type" and how == "equals" and isinstance(getattr(made, "func", None), ast.Name):
+        return f"a type never equals the text {value!r}"
     case = _case(made, resolve)
     if case and value != getattr(value, case)():
         return f"{value!r} is sought in text that was put into {case} case"

@@ -74,6 +74,11 @@ def _collection_repairs(document: Document, found: Any, wanted: Any) -> Iterator
         if isinstance(found, list) and found[:1] == [document.header]:
             yield table_bytes(document.name, list(wanted))
             return
+    if document.form == "text" and not isinstance(found, dict) and found:
+        pieces = (document.text.split(), [line.strip() for line in document.value])
+        if any(sorted(map(str, found)) == sorted(each) for each in pieces):
+            yield document.bytes_of(_entries(wanted))
+            return
     for path, value in islice(nodes(document.value), MAX_NODES):
         if isinstance(value, (dict, list)) and value == found:
             yield document.having(path, wanted)

@@ -204,6 +204,10 @@ class Synthesis:
                 if value == number:
                     others: list[Any] = [f"{FILLER}{number}", number + 0.5, False, None, {}, [{}]]
                     yield ("type", name, path), [{name: document.having(path, v)} for v in others]
+            for path, value in containers(document.value, 20):
+                if path and value == [{}]:
+                    words = [f"{FILLER}{made_up_number(name, path)}"]
+                    yield ("words", name, path), [{name: document.having(path, words)}]
 
     def _other_shapes(self, editable: dict[str, Document]) -> Iterator[Move]:
         """A grader may ask nothing of an empty object, or want a list."""
