@@ -260,3 +260,13 @@ def test_an_empty_file_is_not_blamed_on_the_way_py_spy_was_stopped():
     with pytest.raises(BadInput) as refusal:
         parse_profile(b"", "p.json")
     assert refusal.value.fix == "Check the command that wrote it: it gave no output."
+
+
+def test_a_speedscope_file_with_places_in_its_names_is_not_split_by_line():
+    process = 'process 7:"gunicorn site.py:app"'
+    names = [process, "job.py:crunch:5", "job.py:crunch:6", "load (job.py:12)"]
+    track = {"type": "sampled", "samples": [[0, 1], [0, 2], [0, 3]], "weights": [30, 30, 40]}
+    document = {"shared": {"frames": [{"name": name} for name in names]}, "profiles": [track]}
+    profile = parse_profile(json.dumps(document).encode())
+    assert shares(profile) == {"crunch": (60, 60), "load": (40, 40), process: (0, 100)}
+    assert named(profile, "crunch").place == "job.py:5"

@@ -2,6 +2,8 @@
 
 import re
 
+from recipes.pyspy.profiles.model import is_process
+
 _LINE = r"(?P<line>[0-9]{1,9})"
 _FILE = r"(?P<file>[^;]+\.[A-Za-z]{1,4}|<[^<>]+>)"
 _FILE_AND_LINE = re.compile(rf"(.+):{_LINE}")
@@ -34,6 +36,8 @@ def split_thread(stack: str) -> tuple[str, str]:
 
 def split_frame(text: str) -> tuple[str, str, int | None]:
     """The name, file and line. A name or a file may have parentheses of its own."""
+    if is_process(text, None):  # its command line may look like anything
+        return text, "", None
     if not text.endswith(")") or " (" not in text:
         return _split_at_colons(text)
     cut = _last_group(text)

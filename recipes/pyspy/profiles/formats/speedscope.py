@@ -15,6 +15,7 @@ from recipes.pyspy.profiles.formats.builder import (
     check_depth,
     too_many,
 )
+from recipes.pyspy.profiles.formats.frame_names import split_frame
 from recipes.pyspy.profiles.model import Clock, Profile, Stack
 
 # Two short events can make a whole new stack, so an evented file's size doesn't bound its stacks.
@@ -90,7 +91,10 @@ def parse_speedscope(text: str) -> Profile:
     document = decode_document(text)
     builder = ProfileBuilder()
     for frame in document.shared.frames:
-        builder.add_frame(frame.name, frame.file or "", frame.line)
+        if frame.file or frame.line:
+            builder.add_frame(frame.name, frame.file or "", frame.line)
+        else:  # a file that was converted from collapsed stacks has the place in the name
+            builder.add_frame(*split_frame(frame.name))
     sampled, evented = _SampledStacks(builder), _EventedStacks(builder)
     count = 0
     units: dict[str, list[str]] = {}
