@@ -56,7 +56,7 @@ matrix: install
 	$(BIN)/pytest -m matrix
 
 practice: install
-	$(BIN)/pytest -m matrix tests/integration/postgres/practice
+	$(BIN)/pytest -m matrix tests/integration/postgres/practice tests/integration/pyspy/practice
 
 faults: install
 	$(BIN)/pytest -m matrix tests/e2e/test_faults*.py

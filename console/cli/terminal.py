@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import click
@@ -13,6 +14,7 @@ from recipes.core.system.problems import BadInput
 from recipes.core.system.text import printable
 
 SCHEMA = 1
+JSON_PIECES = 100_000
 COLOURS = {"pass": "green", "partial": "yellow", "fail": "red", "unjudged": "blue"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -29,7 +31,11 @@ def is_interactive() -> bool:
 
 
 def print_json(fields: dict[str, Any]) -> None:
-    click.echo(json.dumps({"schema": SCHEMA, **fields}, indent=2))
+    # Joined all at once, the pieces of a long list would take several times its memory.
+    pieces = json.JSONEncoder(indent=2).iterencode({"schema": SCHEMA, **fields})
+    while text := "".join(islice(pieces, JSON_PIECES)):
+        click.echo(text, nl=False)
+    click.echo()
 
 
 def status_mark(status: Status | None) -> str:

@@ -54,5 +54,6 @@ RECIPE = Recipe(
         _step("shoot", "Take the screenshot", SCREENSHOT, after=RECORDING),
         _step("report", "Write the report", REPORT, after=RECORDING),
         _step("stop", "Stop the program", tally=progress.stopped),
+        _step("fix", "Try a fix", tally=progress.fixed, optional=True),
     ),
 )

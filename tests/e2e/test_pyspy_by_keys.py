@@ -73,7 +73,7 @@ async def test_escape_stops_a_recording_early_and_keeps_its_samples(tmp_path, mo
     monkeypatch.setattr(record, "FIRST_S", 900)  # so that only the key can end it
     shutil.copytree(THREADED, tmp_path, dirs_exist_ok=True)
     async with console(Job(RECIPE, Workspace.at(tmp_path), {"record_for": 900})) as pilot:
-        await press(pilot, "down", "Step 2 of 6")
+        await press(pilot, "down", "Step 2 of 7")
         await run_step(pilot, "record", lambda: re.search(r" [1-9]\d*/900", text(pilot)))
         await press(pilot, "escape", "Saved in results/: profile.json")
 
@@ -85,7 +85,7 @@ async def test_a_hint_leaves_criterion_7_unjudged_and_odd_names_are_warned_about
         ranking = "#1 [bold]parse 32.0%  #2 <listcomp> 27.0%  #3 write (2) 22.0%"
         await press(pilot, "down enter", ranking)
         await answer(pilot, "d", lambda: is_at(pilot, "shoot"))
-        await press(pilot, "down", "Step 5 of 6")
+        await press(pilot, "down", "Step 5 of 7")
         await run_step(pilot, "report", "can't read <listcomp>")
         await answer(pilot, "ctrl+g ctrl+s", "Saved in results/: report.md")
     seventh = score(recorded).criteria[6]

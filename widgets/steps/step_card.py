@@ -53,6 +53,11 @@ class StepCard(VerticalScroll):
         elif status.have:
             part = f"◐ {status.have} of {status.need} done. "
             state = Content.assemble((part, "$text-warning"), link("goes on"))
+        elif all_done:
+            state = Content.assemble(
+                ("✓ The task is done: see the checklist. ", "$text-success"),
+                link("runs this optional step"),
+            )
         else:
             state = link("runs this step")
         self._put("#state", state)

@@ -39,4 +39,6 @@ def _row(status: StepStatus, running: str, failed: Collection[str]) -> tuple[Con
     else:
         symbol = Content.styled("·", "dim")
     count = f"{status.have}/{status.need}" if 0 < status.have < status.need else ""
+    if status.step.optional and not status.have:
+        count = "optional"
     return Content.assemble(symbol, " ", printable(status.step.title)), count

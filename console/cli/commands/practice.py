@@ -25,6 +25,7 @@ Examples:
   opsconsole practice postgres --list
   opsconsole practice postgres --topic covering
   opsconsole practice postgres --seed 7 --answer fix.sql
+  opsconsole practice pyspy --topic lock
 """
 
 

@@ -49,6 +49,8 @@ class Autopilot:
             for position, step in enumerate(job.recipe.steps):
                 if self.stopped_by:
                     return Ended(step, "cancelled")
+                if step.optional:
+                    continue
                 if step_statuses(job)[position].done:
                     self.tell(Output(f"{step.title}: already done."))
                 elif (ended := await engine.perform(step)).outcome != "finished":

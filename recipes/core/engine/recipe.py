@@ -48,6 +48,8 @@ class Step:
     """The steps whose results it builds on: redoing one of them makes this one stale."""
     tally: Callable[[Workspace], tuple[int, int]] | None = None
     """How much is done, of how much, where counting the outputs is not enough."""
+    optional: bool = False
+    """For a person who wants it. Hands-free runs skip it, and the task's clock leaves it out."""
 
     @property
     def code(self) -> ModuleType:

@@ -30,7 +30,12 @@ class ScratchEnvironment:
         case = make_case(topic, seed)
         with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as folder:
             trial = await Trial.prepare(Runner(case, Path(folder), self._processes))
-            own = await trial.runner.profile(case.program)
+            own: OwnCode | None = None
+            try:
+                own = await trial.runner.profile(case.program)
+                profile = profile_text.as_text(own)
+            except Problem as problem:  # the exercise can be solved from its source
+                profile = str(problem)
             seconds = trial.original.seconds
             exercise = Exercise(
                 topic,
@@ -44,8 +49,8 @@ class ScratchEnvironment:
                 lesson=case.lesson,
                 starter=case.program,
                 figures={"before_ms": seconds * 1e3, "target_speedup": trial.target},
-                evidence=own,
-                evidence_text=profile_text.as_text(own),
+                evidence=own or profile,
+                evidence_text=profile,
             )
             yield ProgramChecker(exercise, trial)
 
@@ -71,8 +76,8 @@ class ProgramChecker:
         return replace(outcome, details=details, cause=hotspot.cause, evidence=own)
 
 
-def _hints(case: Case, own: OwnCode) -> tuple[str, ...]:
+def _hints(case: Case, own: OwnCode | None) -> tuple[str, ...]:
     """Where, from this profile; then why; then how to fix it."""
-    if not (hotspot := hottest(own)):
+    if not (own and (hotspot := hottest(own))):
         return case.why, case.how
     return hotspot.where, f"{hotspot.hottest_line} {case.why}".strip(), case.how

@@ -85,8 +85,8 @@ class Runner:
         )
         if not recording.profile:
             raise Problem(
-                " ".join(["The program could not be profiled.", *recording.clock.warnings]),
-                "`opsconsole doctor` checks py-spy.",
+                "py-spy could not sample the program, so there is no profile.",
+                "It needs permission to attach, which `opsconsole profile` explains.",
             )
         return own_code(recording.profile)
 

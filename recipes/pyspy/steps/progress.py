@@ -54,6 +54,12 @@ def _is_reported(workspace: Workspace) -> bool:
     return all((workspace.results / name).is_file() for name in (PROFILE, REPORT))
 
 
+def fixed(workspace: Workspace) -> tuple[int, int]:
+    from recipes.pyspy.teaching.record import is_fixed
+
+    return int(is_fixed(workspace)), 1
+
+
 def stopped(workspace: Workspace) -> tuple[int, int]:
     for entry in _latest_first(workspace):
         if entry.step in ("start", "record"):

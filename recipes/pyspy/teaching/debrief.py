@@ -15,6 +15,8 @@ from recipes.pyspy.profiles.source import read_source
 from recipes.pyspy.teaching.record import Record
 from recipes.pyspy.teaching.wrong_picks import first_wrong
 
+MTIME_TOLERANCE_S = 2
+
 
 @dataclass(frozen=True)
 class Debrief:
@@ -62,10 +64,12 @@ class Debrief:
             source = self._source(function, line)
             yield "Where", f"{share}: {source}" if source else f"{share}."
         if own < 100:
-            yield "At best", f"Without it, the sampled time would be {100 / (100 - own):.2f}× less."
+            yield "At best", f"Fixing it alone makes the program {100 / (100 - own):.2f}× faster."
 
     def _source(self, function: Function, line: int) -> str:
         try:
-            return read_source(function, self.workspace.root).text_of(line)
+            excerpt = read_source(function, self.workspace.root)
         except BadInput:
             return ""
+        is_newer = excerpt.saved_at > (self.profile.saved_at or 0) + MTIME_TOLERANCE_S
+        return "" if is_newer else excerpt.text_of(line)

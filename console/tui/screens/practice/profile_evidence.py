@@ -28,8 +28,10 @@ class ProfileEvidence(EvidenceView):
         yield VerticalScroll(TextBlock())
 
     def show(self, evidence: object) -> None:
-        if isinstance(evidence, OwnCode):
-            self._own = evidence
+        self._own = evidence if isinstance(evidence, OwnCode) else None
+        if isinstance(evidence, str):  # why there is no profile
+            self.query_one(TextBlock).update(evidence)
+        elif isinstance(evidence, OwnCode):
             heading = Content.styled(f"Time {'':{BAR_WIDTH}} Waits Function", "$text-muted")
             lines = [heading, *map(_line, profile_text.rows(evidence))]
             self.query_one(TextBlock).update(Content("\n").join(lines))

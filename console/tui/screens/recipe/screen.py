@@ -171,7 +171,8 @@ class RecipeScreen(PanedScreen):
 
     def _select_next_unfinished(self) -> None:
         order = [*range(self._index, len(self.statuses)), *range(self._index)]
-        self._select(next((n for n in order if not self.statuses[n].done), order[0]))
+        left = [n for n in order if not self.statuses[n].done]
+        self._select(min(left, key=lambda n: self.statuses[n].step.optional, default=order[0]))
 
     # Running steps
 
@@ -303,12 +304,16 @@ class RecipeScreen(PanedScreen):
         self.app.clear_notifications()
         self.notify(str(message.problem), severity="error", markup=False)
 
+    @property
+    def _all_done(self) -> bool:
+        return all(each.done or each.step.optional for each in self.statuses)
+
     def _tick(self) -> None:
         names = self.job.recipe.services
         state = self._engine_thread.engine.services.state if self._engine_thread else None
         services = [state(name) if state else ServiceState(name, "off") for name in names]
-        unfinished = self._has_statuses and not all(each.done for each in self.statuses)
-        counting = bool(self.running) or unfinished
+        unfinished = self._has_statuses and not self._all_done
+        counting = bool(self.running and not self.running.optional) or unfinished
         self.query_one(StatusBar).show_state(services, self._clock.tick(counting))
 
     def _draw(self) -> None:
@@ -323,7 +328,7 @@ class RecipeScreen(PanedScreen):
             self.statuses[self._index],
             running=self.running is self.step,
             problem=self.problems.get(self.step.id),
-            all_done=all(each.done for each in self.statuses),
+            all_done=self._all_done,
         )
         if (enabled := [self.check_action(each, ()) for each in TRACKED_ACTIONS]) != self._enabled:
             self._enabled = enabled

@@ -6,6 +6,7 @@ import psutil
 
 from console.tui.app import ConsoleApp
 from console.tui.screens.home import HomeScreen
+from recipes.pyspy.dependencies import PY_SPY
 from recipes.pyspy.practice.topics import PRACTICE
 from recipes.review.practice.progress import Progress
 from tests.support.driving import press, text, until
@@ -34,6 +35,17 @@ async def test_wrong_answers_get_their_reasons_and_causes(tmp_path):
             checking.cancel()
             await asyncio.wait([checking])
             assert not psutil.pid_exists(int(pid.readlink().name))
+
+
+async def test_an_exercise_works_where_py_spy_may_not_attach(tmp_path, monkeypatch):
+    refusing = tmp_path / "py-spy"
+    refusing.write_text("#!/bin/sh\necho 'Permission Denied' >&2\nexit 1\n")
+    refusing.chmod(0o755)
+    monkeypatch.setattr(type(PY_SPY), "require", lambda self: refusing)
+    with ExitStack() as cleanup:
+        async with PRACTICE.environment(cleanup).open(PRACTICE.topic("io-wait"), 0) as checker:
+            assert "there is no profile" in checker.exercise.evidence_text
+            assert (await checker.check(checker.exercise.solution)).passed
 
 
 async def test_a_learner_goes_from_the_home_screen_to_a_solved_program(tmp_path, monkeypatch):
