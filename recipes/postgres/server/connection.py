@@ -60,7 +60,9 @@ async def connect(dsn: str) -> AsyncIterator[Connection]:
     try:
         yield connection
     except psycopg.Error as error:
-        if connection.broken:
+        # With two connections open, the one that was lost can be the other.
+        lost = isinstance(error, psycopg.OperationalError) and not error.sqlstate
+        if connection.broken or lost:
             raise failure(error, 0) from error
         raise Problem(
             f"Postgres refused: {reason(error)}.", error.diag.message_hint or ""
