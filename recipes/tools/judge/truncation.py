@@ -1,6 +1,7 @@
-"""Telling that a server dropped part of a request, as Ollama does in silence past its context.
+"""Telling that a server dropped part of a request, from its count of the tokens that it read.
 
-It drops the start, where the pictures are, and counts only the tokens that it kept.
+In silence, Ollama drops the start of a request that is longer than its context, and the pictures
+for a model that takes none.
 """
 
 import json
@@ -11,27 +12,38 @@ from typing import Any
 from recipes.core.system.problems import Problem
 
 Request = dict[str, Any]
+Messages = list[dict[str, Any]]
 LEAST_TOKENS_PER_PICTURE = 16
 PADDING_WORDS = 16
 CONTEXT_STEP, CONTEXT_SLACK = 1024, 8
 
 
 def require_whole(request: Request, reply: str, send: Callable[[Request], str]) -> None:
-    """Raise a `Problem` if `reply` answers less than `request`. It may `send` one more."""
+    """Raise a `Problem` if `reply` answers less than `request`. It may `send` two more."""
     tokens, is_ollama = _usage(reply)
     if not tokens:
         return
-    is_cut = tokens < _fewest_tokens(request)
+
+    def count(messages: Messages) -> int:
+        caps = {name: 1 for name in ("max_tokens", "max_completion_tokens") if name in request}
+        return _usage(send(request | caps | {"messages": messages}))[0]
+
+    messages = request["messages"]
+    parts = [part for message in messages for part in _parts(message)]
+    for_pictures = LEAST_TOKENS_PER_PICTURE * sum("image_url" in part for part in parts)
+    words = sum(len(str(part.get("text", "")).split()) for part in parts)
+    is_cut = tokens < words // 2 + for_pictures  # far fewer than any tokenizer makes of it
     fills_a_context = (tokens + CONTEXT_SLACK) % CONTEXT_STEP <= 2 * CONTEXT_SLACK
     if not is_cut and (is_ollama or fills_a_context):
         # If the start is being dropped, more words there add nothing to the count.
-        is_cut = 0 < _usage(send(_padded(request)))[0] < tokens + PADDING_WORDS
+        is_cut = 0 < count(_padded(messages)) < tokens + PADDING_WORDS
     if is_cut:
         raise Problem(
             f"the server read only {tokens:,} tokens of the request, so the model did not see all "
-            "of it; use a model that takes pictures, with a longer context "
-            "(for Ollama, OLLAMA_CONTEXT_LENGTH=16384)"
+            "of it; give it a longer context (for Ollama, OLLAMA_CONTEXT_LENGTH=16384)"
         )
+    if is_ollama and for_pictures and tokens < count(_text_only(messages)) + for_pictures:
+        raise Problem("the model was not shown the pictures; choose one that has vision")
 
 
 def _usage(reply: str) -> tuple[int, bool]:
@@ -44,21 +56,19 @@ def _usage(reply: str) -> tuple[int, bool]:
     return max(tokens, 0), document.get("system_fingerprint") == "fp_ollama"
 
 
-def _fewest_tokens(request: Request) -> int:
-    """Far fewer than any tokenizer makes of it."""
-    words = pictures = 0
-    for message in request["messages"]:
-        content = message.get("content") or ""
-        for part in [{"text": content}] if isinstance(content, str) else content:
-            words += len(str(part.get("text", "")).split())
-            pictures += "image_url" in part
-    return words // 2 + pictures * LEAST_TOKENS_PER_PICTURE
+def _parts(message: dict[str, Any]) -> list[dict[str, Any]]:
+    content = message.get("content") or ""
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 
-def _padded(request: Request) -> Request:
-    messages = list(request["messages"])
+def _text_only(messages: Messages) -> Messages:
+    return [
+        message | {"content": [part for part in _parts(message) if "image_url" not in part]}
+        for message in messages
+    ]
+
+
+def _padded(messages: Messages) -> Messages:
     first = next((n for n, each in enumerate(messages) if each.get("role") != "system"), 0)
     padding = " ".join(secrets.token_hex(1) for _ in range(2 * PADDING_WORDS))  # in no cache
-    messages.insert(first, {"role": "user", "content": padding})
-    caps = {name: 1 for name in ("max_tokens", "max_completion_tokens") if name in request}
-    return request | caps | {"messages": messages}
+    return [*messages[:first], {"role": "user", "content": padding}, *messages[first:]]

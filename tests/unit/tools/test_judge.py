@@ -97,7 +97,7 @@ def test_the_answer_is_capped_under_either_name(server):
     ("counts", "fingerprint", "counted"),
     [
         ([900], "other", True),
-        ([900, 950], "fp_ollama", True),
+        ([900, 950, 100], "fp_ollama", True),
         ([4096, 4150], "other", True),
         ([900, 900], "fp_ollama", False),
         ([2050, 2050], "other", False),
@@ -113,6 +113,16 @@ def test_a_verdict_on_a_request_that_was_cut_short_does_not_count(
     assert len(server.requests) == len(counts)
     assert verdict.answers == ({"a": 1, "b": 1} if counted else {})
     assert counted or (verdict.failed and f"read only {counts[0]:,} tokens" in verdict.note)
+
+
+def test_a_verdict_by_a_model_that_ollama_shows_no_pictures_does_not_count(server):
+    yes = json.loads(completion('{"a": 1, "b": 1}')) | {"system_fingerprint": "fp_ollama"}
+    server.replies = [
+        (200, json.dumps(yes | {"usage": {"prompt_tokens": n}})) for n in (85, 166, 80)
+    ]
+    verdict = ask()
+    assert verdict.failed and "not shown the pictures" in verdict.note
+    assert server.pictures() == []
 
 
 FAILURES = {
