@@ -65,9 +65,10 @@ class CandidateList(Rows):
         """With each one's effect on `query`, or else its largest. A trial's verdict comes first."""
         kept = self.selected.summary if self.selected and self.highlighted else None
         self.listed = candidates
+        costs = any(each.write_cost for each in candidates)
         self.show_rows(
             [
-                (_candidate_row(c, c in picked, query, trials.get(c)), tags.get(c, ""))
+                (_candidate_row(c, c in picked, query, trials.get(c), costs), tags.get(c, ""))
                 for c in candidates
             ]
         )
@@ -80,7 +81,7 @@ def effect_on(candidate: Candidate, query: str | None) -> Effect | None:
 
 
 def _candidate_row(
-    candidate: Candidate, picked: bool, query: str | None, trial: Trial | None
+    candidate: Candidate, picked: bool, query: str | None, trial: Trial | None, costs: bool
 ) -> Content:
     words, style = "", ""
     if trial and trial.diagnosis.verdict in (Verdict.IGNORED, Verdict.NO_GAIN):
@@ -92,9 +93,12 @@ def _candidate_row(
             words, style = f"{sign}{1 / effect.speedup:.1f}× slower", "$text-error"
         elif effect.speedup < 1.15:
             words, style = "no gain", "dim"
+    cost = candidate.write_cost
     return Content.assemble(
         mark("pass") if picked else UNMARKED,
         (f" {words:>11}", style),
-        f" {report.megabytes(candidate.size_bytes):>9}  ",
+        f" {report.megabytes(candidate.size_bytes):>9} ",
+        (f"{f'writes +{cost.percent:.0f}%' if cost else '':<12} " if costs else " ", "dim"),
+        ("! " if candidate.caution else "", "$text-warning"),
         (printable(candidate.summary), "bold" if picked else ""),
     )

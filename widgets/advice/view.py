@@ -59,7 +59,7 @@ class AdviceView(Container):
         self._details = TextBlock()
 
     def compose(self) -> ComposeResult:
-        self._queries.border_title = "Queries, slowest first"
+        self._queries.border_title = "Queries, most time first"
         yield from (self._queries, self._tree, self._candidates)
         yield VerticalScroll(self._details, can_focus=False)
 
@@ -154,13 +154,19 @@ class AdviceView(Container):
         if candidate:
             effects = "; ".join(map(report.change, candidate.effects))
             parts = filter(None, (candidate.verdict, effects))
-            lines = [(" ".join(parts), ""), (candidate.ddl, "$text-muted")]
+            lines = [
+                (" ".join(parts), ""),
+                (report.write_cost(candidate), ""),
+                (candidate.caution and f"! {candidate.caution}", "$text-warning"),
+                (candidate.ddl, "$text-muted"),
+            ]
         elif query := self.selected_query:
             failed = query.basis == "failed"
             lines = [
                 (report.fault(query), ""),
                 (report.fixed_by(query), "$text-success"),
                 (query.note, "$text-error" if failed else ""),
+                (" ".join(report.values(query)), "$text-muted"),
                 *((f"! {warning}", "$text-warning") for warning in self._advice.warnings),
             ]
         self._details.update(

@@ -1,6 +1,5 @@
 """`opsconsole advise`: propose indexes for a workload, and prove them."""
 
-import csv
 import math
 import shutil
 import textwrap
@@ -20,21 +19,21 @@ from console.cli.terminal import (
     yes_option,
 )
 from console.cli.trial_consent import agreed_target
-from recipes.core.system.files import read_input_text
-from recipes.core.system.problems import BadInput
-from recipes.postgres.advisor import report
+from recipes.postgres.advisor import report, report_json
 from recipes.postgres.advisor.advice import Advice, Options, Progress
 from recipes.postgres.advisor.consent import own_index_risks, search_risks
+from recipes.postgres.advisor.migrations import FORMATS, Style
+from recipes.postgres.advisor.sources.arguments import TOP, given_values, load_workload
 from recipes.postgres.diagnosis.model import Trial
 from recipes.postgres.plans.units import counted, printable
-from recipes.postgres.sql.workload import LIMIT, Query, queries_in
+from recipes.postgres.sql.workload import Query
 
-TOP = 20
 EXAMPLES = """\b
 Examples:
   opsconsole advise --dsn postgresql://me@db/shop --queries slow.sql
   opsconsole advise --dsn service=shop --top 20 --copy
   opsconsole advise --dsn service=shop --top 10 --estimate
+  opsconsole advise --dsn shop --log postgresql.log --copy --yes --format django > 0008_indexes.py
   opsconsole advise --dsn shop --queries slow.sql --values Q2=42,open --yes > indexes.sql
   opsconsole advise --dsn shop --queries slow.sql --budget-mb 200 --yes --json
   opsconsole advise --dsn shop --queries slow.sql --try 'CREATE INDEX ON orders (state)'
@@ -66,16 +65,19 @@ def seconds_option(flag: str, field: str, help: str) -> Callable[[Callable[..., 
     "--queries", "file", metavar="FILE", help="The queries, as SQL. `-` is standard input."
 )
 @click.option(
+    "--log", metavar="FILE", help="Take the queries from a server log: stderr, csvlog or jsonlog."
+)
+@click.option(
     "--top",
     type=click.IntRange(1, 1000),
     metavar="N",
-    help=f"Take the N costliest from pg_stat_statements. Without --queries, {TOP}.",
+    help=f"Take the N costliest from pg_stat_statements, or from --log. By default, {TOP}.",
 )
 @click.option(
     "--values",
     multiple=True,
     metavar="ID=A,B",
-    help="Values for a query's $1, $2…, as a CSV row. Repeat it for each query.",
+    help="Your own values for a query's $1, $2…, as a CSV row. ID may be a queryid. Repeatable.",
 )
 @click.option(
     "--try",
@@ -106,13 +108,29 @@ def seconds_option(flag: str, field: str, help: str) -> Callable[[Callable[..., 
 @seconds_option("--timeout", "timeout_s", "Seconds for one run of one query.")
 @seconds_option("--lock-timeout", "lock_timeout_s", "Seconds to wait for another session's lock.")
 @seconds_option("--time-limit", "time_limit_s", "Seconds for the whole search.")
+@click.option(
+    "--format",
+    "migration_format",
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    default="sql",
+    show_default=True,
+    help="What the migration is written for.",
+)
+@click.option(
+    "--after",
+    metavar="NAME",
+    help="The migration that it follows: APP.NAME for Django, a revision for Alembic.",
+)
 @yes_option
 @json_option
 def command(
     dsn: str,
     file: str | None,
+    log: str | None,
     top: int | None,
     values: tuple[str, ...],
+    migration_format: str,
+    after: str | None,
     own: tuple[str, ...],
     yes: bool,
     as_json: bool,
@@ -130,8 +148,9 @@ def command(
 
     if removed := remove_leftovers():
         click.echo(f"Removed what {counted(removed, 'killed run')} of --copy left.", err=True)
-    queries = _queries(dsn, file, top)
-    options = Options(values=_values(values, queries), **limits)
+    style = Style(migration_format, after)
+    queries, traffic = load_workload(dsn, file, log, top)
+    options = Options(values=given_values(values, queries), traffic=traffic, **limits)
     if own:
         return _try_own(dsn, queries, own, options, yes, as_json)
     database = asyncio.run(_name_of(dsn))
@@ -158,9 +177,9 @@ def command(
         click.echo("No advice was made, and the database is as it was.", err=True)
         return 1
     if as_json:
-        print_json(report.as_json(advice))
+        print_json(report_json.as_json(advice, style))
     else:
-        click.echo(report.migration(advice, ticked))
+        click.echo(report.migration(advice, ticked, style))
     failed = [f"{query.id}: {query.note}" for query in advice.queries if query.basis == "failed"]
     for warning in (*failed, *advice.warnings):
         click.echo(f"! {printable(warning)}", err=True)
@@ -199,7 +218,8 @@ def _try_own(
         Advice((), (), estimated=options.estimate, warnings=(*failures,), seconds=seconds)
     )
     if as_json:
-        print_json(report.as_json(nothing) | {"trials": list(map(report.trial_as_json, trials))})
+        tried = [report_json.trial_as_json(trial) for trial in trials]
+        print_json(report_json.as_json(nothing) | {"trials": tried})
     for warning in nothing.warnings:
         click.echo(f"! {printable(warning)}", err=True)
     return 1 if failures else 0
@@ -217,40 +237,6 @@ def _print_trials(trials: list[Trial], queries: list[Query]) -> None:
         for text in filter(None, (diagnosis.text, diagnosis.next_step)):
             click.echo(textwrap.indent(textwrap.fill(printable(text), width - 4), "    "))
     click.echo()
-
-
-def _queries(dsn: str, file: str | None, top: int | None) -> list[Query]:
-    if file is None:
-        import asyncio
-
-        from recipes.postgres.advisor.top_queries import top_queries
-
-        return asyncio.run(top_queries(dsn, top or TOP))
-    if top:
-        raise BadInput("--queries and --top are two sources of queries.", "Give one of them.")
-    return queries_in(read_input_text(file, LIMIT), "Standard input" if file == "-" else file)
-
-
-def _values(options: tuple[str, ...], queries: list[Query]) -> dict[str, list[str]]:
-    wanted = {query.id: query.parameters for query in queries if query.parameters}
-    found = {}
-    for option in options:
-        id, _, row = option.partition("=")
-        if (id := id.strip().upper()) not in wanted:
-            raise BadInput(
-                f"--values names {printable(id)}, which is not a query with parameters.",
-                f"Those with parameters: {', '.join(wanted) or 'none'}. Write --values Q1=42,open",
-            )
-        try:
-            found[id] = next(csv.reader([row], skipinitialspace=True, strict=True))
-        except csv.Error as error:
-            raise BadInput(f"The values of {id} are not a CSV row: {error}.") from error
-        if len(found[id]) != wanted[id]:
-            raise BadInput(
-                f"{id} takes {counted(wanted[id], 'value')}, and --values gives {len(found[id])}.",
-                "Separate them with commas, and put one that holds a comma in double quotes.",
-            )
-    return found
 
 
 async def _name_of(dsn: str) -> str:

@@ -23,6 +23,7 @@ from recipes.postgres.advisor.advice import (
     Options,
     Progress,
     QueryAdvice,
+    Review,
     with_unique_names,
 )
 from recipes.postgres.advisor.apply import apply
@@ -30,10 +31,11 @@ from recipes.postgres.advisor.consent import search_risks
 from recipes.postgres.advisor.target import Target
 from recipes.postgres.advisor.user_indexes import evaluate_indexes
 from recipes.postgres.diagnosis.model import Trial
-from recipes.postgres.plans.units import printable
+from recipes.postgres.plans.units import counted, printable
 from recipes.postgres.sql.index import TableName, quote
 from recipes.postgres.sql.workload import Query
 from widgets.advice.attempts import AttemptTable, explanation
+from widgets.advice.review import review_text
 from widgets.advice.view import AdviceView
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
@@ -90,6 +92,34 @@ class AttemptsScreen(Screen[None]):
         self._table.action_select()
 
 
+class ReviewScreen(Screen[None]):
+    """What could be dropped, and the foreign keys without an index. It changes nothing."""
+
+    AUTO_FOCUS = "VerticalScroll"
+    BINDINGS = bindings("ReviewScreen")
+    DEFAULT_CSS = """
+    ReviewScreen {
+        & > #title { padding: 0 1; background: $panel; text-style: bold; }
+        & > VerticalScroll { height: 1fr; padding: 1 1 0 1; scrollbar-size-vertical: 1; }
+    }
+    """
+
+    def __init__(self, review: Review) -> None:
+        super().__init__()
+        self._review = review
+
+    def compose(self) -> ComposeResult:
+        yield TextBlock("Existing indexes", id="title")
+        yield from (VerticalScroll(TextBlock(review_text(self._review))), KeyLine())
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "copy" or bool(self._review.drop)
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard("\n".join(each.ddl for each in self._review.drop))
+        self.notify(f"Copied the statements that drop {report.indexes(len(self._review.drop))}.")
+
+
 class AdviseScreen(Screen[None]):
     AUTO_FOCUS = "QueryList"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]
@@ -114,7 +144,7 @@ class AdviseScreen(Screen[None]):
         self.problem: Problem | None = None
         self.created: dict[Candidate, str] = {}
         """The name that each created index was given."""
-        waiting = (QueryAdvice(each.id, each.title, each.sql, "measured") for each in queries)
+        waiting = (QueryAdvice(q.id, q.title, q.sql, "measured", source=q) for q in queries)
         self._so_far = Advice((), tuple(waiting))
         self._own: dict[Candidate, Sequence[Trial]] = {}
         self._trials: list[Trial] = []
@@ -143,6 +173,8 @@ class AdviseScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("search", "own", "apply"):
             return not self._work
+        if action == "existing":
+            return bool(self.advice and self.advice.review)
         if action == "attempts":
             return bool(self._trials)
         return action != "stop" or bool(self._work)
@@ -245,14 +277,24 @@ class AdviseScreen(Screen[None]):
         self.advice = await self._target.advise(follow)
         self._picked = list(self.advice.indexes)
         if not self._picked:
-            return (
-                f"Each query says why. {key_name('advise.your_index')} tries an index of your own."
-            )
+            own = key_name("advise.your_index")
+            return f"Each query says why. {own} tries an index of your own.{self._review_hint()}"
         applies, prints = key_name("advise.apply"), key_name("app.quit")
         return (
             f"The database is as it was. {applies} applies the ticked indexes; "
-            f"{prints} prints them."
+            f"{prints} prints them.{self._review_hint()}"
         )
+
+    def _review_hint(self) -> str:
+        review = (self.advice and self.advice.review) or Review()
+        found = [f"{report.indexes(len(review.drop))} to drop"] if review.drop else []
+        if keys := review.foreign_keys:
+            found.append(f"{counted(len(keys), 'foreign key')} without an index")
+        return f" {key_name('advise.existing')} lists {' and '.join(found)}." if found else ""
+
+    def action_existing(self) -> None:
+        if self.advice and self.advice.review:
+            self.app.push_screen(ReviewScreen(self.advice.review))
 
     def action_own(self) -> None:
         field, query = self.query_one(OwnIndexInput), self._view.selected_query
@@ -344,7 +386,8 @@ class AdviseScreen(Screen[None]):
 
     def action_sql(self) -> None:
         if query := self._view.selected_query:
-            self.app.push_screen(Dialog(query.id, query.sql, [Option("close", "Close")]))
+            text = "\n\n".join(filter(None, (query.sql, "\n".join(report.values(query)))))
+            self.app.push_screen(Dialog(report.identity(query), text, [Option("close", "Close")]))
 
     def on_plan_tree_selected(self, event: PlanTree.Selected) -> None:
         if (query := self._view.selected_query) and query.plan_before:

@@ -6,11 +6,23 @@ from statistics import geometric_mean
 from typing import Literal
 
 from recipes.postgres.plans.model import Node, Plan
-from recipes.postgres.sql.index import free_name, quote
+from recipes.postgres.sql.index import TableName, drop_index, free_name, quote
 from recipes.postgres.sql.workload import Query
+from recipes.postgres.sql.writes import Write
 
 # How a query's figures came about: it ran, it was only planned, or neither was possible.
 Basis = Literal["measured", "estimated", "failed"]
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """All that pg_stat_statements or a log recorded, of which the queries are the costliest."""
+
+    source: str
+    queries: int
+    total_ms: float
+    writes: tuple[Write, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,7 @@ class Options:
     time_limit_s: float = 270
     values: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # $1… by query id
     baselines: Mapping[str, Plan] = field(default_factory=dict)  # measured already, by query id
+    traffic: Traffic | None = None
     copy: bool = False  # search a private copy of the tables
     copy_mb: float = 1024  # tables larger than this together are sampled
     # When the advisor runs on a private copy: the database that was copied. It is only read.
@@ -48,6 +61,17 @@ class Effect:
 
 
 @dataclass(frozen=True)
+class WriteCost:
+    """How much longer it takes to store a row with an index than without it."""
+
+    percent: float  # of one insert and one update together
+    insert_percent: float
+    update_percent: float | None
+    loses_hot: tuple[str, ...]  # the columns whose updates were HOT, and no longer are
+    workload_ms: float | None  # added to all of the workload's writes, if it has any to the table
+
+
+@dataclass(frozen=True)
 class Candidate:
     """An index that was considered."""
 
@@ -62,6 +86,12 @@ class Candidate:
     effects: tuple[Effect, ...] = ()
     verdict: str = ""
     analyze: str = ""  # the statement that an index on an expression needs afterwards
+    write_cost: WriteCost | None = None
+    caution: str = ""
+
+    @property
+    def reverse_ddl(self) -> str:
+        return drop_index(self.schema, self.name, concurrently=self.concurrent) if self.name else ""
 
     @property
     def concurrent(self) -> bool:
@@ -108,6 +138,13 @@ class QueryAdvice:
     source: Query | None = None  # with its calls and its values
 
     @property
+    def total_ms(self) -> float | None:
+        """Over all its calls: as the server recorded it, or else as measured here."""
+        if self.source and self.source.total_ms is not None:
+            return self.source.total_ms
+        return self.before_ms and self.before_ms * (self.source.calls if self.source else 1)
+
+    @property
     def effect(self) -> Effect | None:
         if self.before_ms is not None and self.after_ms is not None:
             return Effect(self.id, self.before_ms, self.after_ms)
@@ -127,6 +164,52 @@ class CopyFacts:
 
 
 @dataclass(frozen=True)
+class Drop:
+    """An existing index that the database could do without."""
+
+    name: str
+    table: str
+    kind: str  # duplicate, covered, invalid or unused
+    why: str
+    ddl: str
+    reverse_ddl: str
+    size_bytes: int
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    name: str
+    schema: str
+    table: str
+    columns: Sequence[str]  # quoted
+    references: str
+    partitioned: bool = False
+
+    @property
+    def ddl(self) -> str:
+        create = "CREATE INDEX" if self.partitioned else "CREATE INDEX CONCURRENTLY"
+        return f"{create} ON {TableName(self.schema, self.table)} ({', '.join(self.columns)});"
+
+
+@dataclass(frozen=True)
+class Review:
+    """Of the indexes that the database has now."""
+
+    drop: tuple[Drop, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()  # those with no index
+    statistics_age_s: float | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Saving:
+    saved_ms: float
+    total_ms: float
+    queries: int
+    measured: bool
+
+
+@dataclass(frozen=True)
 class Advice:
     indexes: tuple[AdvisedIndex, ...]
     queries: tuple[QueryAdvice, ...]
@@ -136,11 +219,22 @@ class Advice:
     warnings: tuple[str, ...] = ()
     complete: bool = True  # False if a query failed, or a table could not be tried
     seconds: float = 0
+    traffic: Traffic | None = None
+    review: Review | None = None
     copy: CopyFacts | None = None
 
     @property
     def size_bytes(self) -> int:
         return sum(index.size_bytes for index in self.indexes)
+
+    @property
+    def saving(self) -> Saving | None:
+        """Each query's total time, cut by its speed-up. Estimates count only if none was timed."""
+        known = [(q.total_ms, q.effect) for q in self.queries if q.total_ms and q.effect]
+        if not (known := [(ms, effect) for ms, effect in known if effect.measured] or known):
+            return None
+        saved = sum(ms * (1 - 1 / effect.speedup) for ms, effect in known)
+        return Saving(saved, sum(ms for ms, _ in known), len(known), known[0][1].measured)
 
     @property
     def speedup(self) -> float | None:

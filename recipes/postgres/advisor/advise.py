@@ -10,9 +10,11 @@ import psycopg
 
 from recipes.core.system.files import MB
 from recipes.core.system.problems import Problem
-from recipes.postgres.advisor.advice import Advice, Options, Progress
+from recipes.postgres.advisor.advice import Advice, Options, Progress, Review
 from recipes.postgres.advisor.analysis import ranking
 from recipes.postgres.advisor.analysis.catalog import Catalog, names_in_use
+from recipes.postgres.advisor.costs.existing import review
+from recipes.postgres.advisor.costs.weighing import Weighing
 from recipes.postgres.advisor.explanations import Explanations
 from recipes.postgres.advisor.measure.baseline import measure_baseline, query_state
 from recipes.postgres.advisor.measure.experiments import Experiments
@@ -29,7 +31,7 @@ from recipes.postgres.advisor.search.pruning import prune
 from recipes.postgres.advisor.search.search import Search
 from recipes.postgres.advisor.search.validation import Validation
 from recipes.postgres.advisor.values.draw import with_drawn_values
-from recipes.postgres.server.connection import failure
+from recipes.postgres.server.connection import failure, reason
 from recipes.postgres.sql.workload import Query
 
 __all__ = ["Advice", "Options", "Progress", "advise"]
@@ -40,6 +42,7 @@ STEPS = 100
 BASELINES, LAST_BASELINE, LAST_PLAN, SEARCHED = 0.3, 0.45, 0.6, 0.97
 BASELINE_STEPS = 15
 SNAPSHOT_S = 0.5
+WEIGHING_GRACE_S = 3  # past the time limit, for measuring the cost to writes
 
 
 async def advise(
@@ -69,6 +72,8 @@ class _Advisor:
         self._trials = trial_indexes_for(self.trial)
         self._explanations = Explanations(self.states, self._catalog, self._trials, self._options)
         self._schedule = TimeBudget(self._options.time_limit_s)
+        self._weighing = Weighing(self.control, self._catalog, self.states)
+        self._review: Review | None = None
         self._done, self._last_snapshot = 0, 0.0
 
     async def run(self) -> Advice:
@@ -89,7 +94,13 @@ class _Advisor:
             validation = Validation(Search(experiments, valid, budget, schedule, self._advance))
             chosen = await validation.run(proposals)
             self.trial.deadline = self._schedule.at(1)
+            if not self._options.baselines:  # a recipe wants only the indexes
+                self._advance("Measuring the cost to writes", 0.97)
+                deadline = self._schedule.at(1) + WEIGHING_GRACE_S
+                chosen = await self._weighing.worthwhile(experiments, chosen, budget, deadline)
             await self._finalize(experiments, valid, chosen)
+        if not self._options.baselines:
+            await self._review_existing(valid, chosen)
         self.report(Progress("Done", STEPS, STEPS))
         if validation.cut_short or any(state.skipped_for_time for state in self.states):
             return self._advice("The search was cut short. A longer --time-limit may find more.")
@@ -116,6 +127,10 @@ class _Advisor:
             share = self._schedule.left(BASELINES) / max(1, (len(self.states) - done) / 4)
             seconds = min(self._options.timeout_s, max(share, 0.5), max(left, 0.05))
             await measure_baseline(self.control, self._catalog, state, seconds)
+            if state.failure and state.query.values_from == "data":  # they may break a constraint
+                bare = replace(state.query, values=(), values_from=None, variants=())
+                state = self.states[done] = query_state(bare, self._options)
+                await measure_baseline(self.control, self._catalog, state, seconds)
 
     async def _rank_proposals(
         self, states: list[QueryState], budget: int
@@ -165,6 +180,20 @@ class _Advisor:
                     plans[state] = plan or await self.trial.plan(state.statement)
         self._explanations.chosen = chosen
 
+    async def _review_existing(self, states: list[QueryState], chosen: IndexSet) -> None:
+        """On the user's own database: a copy has neither its statistics nor all of its indexes."""
+        plans = [*(state.plan for state in states), *self._explanations.plans_after.values()]
+        in_use = {node.index_name or "" for plan in plans if plan for node in plan.nodes}
+        try:
+            if (source_dsn := self._options.source_dsn) is None:
+                self._review = await review(self.control, chosen, in_use)
+                return
+            async with open_source(source_dsn, self._options) as source:
+                self._review = await review(source, chosen, in_use)
+        except (psycopg.Error, Problem) as error:
+            cause = error.cause if isinstance(error, Problem) else f"{reason(error)}."
+            self._review = Review(note=f"The existing indexes could not be reviewed: {cause}")
+
     def _advance(self, message: str, share: float) -> None:
         """Report progress. `share` is of the search, which follows the baselines."""
         self._publish(message, int(BASELINE_STEPS + min(share, 0.99) * (STEPS - BASELINE_STEPS)))
@@ -177,7 +206,8 @@ class _Advisor:
         self.report(Progress(message, self._done, STEPS, snapshot))
 
     def _advice(self, *warnings: str) -> Advice:
-        advised = self._explanations.advised()
+        advised = self._weighing.with_costs(self._explanations.advised())
+        traffic = self._options.traffic
         blocked = list(self._trials.blocked.values())
         unanalysed = [
             f"{table.name} has no statistics, so the planner is guessing. ANALYZE it first."
@@ -187,13 +217,17 @@ class _Advisor:
         return Advice(
             indexes=tuple(advised.values()),
             queries=tuple(
-                replace(self._explanations.query(state, advised), source=state.query)
+                self._weighing.with_note(
+                    replace(self._explanations.query(state, advised), source=state.query)
+                )
                 for state in self.states
             ),
-            rejected=tuple(self._explanations.rejected()),
+            rejected=self._weighing.with_refusals(self._explanations.rejected()),
             budget_bytes=self._explanations.budget_bytes,
             estimated=self._options.estimate,
-            warnings=(*blocked, *unanalysed, *warnings),
+            traffic=traffic,
+            review=self._review,
+            warnings=(*(traffic.warnings if traffic else ()), *blocked, *unanalysed, *warnings),
             complete=not blocked and not any(state.failure for state in self.states),
             seconds=time.monotonic() - self._schedule.start,
         )

@@ -1,15 +1,25 @@
-"""Formats the advice as text, as a migration and as JSON."""
+"""Formats the advice as text, and as a migration with the evidence in its comments."""
 
+import textwrap
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
 
-from recipes.postgres.advisor.advice import Advice, Candidate, Effect, QueryAdvice
-from recipes.postgres.diagnosis.model import Trial
-from recipes.postgres.plans.model import Node
+from recipes.postgres.advisor.advice import (
+    Advice,
+    Candidate,
+    Drop,
+    Effect,
+    ForeignKey,
+    QueryAdvice,
+    Review,
+)
+from recipes.postgres.advisor.migrations import Style, script, steps
 from recipes.postgres.plans.units import count, counted, duration, printable, size
+from recipes.postgres.sql.index import quote
 
 MAX_LISTED = 8
+NOTE_WIDTH = 96
+SQL = Style()
+ORIGINS = {"given": "Your values", "log": "Values from the log", "data": "Values from the data"}
 
 
 def apply_question(database: str, picked: Sequence[Candidate], advice: Advice | None) -> str:
@@ -25,6 +35,7 @@ def apply_question(database: str, picked: Sequence[Candidate], advice: Advice | 
         lines.append("! Their effect is an estimate: none was built or timed.")
     elif not advice or set(picked) != set(advice.indexes):
         lines.append("! This is not the advised set, so it was not proved as a whole.")
+    lines += [f"! {shortened(each.caution, 140)}" for each in picked if each.caution][:2]
     names = [shortened(each.summary, 70) for each in picked]
     if len(names) > MAX_LISTED:
         names[MAX_LISTED - 1 :] = [f"and {len(names) - MAX_LISTED + 1} more"]
@@ -87,10 +98,43 @@ def fixed_by(query: QueryAdvice) -> str:
 def headline(advice: Advice) -> str:
     if not advice.indexes or advice.speedup is None:
         return "No index to advise."
-    measured = any(query.basis == "measured" for query in advice.queries)
-    total = f"{_size(advice, advice.size_bytes)} (budget {megabytes(advice.budget_bytes)})"
-    gain = f"{factor(advice.speedup)} {'faster' if measured else 'lower estimated cost'}"
-    return f"{indexes(len(advice.indexes))}, {total}: {gain} (geometric mean){on_sample(advice)}"
+    cost = f"{indexes(len(advice.indexes))}, {_size(advice, advice.size_bytes)}"
+    if not (saving := advice.saving):
+        known = _queries(sum(query.effect is not None for query in advice.queries))
+        return (
+            f"{cost}: {factor(advice.speedup)} lower estimated cost on {known}{on_sample(advice)}"
+        )
+    share = min(100 * saving.saved_ms / saving.total_ms, 99.9)
+    gain = f"{duration(saving.saved_ms)} of {duration(saving.total_ms)}"
+    return (
+        f"{cost}: {'saves' if saving.measured else 'may save'} {gain} "
+        f"({share:.{1 if share > 99 else 0}f}%) on {_queries(saving.queries)}{on_sample(advice)}"
+    )
+
+
+def _queries(number: int) -> str:
+    return f"{number:,} {'query' if number == 1 else 'queries'}"
+
+
+def summary(advice: Advice) -> list[str]:
+    """What the headline leaves out: the mean speed-up, and how much of the workload it covers."""
+    lines, saving = [], advice.saving
+    if advice.indexes and advice.speedup is not None:
+        gain = "faster" if saving and saving.measured else "lower estimated cost"
+        budget = megabytes(advice.budget_bytes)
+        lines.append(
+            f"{factor(advice.speedup)} {gain} (geometric mean), within a budget of {budget}."
+        )
+    if advice.indexes and saving and (left_out := len(advice.queries) - saving.queries):
+        lines.append(f"The headline leaves out {_queries(left_out)} that could not be timed.")
+    if traffic := advice.traffic:
+        total = sum(query.total_ms or 0 for query in advice.queries)
+        share = f", with {total / traffic.total_ms:.0%} of their time" if traffic.total_ms else ""
+        lines.append(
+            f"These are the top {len(advice.queries)} of {_queries(traffic.queries)} "
+            f"in {traffic.source}{share}."
+        )
+    return lines
 
 
 def on_sample(advice: Advice) -> str:
@@ -104,7 +148,7 @@ def _size(advice: Advice, size_bytes: int | None) -> str:
 
 def ranked(advice: Advice) -> list[QueryAdvice]:
     return sorted(
-        advice.queries, key=lambda each: (-(each.before_ms or 0), -(each.before_cost or 0))
+        advice.queries, key=lambda each: (-(each.total_ms or 0), -(each.before_cost or 0))
     )
 
 
@@ -112,9 +156,79 @@ def statements(chosen: Sequence[Candidate]) -> list[str]:
     return [index.ddl for index in chosen] + sorted({each.analyze for each in chosen} - {""})
 
 
-def migration(advice: Advice, ticked: Sequence[Candidate] | None = None) -> str:
-    """A script for psql, with the evidence in its comments."""
-    notes = [headline(advice)]
+def values(query: QueryAdvice) -> list[str]:
+    """A sentence for those that it ran with, and one for each other set, where that differs."""
+    if not (source := query.source):
+        return []
+    own = [
+        f"${number} = {_value(value)}{' (assumed)' if number in source.guessed else ''}"
+        for number, value in enumerate(source.values, 1)
+    ]
+    origin = ORIGINS.get(source.values_from or "")
+    parts = [f"{origin}: {_some(own)}."] if origin else []
+    for variant in source.variants:
+        changed = [
+            f"${number} = {_value(value)}" if own else _value(value)
+            for number, value in enumerate(variant.values, 1)
+            if not own or value != source.values[number - 1]
+        ]
+        parts.append(f"{variant.label.capitalize()} values: {_some(changed)}.")
+    return parts
+
+
+def _value(value: str | None) -> str:
+    if value is None:
+        return "NULL"
+    return value if value.isdigit() else f"'{shortened(value, 40)}'"
+
+
+def _some(items: Sequence[str]) -> str:
+    more = [f"and {len(items) - MAX_LISTED} more"] if len(items) > MAX_LISTED else []
+    return ", ".join([*items[:MAX_LISTED], *more])
+
+
+def identity(query: QueryAdvice) -> str:
+    queryid = query.source and query.source.queryid
+    return f"{query.id} (queryid {queryid})" if queryid else query.id
+
+
+def write_cost(index: Candidate) -> str:
+    if not (cost := index.write_cost):
+        return ""
+    updates = "" if cost.update_percent is None else f", updates +{cost.update_percent:.0f}%"
+    parts = [f"Writes +{cost.percent:.0f}% (inserts +{cost.insert_percent:.0f}%{updates})."]
+    if cost.loses_hot:
+        parts.append(f"Updates of {', '.join(map(quote, cost.loses_hot))} stop being HOT.")
+    if cost.workload_ms:
+        parts.append(f"It adds {duration(cost.workload_ms)} to the workload's writes.")
+    return " ".join(parts)
+
+
+def drop_heading(review: Review) -> str:
+    if not review.drop:
+        return "No existing index needs dropping."
+    total = megabytes(sum(each.size_bytes for each in review.drop))
+    return f"{indexes(len(review.drop))} ({total}) could be dropped. Nothing is dropped for you."
+
+
+def drop_line(drop: Drop) -> str:
+    return f"{quote(drop.name)} on {quote(drop.table)}, {megabytes(drop.size_bytes)}. {drop.why}"
+
+
+def foreign_key_heading(review: Review) -> str:
+    return (
+        f"{counted(len(review.foreign_keys), 'foreign key')} without an index: "
+        "deleting a referenced row reads the whole table."
+    )
+
+
+def foreign_key_line(key: ForeignKey) -> str:
+    return f"{quote(key.table)} ({', '.join(key.columns)}) references {quote(key.references)}"
+
+
+def migration(advice: Advice, ticked: Sequence[Candidate] | None = None, style: Style = SQL) -> str:
+    """A script for psql or for a framework, with the evidence in its comments."""
+    notes = [headline(advice), *summary(advice)]
     chosen = advice.indexes if ticked is None else ticked
     if set(chosen) != set(advice.indexes):
         notes.append("! These figures are the advised set's. The statements are those you ticked.")
@@ -124,89 +238,56 @@ def migration(advice: Advice, ticked: Sequence[Candidate] | None = None) -> str:
         notes.append("A figure with ~ is the planner's estimated cost, not a time.")
     notes += [f"! {warning}" for warning in advice.warnings]
     for query in ranked(advice):
-        before, after, gain = figures(query)
-        times = " → ".join(filter(None, (before, after)))
-        details = [f"{times}, {gain}" if gain else times, fault(query), fixed_by(query), query.note]
-        notes += ["", f"{query.id}  {query.title}", *(f"    {line}" for line in details if line)]
-    lines = [_comment(note) for note in notes]
-    for index in chosen:
+        notes += ["", *_query_notes(query, recorded=advice.traffic is not None)]
+
+    def index_notes(index: Candidate) -> list[str]:
         total = _size(advice, index.size_bytes)
         about = f"{total}, helps {', '.join(index.helps) or 'by sparing a query a worse plan'}."
         about = about if index in advice.indexes else "Your choice."
-        lines += ["", _comment(f"{about} {index.verdict}"), index.ddl]
-    if analyses := statements(chosen)[len(chosen) :]:
-        lines += ["", "-- The planner needs statistics on the indexed expressions.", *analyses]
-    return "\n".join(lines)
+        lines = [
+            f"{about} {index.verdict}",
+            write_cost(index),
+            index.caution and f"! {index.caution}",
+        ]
+        return _wrapped(list(filter(None, lines)))
+
+    return script(style, _wrapped(notes), steps(chosen, index_notes), _review_notes(advice.review))
 
 
-def _comment(text: str) -> str:
-    return f"-- {printable(text)}".rstrip()
+def _wrapped(notes: Sequence[str]) -> list[str]:
+    lines = []
+    for note in map(printable, notes):
+        indent = " " * (len(note) - len(note.lstrip(" !")))
+        lines += textwrap.wrap(
+            note,
+            NOTE_WIDTH,
+            subsequent_indent=indent,
+            break_long_words=False,
+            break_on_hyphens=False,
+        ) or [""]
+    return lines
 
 
-def as_json(advice: Advice) -> dict[str, Any]:
-    return {
-        "estimated": advice.estimated,
-        "indexes": [_index(index) for index in advice.indexes],
-        "queries": [_query(query) for query in advice.queries],
-        "rejected": [_index(index) for index in advice.rejected],
-        "speedup": _rounded(advice.speedup),
-        "size_bytes": advice.size_bytes,
-        "budget_bytes": advice.budget_bytes,
-        "warnings": advice.warnings,
-        "copy": asdict(advice.copy) if advice.copy else None,
-        "seconds": round(advice.seconds, 1),
-    }
+def _query_notes(query: QueryAdvice, recorded: bool) -> list[str]:
+    """A recorded query is in no file of the user's, so it is given in full."""
+    before, after, gain = figures(query)
+    times = " → ".join(filter(None, (before, after)))
+    sql = [line.rstrip() for line in query.sql.splitlines()] if recorded else []
+    title = query.title.partition(": ")[0] if recorded else query.title
+    details = [*sql, *values(query), f"{times}, {gain}" if gain else times]
+    details += [fault(query), fixed_by(query), query.note]
+    return [f"{identity(query)}  {title}", *(f"    {line}" for line in details if line)]
 
 
-def trial_as_json(trial: Trial) -> dict[str, Any]:
-    return {
-        "ddl": trial.ddl,
-        "query": trial.query,
-        "verdict": trial.diagnosis.verdict,
-        "cause": trial.diagnosis.cause,
-        "text": trial.diagnosis.full_text,
-        "used": trial.used,
-        "before_ms": _rounded(trial.before_ms),
-        "after_ms": _rounded(trial.after_ms),
-        "size_bytes": trial.size_bytes,
-    }
-
-
-def _index(index: Candidate) -> dict[str, Any]:
-    return {
-        "ddl": index.ddl,
-        "size_bytes": index.size_bytes,
-        "helps": index.helps,
-        "name": index.name,
-        "analyze": index.analyze or None,
-        "note": index.verdict,
-    }
-
-
-def _query(query: QueryAdvice) -> dict[str, Any]:
-    return {
-        "id": query.id,
-        "before_ms": _rounded(query.before_ms),
-        "after_ms": _rounded(query.after_ms),
-        "title": query.title,
-        "basis": query.basis,
-        "timed_out": query.timed_out,
-        "before_cost": query.before_cost,
-        "after_cost": query.after_cost,
-        "parameters": query.parameters,
-        "fault": _node(query.fault) if query.fault else None,
-        "indexes": [index.name for index in query.indexes],
-        "note": query.note,
-    }
-
-
-def _node(node: Node) -> dict[str, Any]:
-    return {
-        "node_type": node.node_type,
-        "relation": node.relation,
-        "exclusive_ms": _rounded(node.exclusive_ms),
-    }
-
-
-def _rounded(figure: float | None) -> float | None:
-    return None if figure is None else round(figure, 3)
+def _review_notes(review: Review | None) -> list[str]:
+    if not review:
+        return []
+    notes = [drop_heading(review)] if review.drop else []
+    for each in review.drop:
+        notes += [*_wrapped([f"  {drop_line(each)}"]), f"    {each.ddl}"]
+    notes += _wrapped([review.note]) if review.note else []
+    if keys := review.foreign_keys:
+        notes += [*([""] if notes else []), foreign_key_heading(review)]
+        notes += [f"  {foreign_key_line(key)}" for key in keys[:MAX_LISTED]]
+        notes += [f"  and {len(keys) - MAX_LISTED} more, in --json"] if keys[MAX_LISTED:] else []
+    return notes

@@ -35,6 +35,11 @@ class TableName:
         return f"{quote(self.schema)}.{quote(self.name)}"
 
 
+def drop_index(schema: str, name: str, *, concurrently: bool) -> str:
+    how = "DROP INDEX CONCURRENTLY" if concurrently else "DROP INDEX"
+    return f"{how} IF EXISTS {TableName(schema, name) if schema else quote(name)};"
+
+
 @dataclass(frozen=True)
 class Key:
     sql: str  # a quoted column, or an expression in brackets

@@ -8,6 +8,7 @@ import psycopg
 import pytest
 
 from console.main import main
+from recipes.postgres.advisor.sources.top_queries import top_queries
 from recipes.postgres.server.cluster import Cluster
 from tests.support.postgres.advisor import BY_CUSTOMER, ORDERS, indexes_in, load, run
 
@@ -74,17 +75,29 @@ def test_the_top_of_pg_stat_statements(advise, tmp_path, processes):
         run(server.dsn, "ALTER SYSTEM SET shared_preload_libraries = pg_stat_statements")
         asyncio.run(server.stop())
         asyncio.run(server.start())
-        load(server.dsn, f"{ORDERS}; CREATE EXTENSION pg_stat_statements")
+        load(server.dsn, f"{ORDERS}; CREATE TABLE old (id int)")
+        # As after an upgrade of the server: this version has total_time, not total_exec_time.
+        run(server.dsn, "CREATE EXTENSION pg_stat_statements VERSION '1.7'")
         run(server.dsn, "SELECT pg_stat_statements_reset(); SELECT * FROM orders WHERE id = 1")
         # Sleeping makes it the costliest by far, however busy the machine is.
         slow = "SELECT now() - interval '1 day', pg_sleep(0.005) FROM orders WHERE customer = 7;"
         run(server.dsn, slow * 20)
-        status, out, _ = advise("--dsn", server.dsn, "--top", "1", "-y", "--json", sql="")
+        run(server.dsn, "INSERT INTO old SELECT id FROM orders WHERE code = 7")
+        run(server.dsn, "INSERT INTO old VALUES (1), (2)")
+        queries, traffic = asyncio.run(top_queries(server.dsn, 9))
+        inserts = [each.sql for each in queries if each.writes]
+        assert inserts == ["INSERT INTO old SELECT id FROM orders WHERE code = $1"]
+        assert sum(write.rows for write in traffic.writes) == 3
+        values = f"{queries[0].queryid}=1 day,0,9"
+        status, out, _ = advise(
+            "--dsn", server.dsn, "--values", values, "--top", "1", "-y", "--json", sql=""
+        )
     finally:
         processes.stop_all()
         shutil.rmtree(server.folder)
     (query,) = json.loads(out)["queries"]
     assert (status, query["parameters"]) == (0, "values")
+    assert (query["queryid"], query["values"]) == (queries[0].queryid, ["1 day", "0", "9"])
     assert query["title"].startswith("20 calls")
     assert query["indexes"] == ["orders_customer_idx"]
 

@@ -19,7 +19,7 @@ from recipes.postgres.sql.index import quote
 from recipes.postgres.sql.parameters import literals, replace_parameters
 
 SAMPLE_ROWS = 4000
-ENOUGH_ROWS = 20
+ENOUGH_ROWS = 200
 WIDEST_VALUE = 2000  # characters
 # Up to this size every page is read, which keeps rows that are stored together from skewing it.
 ROW_SAMPLING_BYTES = 256 * 1024 * 1024
