@@ -97,8 +97,8 @@ def _candidate_row(
     return Content.assemble(
         mark("pass") if picked else UNMARKED,
         (f" {words:>11}", style),
-        f" {report.megabytes(candidate.size_bytes):>9} ",
-        (f"{f'writes +{cost.percent:.0f}%' if cost else '':<12} " if costs else " ", "dim"),
+        f" {report.megabytes(candidate.size_bytes):>9}  ",
+        (f"{f'writes +{cost.percent:.0f}%' if cost else '':<12} " if costs else "", "dim"),
         ("! " if candidate.caution else "", "$text-warning"),
         (printable(candidate.summary), "bold" if picked else ""),
     )

@@ -22,6 +22,7 @@ from recipes.postgres.sql.writes import Write, writes_of
 
 # A cost to writes under this share of the time of an index's queries is lost in their noise.
 NEGLIGIBLE = 0.02
+SHORT_OF_TIME_S = 6
 
 
 def _total_ms(state: QueryState) -> float:
@@ -80,11 +81,13 @@ class Weighing:
                 cautions += filter(None, [await long_value_warning(session, index)])
                 if session.options.estimate:
                     return
-                if time.monotonic() > deadline:
+                if (left := deadline - time.monotonic()) < 0:
                     cautions.append("The time ran out before its cost to writes was measured.")
                     return
                 writes = writes_to(table, self._writes())
-                self._costs[index] = await write_cost(session, table, index, writes)
+                self._costs[index] = await write_cost(
+                    session, table, index, writes, quick=left < SHORT_OF_TIME_S
+                )
         except psycopg.Error as error:
             if session.connection.broken:
                 raise

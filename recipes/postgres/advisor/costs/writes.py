@@ -7,7 +7,6 @@ import contextlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from statistics import median
 
 import psycopg
 
@@ -22,7 +21,8 @@ from recipes.postgres.sql.index import Index, TableName, quote
 from recipes.postgres.sql.writes import Write
 
 MAX_ROWS, MAX_BYTES = 3000, 1 * MB  # all three tables must fit in the default temp_buffers
-ROUNDS = 9
+FEWEST_ROWS = 400
+ROUNDS = 10
 MAX_UPDATES = 3  # different sets of columns
 # Under half, so that each row has room for a HOT update, as it has where old versions get pruned.
 FILLFACTOR = 45
@@ -52,7 +52,7 @@ def writes_to(table: Table, writes: Iterable[Write]) -> list[Write]:
 
 
 async def write_cost(
-    session: Session, table: Table, index: Index, writes: Sequence[Write]
+    session: Session, table: Table, index: Index, writes: Sequence[Write], *, quick: bool = False
 ) -> WriteCost:
     """It times the workload's updates or, if there are none, one of a column of the index."""
     unique = {name for each in table.existing if each.unique for name in columns_of(each.index)}
@@ -67,7 +67,9 @@ async def write_cost(
         own = sorted(filter(settable.__contains__, columns_of(index)), key=indexed.__contains__)
         updates = {(name,): 0 for name in own[:1]}
     async with session.guarded(**STEADY):
-        batch, loaded = await _make_tables(session, table, index)
+        fitting = min(MAX_ROWS, int(MAX_BYTES * table.rows / max(table.size_bytes, 1)))
+        count = FEWEST_ROWS if quick else max(FEWEST_ROWS, fitting)
+        batch, loaded = await _make_tables(session, table, index, count)
         insert = await _time_inserts(session, index, batch, loaded)
         timings = [
             await _time_updates(session, index, [table.columns[c] for c in columns], batch, turn)
@@ -87,10 +89,9 @@ async def write_cost(
     )
 
 
-async def _make_tables(session: Session, table: Table, index: Index) -> tuple[int, int]:
+async def _make_tables(session: Session, table: Table, index: Index, count: int) -> tuple[int, int]:
     """Both get the table's indexes. Return the size of a batch, and the rows that each holds."""
     execute = session.connection.execute
-    count = int(max(200, min(MAX_ROWS, MAX_BYTES * table.rows / max(table.size_bytes, 1))))
     made = await execute(
         f"CREATE TABLE {ROWS} AS SELECT *, row_number() OVER () AS {NUMBER}"
         f" FROM (SELECT * FROM {table.name} LIMIT {count}) AS some_rows"
@@ -169,7 +170,7 @@ async def _updates_not_hot(session: Session) -> list[int]:
 
 
 async def _time(session: Session, index: Index, statements: list[str], rows: int) -> _Timing:
-    """The two tables take turns, and the median difference between them counts."""
+    """The tables take turns to go first. Each one's best run in either place counts."""
     runs: dict[str, list[float]] = {WITHOUT: [], WITH: []}
     for statement in statements:
         runs = dict(reversed(runs.items()))  # the second to run finds the rows in the CPU's cache
@@ -179,8 +180,8 @@ async def _time(session: Session, index: Index, statements: list[str], rows: int
                 flush = "SELECT gin_clean_pending_list('pg_temp.opsconsole_index')"
                 ms += await _own_ms(session, flush)
             times.append(max(ms, 0.001) / rows)
-    added = median(after - before for before, after in zip(runs[WITHOUT], runs[WITH], strict=True))
-    return _Timing(median(runs[WITHOUT]), max(0, added))
+    without, with_index = ((min(runs[n][::2]) + min(runs[n][1::2])) / 2 for n in (WITHOUT, WITH))
+    return _Timing(without, max(0, with_index - without))
 
 
 async def _own_ms(session: Session, sql: str) -> float:
