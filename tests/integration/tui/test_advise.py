@@ -1,9 +1,11 @@
 from console.tui.screens.advise import AdviseScreen
+from recipes.core.system import paths
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Options
 from recipes.postgres.sql.workload import parse_queries
 from tests.support.driving import console, press, text, until
 from tests.support.postgres.advisor import BY_CUSTOMER, ORDERS, indexes_in, load, run
+from tests.support.postgres.production import reader
 
 
 def index_row(pilot, *words):
@@ -52,3 +54,17 @@ async def test_what_is_ticked_is_what_is_printed_and_each_has_a_name_of_its_own(
         assert len(indexes_in(dsn)) == 3
         await press(pilot, "down space", lambda: index_row(pilot, "·", "advised"))
         assert report.migration(screen.advice, screen.ticked).count("CREATE INDEX") == 1
+
+
+async def test_the_prompt_offers_a_copy_which_a_reader_can_search(dsn):
+    load(dsn, ORDERS)
+    screen = AdviseScreen(reader(dsn), "shop", parse_queries(BY_CUSTOMER), Options(), agreed=False)
+    async with console(None, (80, 24), lambda *_: screen) as pilot:
+        await until(pilot, "Use a private copy")
+        await press(pilot, "down down enter", "will be copied")
+        await press(pilot, "down enter", "The database is as it was")
+        assert [index.name for index in screen.advice.indexes] == ["orders_customer_idx"]
+        await pilot.press("i", *"code", "enter")
+        await until(pilot, "Your index was tried")
+        assert len(list(paths.cache().glob("copies/*"))) == 1
+    assert not list(paths.cache().glob("copies/*"))

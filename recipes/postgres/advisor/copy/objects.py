@@ -45,7 +45,7 @@ class Builder:
     async def _create(self, each: Definition | Table) -> str | None:
         if isinstance(each, Table):
             return await error_of(self.owner, each.ddl)
-        errors = []
+        errors: list[str] = []
         for statement in each.attempts:
             connection = self.admin if each.privileged else self.owner
             if not (error := await error_of(connection, statement)):
