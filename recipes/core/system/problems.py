@@ -37,8 +37,8 @@ class BadInput(Problem):
 
 
 def full_disk_line(output: str) -> str:
-    """Any program can meet a full disk, and each reports it by the C library's message."""
-    messages = [os.strerror(number) for number in FULL_DISK]
+    """Programs report a full disk by the C library's message, and Postgres also by a hint."""
+    messages = [*map(os.strerror, FULL_DISK), "Check free disk space"]
     lines = reversed(output.splitlines())
     return next((line.strip() for line in lines if any(each in line for each in messages)), "")
 

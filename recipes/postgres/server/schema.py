@@ -6,7 +6,7 @@ import assets
 from recipes.core.engine.questions import Choice, Option
 from recipes.core.engine.run import Run
 from recipes.core.system.files import load_state, save_state
-from recipes.core.system.problems import Problem
+from recipes.core.system.problems import FREE_SPACE, Problem, full_disk_line
 from recipes.postgres import deliverables as task
 from recipes.postgres.server import connection as database
 from recipes.postgres.server.cluster import DATABASE, Cluster
@@ -59,6 +59,8 @@ async def load(run: Run) -> str:
         cause = " ".join((errors[0] if errors else done.output[-300:]).split())
         lost = done.status == 2 or not running.alive
         fix = "Retry." if lost else f"Correct {task.SCHEMA_FILE}, and run the step again."
+        if full_disk_line(done.output):
+            cause, fix = f"the database's disk is full. {cause}", FREE_SPACE
         raise Problem(f"The schema did not load: {cause}", fix)
     await _vacuum_new_tables(run, running.dsn, skip=set(before))
     save_state(state, {"tables": list((await _tables(running.dsn)).values())})
