@@ -85,6 +85,8 @@ def assert_the_application_is_faster(advice):
     for query in reads:
         assert (query["basis"], query["parameters"]) == ("measured", "values"), query
         assert query["before_ms"] > 5 * query["after_ms"], query
+    assert all(isinstance(index["write_cost_percent"], int | float) for index in advice["indexes"])
+    assert [index["ddl"].split()[-1] for index in advice["drop"]] == ["sky.alerts_id_again;"]
 
 
 def test_a_reader_beside_a_writer(live):

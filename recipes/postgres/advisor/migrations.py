@@ -10,6 +10,7 @@ from recipes.postgres.advisor.advice import Candidate
 from recipes.postgres.plans.units import printable
 
 NAME = "Add advised indexes"
+TIMEOUT_NOTE = "Run it with statement_timeout = 0: a build that is cut off leaves an invalid index."
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ def steps(chosen: Sequence[Candidate], notes: Callable[[Candidate], Sequence[str
 def script(style: Style, before: Sequence[str], body: Sequence[Step], after: Sequence[str]) -> str:
     """`before` and `after` become comments."""
     mark, write = FORMATS[style.format]
+    if body:
+        before = [*before, "", TIMEOUT_NOTE]
     parts = (_comments(mark, before), write(body, style.after), _comments(mark, after))
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
