@@ -17,6 +17,7 @@ from recipes.postgres.advisor.measure.trial_indexes import (
     switch,
     trial_indexes_for,
 )
+from recipes.postgres.advisor.values.draw import with_drawn_values
 from recipes.postgres.diagnosis.diagnose import TriedIndex, diagnose
 from recipes.postgres.diagnosis.evidence.table import table_of
 from recipes.postgres.diagnosis.evidence.usage import scans_of
@@ -61,6 +62,9 @@ async def try_on_workload(
     report: Report = lambda message: None,
 ) -> Attempt:
     """Try the indexes together on each query that reads their tables, or on all if none does."""
+    if any(query.parameters for query in queries):
+        async with open_session(dsn, options) as session:
+            queries = await with_drawn_values(session, queries, report)
     report(f"Trying your index on {', '.join(dict.fromkeys(s.table for s in statements))}")
     async with _trial_of(statements, dsn, queries, options) as experiment:
         attempt = Attempt(statements, experiment.built, options.estimate)

@@ -14,7 +14,7 @@ from recipes.postgres.advisor.sources.log_formats import Entry, entries
 from recipes.postgres.advisor.sources.recorded import Recorded, Workload, workload_of
 from recipes.postgres.plans.units import counted
 from recipes.postgres.sql import syntax
-from recipes.postgres.sql.parameters import parameter_tokens, string_value
+from recipes.postgres.sql.parameters import denormalised, parameter_tokens, string_value
 
 MAX_BYTES = 256 * MB
 MAX_EXAMPLES = 200  # of the calls of one statement, from which the one to run is chosen
@@ -187,4 +187,5 @@ def _with_varying_strings_as_values(call: _Call, others: list[_Call]) -> _Call:
     for number, (start, end, _) in reversed(list(enumerate(varying, 1))):
         data = data[:start] + b"$%d" % number + data[end:]
     values = tuple(string_value(text.decode()) for *_, text in varying)
-    return _Call(data.decode(), values, call.ms) if _fingerprint(data.decode()) else call
+    sql = denormalised(data.decode())
+    return _Call(sql, values, call.ms) if _fingerprint(sql) else call

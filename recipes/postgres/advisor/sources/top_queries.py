@@ -31,8 +31,8 @@ async def top_queries(dsn: str, count: int) -> Workload:
         except psycopg.Error as error:
             raise Problem(f"Can't read pg_stat_statements: {reason(error)}.", _SET_UP) from error
     visible = [
-        Recorded(denormalised(text).strip().removesuffix(";"), *figures, queryid)
-        for text, *figures, queryid in rows
+        Recorded(denormalised(text).strip().removesuffix(";"), calls, ms, written, queryid)
+        for text, calls, ms, written, queryid in rows
         if text and queryid is not None
     ]
     queries, traffic = workload_of(visible, count, "pg_stat_statements")

@@ -84,6 +84,8 @@ async def _with_parameters(sampler: Sampler, query: Query) -> Query:
         varied = {c.number for part in parts for c in part.comparisons if c.kind == "equal"}
         fixed = {n: value for n, value in enumerate(query.values, 1) if n not in varied}
         assumed = dict(enumerate(query.values, 1))
+        if result.sql != query.sql and not await _can_plan(sampler.session, query):
+            query = replace(query, sql=result.sql)
 
     async def values_for(label: Label) -> tuple[tuple[str | None, ...], set[int]]:
         known = dict(fixed)
@@ -95,16 +97,25 @@ async def _with_parameters(sampler: Sampler, query: Query) -> Query:
         values, drawn = await values_for("typical")
         if sought and not drawn:
             return query  # guesses alone would time a query that finds nothing
-        await sampler.session.plan(Statement(with_values(result.sql, values), query.writes))
         keys = {c.number for part in parts for c in part.comparisons if c.kind == "key"}
         guessed = tuple(sorted(types.keys() - (drawn - keys) - repeated.keys()))
-        query = replace(query, sql=result.sql, values=values, values_from="data", guessed=guessed)
+        filled = replace(query, sql=result.sql, values=values, values_from="data", guessed=guessed)
+        if not await _can_plan(sampler.session, filled):
+            return query
+        query = filled
     variants: dict[tuple[str | None, ...], Variant] = {}
     for label in OTHERS:
         values, _ = await values_for(label)
         if values != query.values:
-            variants.setdefault(values, Variant(label, with_values(result.sql, values), values))
+            variants.setdefault(values, Variant(label, with_values(query.sql, values), values))
     return replace(query, variants=tuple(variants.values()))
+
+
+async def _can_plan(session: Session, query: Query) -> bool:
+    with session.ignoring_errors():
+        await session.plan(Statement(with_values(query.sql, query.values), query.writes))
+        return True
+    return False
 
 
 async def _draw(
