@@ -9,7 +9,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,10 +29,12 @@ from recipes.pyspy.teaching.record import FixResult
 
 ENOUGH_S = 10
 """After this long, the original is stopped at the next line that it prints."""
-MAX_S = 180
+MAX_S = 300
 MAX_OUTPUT = 16 * MB
 PATIENCE = 3
 """A fixed program is given this many times the original's time, and `ENOUGH_S` more."""
+BUSY_MARGIN = 0.3
+"""With more work than processors, two runs of one program differ by about this share."""
 UNSTABLE = "If the program prints times or random values, that is not your change's doing."
 
 Status = Callable[[float], None]
@@ -47,6 +49,7 @@ class Measured:
     written: Mapping[str, str]
     stopped_at_line: int | None
     timed_out: bool
+    machine_busy: bool
 
 
 class _Watch:
@@ -121,6 +124,9 @@ class FixTrial:
             return FixResult(False, "The output has changed.", (differs, UNSTABLE)), None
 
         total = difference(self.original.clock.seconds, run.clock.seconds, 0)
+        is_busy = self.original.machine_busy or run.machine_busy
+        if is_busy:
+            total = replace(total, margin=BUSY_MARGIN * max(total.before, total.after))
         gained = total.change < 0 and not total.is_noise
         has_output = bool(run.output or run.written)
         verdict = "No change beyond noise" if total.is_noise else "Slower"
@@ -130,7 +136,10 @@ class FixTrial:
         details = (
             [] if has_output else ["It prints and writes nothing, so its result is unchecked."]
         )
-        details += self._functions(run.own, total) if run.own else []
+        if is_busy and total.is_noise:
+            details.append(f"The machine is busy, so a change under {BUSY_MARGIN:.0%} is noise.")
+        elif run.own:
+            details += self._functions(run.own, total)
         result = FixResult(gained, f"{verdict}{same}: {_arrow(total)}.", tuple(details))
         return result, run.own
 
@@ -199,4 +208,5 @@ async def _measure(
         {} if wanted else await asyncio.to_thread(copy.written, place),
         line,
         watch.timed_out,
+        os.getloadavg()[0] > (os.cpu_count() or 1),
     )

@@ -1,7 +1,9 @@
 """The optional fix step, and the debrief."""
 
 import sys
+from dataclasses import replace
 
+from recipes.core.engine.autopilot import Autopilot
 from recipes.core.engine.recipe import Job
 from recipes.core.workspace.workspace import Workspace
 from recipes.pyspy.profiles.reader import read_profile
@@ -103,3 +105,10 @@ async def test_a_wrong_pick_and_a_fix_reach_the_debrief(tmp_path):
             assert words in text(pilot)
     assert (tmp_path / "victim.py").read_text() == before
     assert [each.name for each in workspace.results.iterdir()] == ["profile.json"]
+
+
+async def test_hands_free_runs_skip_an_optional_step(tmp_path):
+    events = []
+    job = Job(replace(RECIPE, steps=(RECIPE.step("fix"),)), recorded(tmp_path, "[1]"))
+    assert await Autopilot(events.append, lambda prompt: True).run(job) is None
+    assert events == []
