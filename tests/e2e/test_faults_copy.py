@@ -48,7 +48,9 @@ class StalledRun:
         self.command = Command(XDG_CACHE_HOME=str(self.cache))
         self.arguments = ("advise", "--dsn", reader(dsn), "--queries", tmp_path / "slow.sql")
         self.process = self.command.start(*self.arguments, "--copy", "--yes", "--timeout", 600)
-        self.data = Path(re.search(r"server in (\S+),", self.process.stderr.readline())[1])
+        plan = self.process.stderr.readline()
+        assert "will be copied" in plan
+        self.data = Path(re.search(r"server in (\S+),", plan)[1])
         assert any(message in line for line in self.process.stderr)
         if stage == "start":
             wait_for(lambda: self.child("initdb") or self.child("postgres -D"))

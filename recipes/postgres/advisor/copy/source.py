@@ -13,7 +13,7 @@ from recipes.postgres.advisor.advice import Options
 from recipes.postgres.advisor.measure.session import Session, open_session
 from recipes.postgres.server.connection import Connection, connect, reason
 
-WATCH_S = 0.2
+WATCH_S, LAST_WATCH_S = 0.2, 5
 NO_LIMIT_S = 24 * 3600
 # Under these, a value's text means the same to both servers.
 TEXT_FORMATS = {
@@ -62,15 +62,22 @@ async def _giving_way(dsn: str, session: Session) -> AsyncIterator[None]:
     """A reader blocks only ALTER TABLE and its kin, but every writer would queue behind that."""
     ((pid,),) = await session.rows("SELECT pg_catalog.pg_backend_pid()")
     blocked: list[str] = []
+    done = asyncio.Event()
+
+    async def still_reading() -> bool:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(done.wait(), WATCH_S)
+        return not done.is_set()
 
     async def watch(deadline: asyncio.Timeout) -> None:
+        if not await still_reading():
+            return
         with contextlib.suppress(Problem):  # the role may be allowed only one connection
-            await asyncio.sleep(WATCH_S)
             async with connect(dsn) as connection:
-                while not (waiting := await fetch(connection, "blocked", pid)):
-                    await asyncio.sleep(WATCH_S)
-                blocked.append(waiting[0][0])
-                deadline.reschedule(0)
+                while not blocked and await still_reading():
+                    blocked.extend(table for (table,) in await fetch(connection, "blocked", pid))
+                if not done.is_set():
+                    deadline.reschedule(0)
 
     try:
         async with asyncio.timeout(None) as deadline:
@@ -78,7 +85,9 @@ async def _giving_way(dsn: str, session: Session) -> AsyncIterator[None]:
             try:
                 yield
             finally:
-                watcher.cancel()
+                done.set()
+                with contextlib.suppress(TimeoutError):  # it may be in a full pooler's queue
+                    await asyncio.wait_for(watcher, LAST_WATCH_S)
     except TimeoutError:
         if not blocked:
             raise

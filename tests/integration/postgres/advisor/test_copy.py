@@ -15,7 +15,7 @@ from recipes.core.system import paths
 from recipes.core.system.problems import Problem
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Advice, Options
-from recipes.postgres.advisor.copy import folder, private_copy
+from recipes.postgres.advisor.copy import folder, private_copy, source
 from recipes.postgres.advisor.copy.private_copy import PrivateCopy
 from recipes.postgres.sql.workload import parse_queries
 from tests.support.postgres.advisor import BY_CUSTOMER, ORDERS, load, run, wait_for
@@ -201,6 +201,16 @@ def test_it_gives_way_to_a_schema_change_which_writers_would_queue_behind(dsn):
     stopped, altered = asyncio.run(both())
     assert "another session needs slow to itself" in str(stopped)
     assert (altered, homes()) == (None, [])
+
+
+async def test_a_snapshot_leaves_no_task_to_be_cancelled_in_mid_statement(dsn, monkeypatch):
+    monkeypatch.setattr(source, "WATCH_S", 0.001)
+    tasks = asyncio.all_tasks()
+    watching = """SELECT 1 FROM pg_stat_activity
+        WHERE datname = current_database() AND query ^@ '-- A table on which'"""
+    async with source.snapshot(dsn, Options()):
+        await asyncio.to_thread(wait_for, lambda: run(dsn, watching))
+    assert asyncio.all_tasks() == tasks
 
 
 async def test_it_says_how_much_and_where_and_checks_the_disk_first(dsn, monkeypatch):
