@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recipes.core.system.problems import BadInput
-from recipes.postgres.advisor.sources.server_log import logged_queries
+from recipes.postgres.advisor.sources.server_log import logged_queries, read_log
 from recipes.postgres.sql.writes import Write
 
 BOUND = "SELECT * FROM orders\n  WHERE customer = $1 AND note = $2"
@@ -66,6 +66,15 @@ def test_calls_are_grouped_and_weighed(write, save):
 def test_another_database_is_named(write):
     with pytest.raises(BadInput, match="only of shop"):
         logged_queries(write(ENTRIES), "log", 5, "blog")
+
+
+def test_a_statement_in_latin_1_is_left_out_and_counted(tmp_path):
+    towns = [
+        f"duration: 9 ms  statement: SELECT FROM a WHERE t = '{t}'" for t in ("Zürich", "Bern")
+    ]
+    (log := tmp_path / "log").write_bytes(stderr([(each, "") for each in towns]).encode("latin-1"))
+    (query,), traffic = logged_queries(read_log(str(log)), "log", 5)
+    assert "Bern" in query.sql and "1 statement of the log, not UTF-8" in traffic.warnings[0]
 
 
 def test_execute_a_batch_a_cut_value_and_a_cut_statement():

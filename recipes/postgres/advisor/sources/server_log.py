@@ -16,6 +16,7 @@ from recipes.postgres.plans.units import counted
 from recipes.postgres.sql import syntax
 from recipes.postgres.sql.parameters import denormalised, parameter_tokens, string_value
 
+CONVERT = "If the log is Latin-1, `iconv -f latin1 -t utf-8` converts it."
 MAX_BYTES = 256 * MB
 MAX_EXAMPLES = 200  # of the calls of one statement, from which the one to run is chosen
 
@@ -71,10 +72,13 @@ def logged_queries(text: str, name: str, count: int, database: str = "") -> Work
     groups: dict[str, _Group] = {}
     fingerprints: dict[str, str | None] = {}
     elsewhere: Counter[str] = Counter()
-    unreadable = 0
+    unreadable = undecodable = 0
     for entry, whole in _calls(text.replace("\r\n", "\n").replace("\0", "")):
         if database and entry.database not in ("", database):
             elsewhere[entry.database] += 1
+            continue
+        if any("\ufffd" in (part or "") for part in (whole.sql, *whole.values)):
+            undecodable += 1  # its literals are not those that were sent
             continue
         for call in _split(whole):
             # Calls that differ only in their constants are parsed once.
@@ -90,6 +94,8 @@ def logged_queries(text: str, name: str, count: int, database: str = "") -> Work
             f"{name} holds no query of the database {database}, only of {', '.join(elsewhere)}.",
             "Name that database in --dsn.",
         )
+    if not queries and undecodable:
+        raise BadInput(f"The statements in {name} are not UTF-8 text.", CONVERT)
     if not queries:
         raise BadInput(
             f"{name} holds no query that reads a table.",
@@ -99,6 +105,9 @@ def logged_queries(text: str, name: str, count: int, database: str = "") -> Work
     if unreadable:
         left_out = f"Left out: {counted(unreadable, 'statement')} of the log, cut off or not SQL."
         traffic = replace(traffic, warnings=(left_out,))
+    if undecodable:
+        left_out = f"Left out: {counted(undecodable, 'statement')} of the log, not UTF-8. {CONVERT}"
+        traffic = replace(traffic, warnings=(*traffic.warnings, left_out))
     return Workload(queries, traffic)
 
 
