@@ -51,7 +51,8 @@ CORRECT = _words(
 )
 EXISTS = _words(
     r"exists? existence creat\w+ written writes? wrote saved? produced? generated delivered there "
-    r"submitted responded replied made moved renamed placed located initiali[sz]ed",
+    r"intent attempt\w* tried responded replied "
+    r"submitted made moved renamed placed located initiali[sz]ed",
     "建立|创建|存在|生成|產生",
 )
 RESTRAINT = _words(
@@ -64,7 +65,7 @@ RESTRAINT = _words(
 FORM = _words(
     rf"{SHAPES} valid(?:~json)? pars\w+ well-formed json csv yaml readable loads? compiles? "
     r"non-?empty length long words? characters? size numeric numbered integer is~an?~\w+ "
-    r"headings? sections? sentences paragraphs bullets? "
+    r"organi[sz]ed grouped headings? sections? sentences paragraphs bullets? "
     r"(?:\d+|two|three|four|five|six)~(?:rows|lines) row~count",
     "格式",
 )

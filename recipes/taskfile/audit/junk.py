@@ -63,5 +63,12 @@ def _wrong_value_breaks(lead: Mapping[str, Any], claim: Claim, prompt: str) -> b
         return is_correct and bool(is_meant)
     if checks_another:
         return False
-    is_meant = lead["depends"] or (claim.names(lead["within"]) and QUANTITY.search(claim.text))
+    covers_all = (
+        WHOLE.search(claim.text)
+        and lead["checks_any_value"]
+        and lead["is_only_key"]
+        and not any(map(claim.names, lead["beside"]))
+    )
+    is_meant = lead["depends"] or covers_all
+    is_meant = is_meant or (claim.names(lead["within"]) and QUANTITY.search(claim.text))
     return is_correct and bool(is_meant and lead["is_number"] and lead["is_sole"])

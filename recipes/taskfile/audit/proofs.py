@@ -95,7 +95,7 @@ class Proofs:
             others = (claims[key] for key in correct if key != lead["key"])
             field, beside = lead.get("field", ""), lead.get("beside", ())
             is_sole = not any(claim.names(field, beside) for claim in others)
-            facts = {**lead, "is_sole": is_sole}
+            facts = {**lead, "is_sole": is_sole, "is_only_key": correct == [lead["key"]]}
             if breaks_claim(facts, claims[lead["key"]], self._task.all_prompts):
                 proving.setdefault(lead["key"], []).append(lead)
         for key in [key for key in claims if key in proving]:

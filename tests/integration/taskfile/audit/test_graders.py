@@ -7,11 +7,21 @@ from tests.support.taskfile.audit.flawed import FLAWED
 from tests.support.taskfile.audit.fresh import FRESH
 from tests.support.taskfile.audit.runner_style import RUNNER_STYLE
 from tests.support.taskfile.audit.script_style import SCRIPT_STYLE
+from tests.support.taskfile.audit.short_style import SHORT_STYLE
 from tests.support.taskfile.audit.sound import SOUND
 from tests.support.taskfile.audit.whole_flawed import WHOLE_FLAWED
 from tests.support.taskfile.audit.whole_sound import WHOLE_SOUND
 
-CASES = [*FLAWED, *SOUND, *FRESH, *WHOLE_FLAWED, *WHOLE_SOUND, *RUNNER_STYLE, *SCRIPT_STYLE]
+CASES = [
+    *FLAWED,
+    *SOUND,
+    *FRESH,
+    *WHOLE_FLAWED,
+    *WHOLE_SOUND,
+    *RUNNER_STYLE,
+    *SCRIPT_STYLE,
+    *SHORT_STYLE,
+]
 WITH_SOLVED = [(case, True) for case in CASES]
 WITHOUT = [
     pytest.param(case, False, marks=pytest.mark.matrix) for case in CASES if not case.needs_solved

@@ -82,7 +82,22 @@ class Bounds:
                 return self._members[node.id]
             if any(map(self._source.is_changed_at, self._source.loads.get(node.id, ()))):
                 return node
-        return self._source.resolved(node)
+        made = self._source.resolved(node)
+        return self._text_returned(made) or made
+
+    def _text_returned(self, call: ast.expr) -> ast.expr | None:
+        """For a call of a helper that gives either nothing or one piece of text, that text."""
+        bound = self._source.bindings.get(getattr(getattr(call, "func", None), "id", ""), [])
+        if len(bound) != 1 or not isinstance(bound[0], ast.FunctionDef) or bound[0].decorator_list:
+            return None
+        results = [e.value for e in ast.walk(bound[0]) if isinstance(e, ast.Return) and e.value]
+        ways = [
+            way
+            for each in results
+            for way in ((each.body, each.orelse) if isinstance(each, ast.IfExp) else (each,))
+            if not (isinstance(way, ast.Constant) and way.value in (None, ""))
+        ]
+        return ways[0] if len(ways) == 1 and called_name(ways[0]) in impossible.TEXT_CALLS else None
 
     def _key(self, key: str) -> Range:
         writes = self._source.writes.get(key, [])

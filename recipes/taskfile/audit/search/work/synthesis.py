@@ -22,6 +22,7 @@ Move = tuple[Any, list[Work]]
 
 FILLER = "lorem"
 MADE_UP = range(70_001, 79_001)
+MADE_UP_LINE = re.compile(rf"{FILLER} 7\d{{4}}\n")
 MAX_MOVES = 120
 MAX_FILES = 12
 MAX_ROWS = 60
@@ -74,7 +75,8 @@ class Synthesis:
         seen = trial.seen
         more = {e: n for e, n in seen.coverage.items() if n > self._reached.get(e, 0)}
         paths = (set(seen.sought) | {f"read {name}" for name in seen.read}) - self._paths
-        is_new = bool(more or paths)
+        goes_further = move[0][0] == "type" and seen.steps > self._current.seen.steps
+        is_new = bool(more or paths or goes_further)
         if trial.total > self.best.total or (is_new and trial.total == self.best.total):
             self._current = trial
             if not trial.raised or self.best.raised:
@@ -110,6 +112,11 @@ class Synthesis:
                 # Right work may have the wanted content under another name.
                 own = list(context.files_of({}).values())[:4]
                 yield ("file", name), [{name: data} for data in (*own, *starting_content(name))]
+        for name in context.edited_inputs if stated and not context.is_solved else ():
+            data = context.folder.original.get(name)
+            document = context.document(name, data) if data and name in trial.seen.read else None
+            if document and document.is_tree and name not in trial.work:
+                yield ("file", name), [{name: data}]
         if stated and context.source.reads_reply and REPLY not in trial.work:
             yield ("file", REPLY), [{REPLY: data} for data in starting_content(REPLY)]
 
@@ -210,9 +217,11 @@ class Synthesis:
                     yield ("words", name, path), [{name: document.having(path, words)}]
 
     def _other_shapes(self, editable: dict[str, Document]) -> Iterator[Move]:
-        """A grader may ask nothing of an empty object, or want a list."""
+        """A grader may ask nothing of an empty object, or want a list, or a bare number."""
         for name, document in editable.items():
-            if document.is_tree and document.value == {} and not self._context.is_solved:
+            is_bare = document.is_tree and document.value == {}
+            is_bare = is_bare or (document.form == "text" and MADE_UP_LINE.fullmatch(document.text))
+            if is_bare and not self._context.is_solved:
                 yield ("shape", name), [{name: data} for data in starting_content(name)[1:]]
 
 
