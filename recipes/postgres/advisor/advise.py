@@ -10,7 +10,14 @@ import psycopg
 
 from recipes.core.system.files import MB
 from recipes.core.system.problems import Problem
-from recipes.postgres.advisor.advice import Advice, Options, Progress, Review
+from recipes.postgres.advisor.advice import (
+    Advice,
+    AdvisedIndex,
+    Options,
+    Progress,
+    QueryAdvice,
+    Review,
+)
 from recipes.postgres.advisor.analysis import ranking
 from recipes.postgres.advisor.analysis.catalog import Catalog, names_in_use
 from recipes.postgres.advisor.costs.existing import review
@@ -32,6 +39,7 @@ from recipes.postgres.advisor.search.search import Search
 from recipes.postgres.advisor.search.validation import Validation
 from recipes.postgres.advisor.values.draw import with_drawn_values
 from recipes.postgres.server.connection import failure, reason
+from recipes.postgres.sql.index import Index
 from recipes.postgres.sql.workload import Query
 
 __all__ = ["Advice", "Options", "Progress", "advise"]
@@ -74,6 +82,7 @@ class _Advisor:
         self._schedule = TimeBudget(self._options.time_limit_s)
         self._weighing = Weighing(self.control, self._catalog, self.states)
         self._review: Review | None = None
+        self._not_run: dict[str, str] = {}  # why, by query id
         self._done, self._last_snapshot = 0, 0.0
 
     async def run(self) -> Advice:
@@ -127,9 +136,12 @@ class _Advisor:
             share = self._schedule.left(BASELINES) / max(1, (len(self.states) - done) / 4)
             seconds = min(self._options.timeout_s, max(share, 0.5), max(left, 0.05))
             await measure_baseline(self.control, self._catalog, state, seconds)
-            if state.failure and state.query.values_from == "data":  # they may break a constraint
-                bare = replace(state.query, values=(), values_from=None, variants=())
-                state = self.states[done] = query_state(bare, self._options)
+            # A write that is replayed may break a constraint, and so may a drawn value.
+            replayed = state.query.writes and self._options.traffic is not None
+            if state.failure and state.plan and (replayed or state.query.values_from == "data"):
+                self._not_run[state.query.id] = f"{state.failure} So it was only planned."
+                state = query_state(replace(state.query, variants=()), self._options)
+                state.runnable, self.states[done] = False, state
                 await measure_baseline(self.control, self._catalog, state, seconds)
 
     async def _rank_proposals(
@@ -205,6 +217,11 @@ class _Advisor:
             snapshot, self._last_snapshot = self._advice(), time.monotonic()
         self.report(Progress(message, self._done, STEPS, snapshot))
 
+    def _query_advice(self, state: QueryState, advised: dict[Index, AdvisedIndex]) -> QueryAdvice:
+        found = self._weighing.with_note(self._explanations.query(state, advised))
+        note = f"{self._not_run.get(found.id, '')} {found.note}".strip()
+        return replace(found, source=state.query, note=note)
+
     def _advice(self, *warnings: str) -> Advice:
         advised = self._weighing.with_costs(self._explanations.advised())
         traffic = self._options.traffic
@@ -216,12 +233,7 @@ class _Advisor:
         ]
         return Advice(
             indexes=tuple(advised.values()),
-            queries=tuple(
-                self._weighing.with_note(
-                    replace(self._explanations.query(state, advised), source=state.query)
-                )
-                for state in self.states
-            ),
+            queries=tuple(self._query_advice(state, advised) for state in self.states),
             rejected=self._weighing.with_refusals(self._explanations.rejected()),
             budget_bytes=self._explanations.budget_bytes,
             estimated=self._options.estimate,

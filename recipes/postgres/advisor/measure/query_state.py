@@ -13,6 +13,7 @@ from recipes.postgres.sql.workload import Query
 
 IndexSet = frozenset[Index]
 
+UPKEEP_MS = 1
 ROUND_TRIP_MS = 0.05  # which no index saves
 SLOWER = 1.05
 FASTER = 0.87
@@ -63,6 +64,15 @@ class QueryState:
     outcomes: dict[Hashable, Outcome] = field(default_factory=dict)  # by the shape of the plan
     seen: dict[IndexSet, Outcome] = field(default_factory=dict)  # by the indexes on its tables
 
+    def _only_pays_upkeep(self, outcome: Outcome) -> bool:
+        """Any index slows a write a little. That is weighed against its gain, and is no veto."""
+        if not (self.statement.writes and self.runnable):
+            return False
+        added = min(outcome.runs) - (self.base.ms or 0) if outcome.runs else 0
+        if outcome.reads:
+            return 0 < added < UPKEEP_MS
+        return added < UPKEEP_MS or self.query.total_ms is not None
+
     def relevant(self, indexes: IndexSet) -> IndexSet:
         return frozenset(index for index in indexes if index.table in self.tables)
 
@@ -71,7 +81,7 @@ class QueryState:
 
     def ratio(self, outcome: Outcome) -> float:
         """Time after over time before. The planner's costs stand in for a plan not timed yet."""
-        if outcome is self.base:
+        if outcome is self.base or self._only_pays_upkeep(outcome):
             return 1
         if outcome.pairs:
             # The median cancels a load that lasts, and the best runs one that comes in bursts.

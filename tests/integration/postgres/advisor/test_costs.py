@@ -82,3 +82,14 @@ def test_what_to_drop_and_foreign_keys_without_an_index(dsn):
         if each.kind != "invalid":
             run(dsn, each.reverse_ddl)
             assert indexes_in(dsn)[each.name]
+
+
+def test_a_replayed_write_neither_vetoes_an_index_nor_fails_the_run(dsn):
+    load(dsn, ORDERS)
+    sql = "UPDATE orders SET customer = 1 WHERE id < 500; INSERT INTO orders SELECT * FROM orders"
+    queries = [replace(each, total_ms=50) for each in parse_queries(f"{BY_CUSTOMER} {sql}")]
+    options = Options(allow_writes=True, traffic=Traffic("the log", 3, 150))
+    advice = asyncio.run(advise(dsn, queries, options))
+    assert advice.queries[0].indexes
+    assert (advice.complete, advice.queries[2].basis) == (True, "estimated")
+    assert "duplicate key" in advice.queries[2].note
