@@ -145,6 +145,16 @@ class QueryAdvice:
         return self.before_ms and self.before_ms * (self.source.calls if self.source else 1)
 
     @property
+    def fault_ms(self) -> float | None:
+        """The node's part of `before_ms`. Its own run was slowed by timing each node."""
+        if not (self.fault and self.plan_before) or self.fault.exclusive_ms is None:
+            return None
+        if self.before_ms is None:
+            return self.fault.exclusive_ms
+        share = self.plan_before.share(self.fault) or 0
+        return min(self.fault.exclusive_ms, share * self.before_ms)
+
+    @property
     def effect(self) -> Effect | None:
         if self.before_ms is not None and self.after_ms is not None:
             return Effect(self.id, self.before_ms, self.after_ms)

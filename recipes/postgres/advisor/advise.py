@@ -34,9 +34,10 @@ from recipes.postgres.advisor.measure.session import (
 )
 from recipes.postgres.advisor.measure.time_budget import OutOfTime, TimeBudget
 from recipes.postgres.advisor.measure.trial_indexes import trial_indexes_for
-from recipes.postgres.advisor.search.pruning import prune
+from recipes.postgres.advisor.search.benefit import weigh
+from recipes.postgres.advisor.search.findings import findings_for
+from recipes.postgres.advisor.search.rounds import Rounds
 from recipes.postgres.advisor.search.search import Search
-from recipes.postgres.advisor.search.validation import Validation
 from recipes.postgres.advisor.values.draw import with_drawn_values
 from recipes.postgres.server.connection import failure, reason
 from recipes.postgres.sql.index import Index
@@ -47,9 +48,11 @@ __all__ = ["Advice", "Options", "Progress", "advise"]
 DEFAULTS = Options()
 STEPS = 100
 # Shares of the time limit. Past LAST_BASELINE, the queries that are left are only planned.
-BASELINES, LAST_BASELINE, LAST_PLAN, SEARCHED = 0.3, 0.45, 0.6, 0.97
+BASELINES, LAST_BASELINE, LAST_PLAN, SEARCHED = 0.3, 0.45, 0.6, 0.95
 BASELINE_STEPS = 15
+RANKING = 0.15  # of the time that is left
 SNAPSHOT_S = 0.5
+SNAPSHOT_SHARE = 0.05  # of the time, at most
 WEIGHING_GRACE_S = 3  # past the time limit, for measuring the cost to writes
 
 
@@ -83,7 +86,7 @@ class _Advisor:
         self._weighing = Weighing(self.control, self._catalog, self.states)
         self._review: Review | None = None
         self._not_run: dict[str, str] = {}  # why, by query id
-        self._done, self._last_snapshot = 0, 0.0
+        self._done, self._next_snapshot = 0, 0.0
 
     async def run(self) -> Advice:
         await self._draw_values()
@@ -94,26 +97,37 @@ class _Advisor:
             budget = int(self._options.budget_mb * MB)
         self._explanations.budget_bytes = budget
         self._advance("Listing candidates", 0)
+        weigh(valid)
         async with self.trial.guarded(**workload_path(each.query for each in valid)):
             proposals = await self._rank_proposals(valid, budget)
             schedule = TimeBudget(self._schedule.left(SEARCHED))
             self.trial.deadline = self.control.deadline = schedule.at(1)
             self._trials.seconds_per_build = max(schedule.seconds / 3, 1)
-            experiments = Experiments(self._trials, self.control)
-            validation = Validation(Search(experiments, valid, budget, schedule, self._advance))
-            chosen = await validation.run(proposals)
-            self.trial.deadline = self._schedule.at(1)
+            experiments = Experiments(self._trials, self.control, self._catalog)
+            search = Search(experiments, list(valid), budget, schedule, self._advance)
+            rounds = Rounds(search, proposals, schedule.start - self._schedule.start)
+            chosen = await rounds.run()
+            self.trial.deadline = self.control.deadline = self._schedule.at(1)
             if not self._options.baselines:  # a recipe wants only the indexes
                 self._advance("Measuring the cost to writes", 0.97)
                 deadline = self._schedule.at(1) + WEIGHING_GRACE_S
                 chosen = await self._weighing.worthwhile(experiments, chosen, budget, deadline)
+            explanations = self._explanations
+            explanations.variants = [state for state in search.states if state.variant]
+            explanations.cut_short, explanations.unfinished = rounds.cut_short, rounds.unfinished()
             await self._finalize(experiments, valid, chosen)
+            if not self._options.baselines:
+                self._advance("Finding why the other queries get no index", 0.99)
+                explanations.findings = await findings_for(search, self._schedule)
         if not self._options.baselines:
             await self._review_existing(valid, chosen)
         self.report(Progress("Done", STEPS, STEPS))
-        if validation.cut_short or any(state.skipped_for_time for state in self.states):
-            return self._advice("The search was cut short. A longer --time-limit may find more.")
-        return self._advice()
+        warnings = _estimate_warnings(proposals) if self._options.estimate else []
+        if rounds.cut_short or any(state.skipped_for_time for state in self.states):
+            warnings.append(
+                "The time limit cut the search short. A longer --time-limit may find more."
+            )
+        return self._advice(*warnings)
 
     async def _draw_values(self) -> None:
         queries = [state.query for state in self.states]
@@ -147,13 +161,13 @@ class _Advisor:
     async def _rank_proposals(
         self, states: list[QueryState], budget: int
     ) -> list[ranking.Proposal]:
-        costs = [ranking.QueryCost(each.accesses, each.base.ms or 0) for each in states]
-        proposals = await asyncio.to_thread(ranking.rank, costs, budget)
+        costs = [
+            ranking.QueryCost(each.accesses, each.base.ms or 0, each.weight) for each in states
+        ]
+        deadline = time.monotonic() + RANKING * self._schedule.left()
+        proposals = await asyncio.to_thread(ranking.rank, costs, budget, deadline)
         if self._options.estimate:
             return proposals
-        if "hypopg" in self.control.server.extensions:
-            self._advance("Asking hypopg which candidates the planner would use", 0)
-            proposals = await prune(self.control, states, proposals, self._schedule.left() / 15)
         for name in dict.fromkeys(proposal.index.table for proposal in proposals):
             table, server = self._catalog.tables[name], self.trial.server
             if server.read_only:
@@ -188,8 +202,7 @@ class _Advisor:
             for state in states:
                 if state.outcome_with(chosen) is not state.base:
                     given = state.query.id in self._options.baselines
-                    plan = await experiments.profile(chosen, state, steady=not given)
-                    plans[state] = plan or await self.trial.plan(state.statement)
+                    plans[state] = await experiments.final_plan(chosen, state, names, given=given)
         self._explanations.chosen = chosen
 
     async def _review_existing(self, states: list[QueryState], chosen: IndexSet) -> None:
@@ -213,8 +226,10 @@ class _Advisor:
     def _publish(self, message: str, done: int) -> None:
         self._done = max(self._done, done)
         snapshot = None
-        if time.monotonic() - self._last_snapshot > SNAPSHOT_S:
-            snapshot, self._last_snapshot = self._advice(), time.monotonic()
+        if (began := time.monotonic()) > self._next_snapshot:
+            snapshot = self._advice()
+            took = time.monotonic() - began
+            self._next_snapshot = began + max(SNAPSHOT_S, took / SNAPSHOT_SHARE)
         self.report(Progress(message, self._done, STEPS, snapshot))
 
     def _query_advice(self, state: QueryState, advised: dict[Index, AdvisedIndex]) -> QueryAdvice:
@@ -223,6 +238,7 @@ class _Advisor:
         return replace(found, source=state.query, note=note)
 
     def _advice(self, *warnings: str) -> Advice:
+        self._explanations.collect_plans()
         advised = self._weighing.with_costs(self._explanations.advised())
         traffic = self._options.traffic
         blocked = list(self._trials.blocked.values())
@@ -243,3 +259,14 @@ class _Advisor:
             complete=not blocked and not any(state.failure for state in self.states),
             seconds=time.monotonic() - self._schedule.start,
         )
+
+
+def _estimate_warnings(proposals: Sequence[ranking.Proposal]) -> list[str]:
+    warnings = [
+        "Estimates can be wrong: an index that the planner expects to help can make a query "
+        "several times slower. Use --copy to measure before you apply."
+    ]
+    if unjudged := [each.index for each in proposals if each.index.method in ("gin", "gist")]:
+        more = f" and {len(unjudged) - 1} more" if len(unjudged) > 1 else ""
+        warnings.append(f"--estimate can't judge GIN or GiST indexes: {unjudged[0]}{more}.")
+    return warnings

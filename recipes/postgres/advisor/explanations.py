@@ -1,24 +1,22 @@
 """Explains the results: the slowest node, the index that helps, and why others were rejected."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import psycopg
-
+from recipes.postgres.advisor import reasons
 from recipes.postgres.advisor.advice import AdvisedIndex, Candidate, Effect, Options, QueryAdvice
 from recipes.postgres.advisor.analysis.catalog import Catalog
-from recipes.postgres.advisor.analysis.ranking import SMALLEST_TABLE, beyond_budget, guess
 from recipes.postgres.advisor.measure.query_state import IndexSet, Outcome, QueryState
 from recipes.postgres.advisor.measure.trial_indexes import Built, TrialIndexes
-from recipes.postgres.advisor.report import megabytes
-from recipes.postgres.plans.model import Node, Plan
+from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.warnings import trigger_note
 from recipes.postgres.server.connection import reason
 from recipes.postgres.sql.index import Index, TableName, quote
 
-QUICK_MS = 1
+TRIGGER_SHARE = 0.2  # of a query's time
 NOT_USED = "The planner does not use it."
+TIME_RAN_OUT = "The time ran out before it could be proved (--time-limit)."
 NOT_FASTER = "It makes no query clearly faster."
 
 
@@ -66,6 +64,21 @@ class Explanations:
     names: dict[Index, str] = field(default_factory=dict)
     taken: set[str] = field(default_factory=set)  # names that a new index can't have
     plans_after: dict[QueryState, Plan] = field(default_factory=dict)
+    variants: Sequence[QueryState] = ()  # those that some index slows
+    cut_short: bool = False  # the time limit ended the search
+    unfinished: Collection[QueryState] = ()  # those with candidates that it left untried
+    findings: Mapping[QueryState, str] = field(default_factory=dict)  # why an index is of no use
+
+    def __post_init__(self) -> None:
+        self._plans_using: dict[Index, list[tuple[QueryState, Outcome]]] = {}
+
+    def collect_plans(self) -> None:
+        """Take in the plans that the search has found since the last call."""
+        self._plans_using = defaultdict(list)
+        for state in (*self.states, *self.variants):
+            for outcome in state.outcomes.values():
+                for index in outcome.uses:
+                    self._plans_using[index].append((state, outcome))
 
     def _outcome(self, state: QueryState) -> Outcome:
         return state.outcome_with(self.chosen or frozenset()) or state.base
@@ -110,11 +123,12 @@ class Explanations:
         return sorted(found, key=lambda each: -each.effects[0].speedup if each.effects else 0)
 
     def _uses(self, index: Index) -> list[tuple[QueryState, Outcome]]:
-        return [(s, o) for s in self.states for o in s.outcomes.values() if index in o.uses]
+        return self._plans_using.get(index, [])
 
     def _best_uses(self, index: Index) -> list[tuple[QueryState, Outcome]]:
         """For each query, the timed plan that uses the index with the fewest other indexes."""
-        timed = [(s, o) for s, o in self._uses(index) if o.runs or not s.runnable]
+        timed = [(s, o) for s, o in self._uses(index) if not s.variant]
+        timed = [(s, o) for s, o in timed if o.runs or not s.runnable]
         timed.sort(key=lambda use: (-len(use[1].uses), -use[0].ratio(use[1])))
         return list(dict(timed).items())
 
@@ -122,7 +136,8 @@ class Explanations:
         if index in self.trials.failures:
             return f"It can't be {self.trials.verb}: {reason(self.trials.failures[index])}."
         if index not in self.trials.sizes:
-            return f"Not tried. {self.trials.blocked.get(index.table, '')}".strip()
+            late = TIME_RAN_OUT if self.cut_short else ""
+            return f"Not tried. {self.trials.blocked.get(index.table, late)}".strip()
         if self.trials.sizes[index] > self.budget_bytes:
             return "It is larger than the budget."
         if self.chosen is None:
@@ -132,16 +147,19 @@ class Explanations:
             if state.slowed_by(outcome):
                 harm = outcome.harm or f"it takes {state.ratio(outcome):.2f} times as long"
                 context = ", beside other candidates" if len(outcome.uses) > 1 else ""
-                return f"It slows {state.query.id}{context}: {harm}."
+                return f"It slows {state.name}{context}: {harm}."
         if not uses:
             return NOT_USED
-        if not any(s.helped_by(o) for s, o in uses):
+        helped = [outcome for state, outcome in uses if state.helped_by(outcome)]
+        if not helped:
             return NOT_FASTER
         if all(s.ratio(self._outcome(s)) < 1.2 * s.ratio(o) for s, o in self._best_uses(index)):
             return "The advised indexes do as well."
         room = self.budget_bytes - sum(self.trials.sizes[each] for each in self.chosen)
         if self.trials.sizes[index] > room:
             return "The budget is better spent on the advised indexes."
+        if self.cut_short and not (self.chosen and any(each.settled for each in helped)):
+            return TIME_RAN_OUT
         return "It adds too little to the advised indexes for its size."
 
     def query(self, state: QueryState, advised: Mapping[Index, AdvisedIndex]) -> QueryAdvice:
@@ -175,7 +193,7 @@ class Explanations:
             timed_out,
             state.base.cost if state.plan else None,
             outcome.cost if finished else None,
-            _fault(state.plan) if state.plan else None,
+            reasons.fault(state.plan) if state.plan else None,
             state.plan,
             plan_after if finished else None,
             indexes,
@@ -197,13 +215,22 @@ class Explanations:
         if state.base.at_least and not state.base.runs:
             seconds = state.base.at_least / 1000
             option = "--timeout" if seconds > self.options.timeout_s * 0.999 else "--time-limit"
-            notes.append(f"It timed out after {seconds:.3g} s ({option}).")
+            notes.append(
+                f"It was stopped after {seconds:.3g} s, as the planner expects far longer."
+                if state.stopped_early
+                else f"It timed out after {seconds:.3g} s ({option})."
+            )
+        if state.plan:
+            notes += [
+                f"The check of {quote(each.constraint)} looks up rows in {each.table.name}."
+                for each in state.accesses
+                if each.constraint and each.ms > TRIGGER_SHARE * (state.plan.total_ms or 0)
+            ]
         return " ".join(notes)
 
     def _why_none(self, state: QueryState) -> str:
-        tables = [self.catalog.tables[name] for name in sorted(state.tables)]
         if blocked := [
-            self.trials.blocked[t.name] for t in tables if t.name in self.trials.blocked
+            self.trials.blocked[t] for t in sorted(state.tables & {*self.trials.blocked})
         ]:
             return " ".join(blocked)
         if state.helped_by(best := state.best) and best.uses:
@@ -211,67 +238,11 @@ class Explanations:
                 best.uses - (self.chosen or set()) or best.uses, key=self.trials.sizes.__getitem__
             )
             return f"An index on {index} would help, but was left out. {self._why_not(index)}"
-        if state.plan and (triggers := trigger_note(state.plan, share=0.5)):
-            return triggers
-        if foreign := [table for table in tables if table.kind == "f"]:
-            return f"{foreign[0].name} is a foreign table: index it where its rows are kept."
-        if not state.accesses:
-            return "It reads no table that could have an index."
-        if state.runnable and (state.base.ms or 0) < QUICK_MS:
-            return "It takes under a millisecond already."
-        if all(table.size_bytes < SMALLEST_TABLE for table in tables):
-            return "Its tables are so small that an index would save nothing."
-        return self._likely_cause(state)
-
-    def _likely_cause(self, state: QueryState) -> str:
-        access = max(state.accesses, key=lambda each: each.ms)
-        table = access.table
-        if oversized := beyond_budget(access, self.budget_bytes):
-            return (
-                f"An index on {oversized} might help, but would not fit the budget (--budget-mb)."
-            )
-        for index, size in sorted(self.trials.sizes.items(), key=lambda each: each[1]):
-            if (
-                size > self.budget_bytes
-                and (guessed := guess(index, access))
-                and guessed[0] < access.ms
-            ):
-                return (
-                    f"An index on {index} might help, but at {megabytes(size)} it is larger than "
-                    "the budget (--budget-mb)."
-                )
-        keys = {each.key for each in access.filters}
-        for index, failure in self.trials.failures.items():
-            if index.table == table.name and keys.intersection(index.keys):
-                note = f"{index} can't be indexed here: {reason(failure)}."
-                if isinstance(failure, psycopg.errors.InvalidObjectDefinition):  # not IMMUTABLE
-                    note += (
-                        " Compare the bare column instead, as in column >= start AND column < end."
-                    )
-                return note
-        if any(each.kind == "other" and "~" in (each.sql or "") for each in access.filters):
-            return (
-                "A pattern that is open at its start, or ignores case, needs a trigram index. "
-                "Run CREATE EXTENSION pg_trgm, and ask again."
-            )
-        if state.statement.unbound:
-            return "No index helps its generic plan, though one may once it has values."
-        if re.search(r"\bOFFSET\s+\d{4}", state.statement.sql, re.IGNORECASE):
-            return "OFFSET reads every row that it skips. Page by the last key that was seen."
-        fault = _fault(state.plan) if state.plan else None
-        if fault and fault.index_name and fault.rows_discarded <= (fault.rows_kept or 0):
-            return f"It uses {quote(fault.index_name)} already, and no other index does better."
-        if not access.filters and not access.joins:
-            return f"It needs every row of {table.name}, so an index has nothing to skip."
-        if any(each is not state.base for each in state.outcomes.values()):
-            return "The planner would use an index, but none made it clearly faster."
-        if not access.joins and all(c.kind == "other" and not c.arms for c in access.filters):
-            return f"Its conditions on {table.name} are of a kind that no index can search by."
-        return f"It needs so much of {table.name} that an index does no better than its plan."
-
-
-def _fault(plan: Plan) -> Node:
-    """The node that takes the most time of its own or, in a plan that never ran, the most cost."""
-    return plan.bottleneck or max(
-        plan.nodes, key=lambda n: n.cost - sum(c.cost for c in n.children)
-    )
+        if state.plan and trigger_note(state.plan, share=0.5):
+            return "Most of its time goes to triggers, and no index that was tried shortens them."
+        tables = [self.catalog.tables[name] for name in sorted(state.tables)]
+        if plain := reasons.nothing_to_gain(state, tables):
+            return plain
+        if state in self.unfinished:
+            return "The time ran out before its indexes had been tried (--time-limit)."
+        return reasons.likely_cause(state, self.trials, self.budget_bytes, self.findings.get(state))

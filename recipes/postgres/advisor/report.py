@@ -14,6 +14,7 @@ from recipes.postgres.advisor.advice import (
 )
 from recipes.postgres.advisor.migrations import Style, script, steps
 from recipes.postgres.plans.units import count, counted, duration, printable, size
+from recipes.postgres.plans.warnings import trigger_note
 from recipes.postgres.sql.index import quote
 
 MAX_LISTED = 8
@@ -83,11 +84,13 @@ def figures(query: QueryAdvice) -> tuple[str, str, str]:
 def fault(query: QueryAdvice) -> str:
     if not (node := query.fault):
         return ""
-    if node.exclusive_ms is None:
+    if query.plan_before and (triggers := trigger_note(query.plan_before, share=0.5)):
+        return triggers
+    if query.fault_ms is None:
         return f"Costliest node, by the planner's estimate: {node.label}."
     discarded = f", discarding {counted(node.rows_discarded, 'row')}" if node.rows_discarded else ""
     loops = f" in {counted(node.loops or 0, 'loop')}" if (node.loops or 0) > node.processes else ""
-    return f"At fault: {node.label}, {duration(node.exclusive_ms)}{loops}{discarded}."
+    return f"At fault: {node.label}, {duration(query.fault_ms)}{loops}{discarded}."
 
 
 def fixed_by(query: QueryAdvice) -> str:

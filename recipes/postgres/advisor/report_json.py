@@ -101,17 +101,17 @@ def _query(query: QueryAdvice) -> dict[str, Any]:
         "values": source.values,
         "values_from": source.values_from,
         "other_values": {each.label: each.values for each in source.variants},
-        "fault": _node(query.fault) if query.fault else None,
+        "fault": _node(query.fault, query.fault_ms) if query.fault else None,
         "indexes": [index.name for index in query.indexes],
         "note": query.note,
     }
 
 
-def _node(node: Node) -> dict[str, Any]:
+def _node(node: Node, ms: float | None) -> dict[str, Any]:
     return {
         "node_type": node.node_type,
         "relation": node.relation,
-        "exclusive_ms": _rounded(node.exclusive_ms),
+        "exclusive_ms": _rounded(ms),
     }
 
 

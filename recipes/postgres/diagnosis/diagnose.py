@@ -48,7 +48,7 @@ async def diagnose(
     names = {name for index in indexes for name in index.names}
     measured = await (measure if run else estimate)(without, with_index, names)
     plans = Plans(*[await with_index.plan(each) for each in ({}, NO_INDEXES, ONLY_INDEXES)])
-    findings = [await _finding(connection, query, index, plans, measured) for index in indexes]
+    findings = [await finding_of(connection, query, index, plans, measured) for index in indexes]
     outcome = _outcome(measured, with_index.timeout_s, len(indexes))
     finding = _together(indexes, findings, measured)
     text = f"{outcome} {finding.text}".strip()
@@ -65,7 +65,7 @@ async def diagnose(
     )
 
 
-async def _finding(
+async def finding_of(
     connection: Connection, query: Query, index: TriedIndex, plans: Plans, measured: Measurement
 ) -> Finding:
     helps = measured.verdict is Verdict.HELPS and uses(measured.after, index.names)

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Container
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 NAME_BYTES = 63
 
@@ -54,7 +54,7 @@ class Key:
 
     @property
     def ascending(self) -> "Key":
-        return replace(self, descending=False, nulls_first=False)
+        return Key(self.sql, self.columns, self.opclass)
 
     @property
     def backwards(self) -> "Key":
@@ -79,6 +79,14 @@ class Index:
     include: tuple[str, ...] = ()
     where: tuple[str, ...] = ()  # joined by AND
     method: str = "btree"
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """A search looks indexes up millions of times."""
+        return hash((self.table, self.keys, self.include, self.where, self.method))
 
     @property
     def stored(self) -> set[str]:

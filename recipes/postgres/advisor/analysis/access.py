@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from recipes.postgres.advisor.analysis.catalog import Table
 from recipes.postgres.advisor.analysis.conditions import Condition
@@ -29,9 +30,23 @@ class Access:
     outputs: set[str] | None = None  # columns needed besides the filters'; None for whole rows
     scans: frozenset[str | None] = frozenset()  # its aliases in a plan: one for each partition
     ms: float = 0  # spent on reading, joining and sorting its rows
+    joining_ms: float = 0  # the part that only an index for the join, or for an order, can save
     loops: float = 1
     rows_after_joins: float = 0  # the fewest rows that a join above it returns
-    is_arm: bool = False  # of an OR, all of whose arms need an index
+    arms: int = 0  # if it is an arm of an OR: how many there are, all of which need an index
+    constraint: str = ""  # the foreign key that makes it, if it is no part of the plan
+
+    @property
+    def is_arm(self) -> bool:
+        return self.arms > 0
+
+    @cached_property
+    def searched(self) -> frozenset[str]:
+        """The columns in its conditions and orders."""
+        keys = (key for order in self.orders for key in order.keys)
+        return frozenset().union(
+            *(each.columns for each in self.conditions), *(key.columns for key in keys)
+        )
 
     @property
     def conditions(self) -> list[Condition]:
@@ -69,6 +84,7 @@ def set_costs(access: Access, plan: Plan) -> None:
         nearest = [node for node in above[1:4] if node.node_type in (*JOINS, "Hash", "Sort")]
         access.ms = sum(scan.inclusive_ms or 0 for scan in scans)
         access.ms += sum(node.exclusive_ms or 0 for node in nearest) / 2
+        access.joining_ms = sum(n.exclusive_ms or 0 for n in nearest if n.node_type != "Sort") / 2
     for join in joins:
         rows = join.figure("Plan Rows") if join.rows_kept is None else join.rows_kept
         access.rows_after_joins = min(access.rows_after_joins, rows or 1)

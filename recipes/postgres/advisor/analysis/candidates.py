@@ -1,14 +1,16 @@
 """The indexes that could serve one access to a table, and those that several could share."""
 
+import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from recipes.postgres.advisor.analysis.access import Access
 from recipes.postgres.advisor.analysis.catalog import Table
 from recipes.postgres.advisor.analysis.conditions import Condition
-from recipes.postgres.sql.index import Index, Key, leads, quote
+from recipes.postgres.advisor.analysis.sizes import is_deduplicated
+from recipes.postgres.sql.index import Index, Key, TableName, leads, quote
 
 MAX_KEYS = 5
 MAX_INCLUDED = 8
@@ -16,7 +18,7 @@ WIDEST_ENTRY = 160  # bytes; a b-tree refuses rows above 2,700, and averages hid
 WIDEST_INCLUDED = 64
 LARGE_TYPES = {"json", "jsonb", "xml", "bytea", "tsvector"}
 # A b-tree stores equal entries of these once, unless it has an INCLUDE list.
-DEDUPLICATED_TYPES = {"bool", "int2", "int4", "int8", "date", "text", "varchar", "bpchar", "uuid"}
+KEY_TYPES = {"bool", "int2", "int4", "int8", "date", "text", "varchar", "bpchar", "uuid"}
 MAX_KEY_SELECTIVITY = 0.7  # the largest share of rows that a condition may keep
 MAX_PREDICATE_SELECTIVITY = 0.8
 MIN_BRIN_CORRELATION = 0.95
@@ -59,6 +61,25 @@ def covering(index: Index, access: Access) -> Index | None:
     return None if needs is None or index.method != "btree" else _widen(index, needs, access.table)
 
 
+def covering_existing(name: str, access: Access) -> Index | None:
+    """The keys of an index that the table has, and after them all that this access needs."""
+    table = access.table
+    existing = next((each.index for each in table.existing if each.name == name), None)
+    if not existing or existing.where or existing.method != "btree":
+        return None
+    keys = tuple(itertools.takewhile(lambda k: access.searched >= {*k.columns}, existing.keys))
+    wider = covering(Index(table.name, keys), access) if keys else None
+    if wider and wider.include:
+        # With one more key, it isn't taken for a duplicate, and can test that column by itself.
+        tested = [name for name in wider.include if name in access.searched]
+        typed = [name for name in wider.include if table.columns[name].type in KEY_TYPES]
+        for column in (tested + typed)[:1]:
+            rest = tuple(name for name in wider.include if name != column)
+            wider = replace(wider, keys=(*keys, Key(quote(column), (column,))), include=rest)
+    repeats = wider and any(wider.repeats(each.index) for each in table.existing)
+    return None if repeats else wider
+
+
 def shared(indexes: Iterable[Index], tables: Iterable[Table]) -> list[Index]:
     """Where one's keys lead another's, a single index can do the work of both, or of all."""
     by_name = {table.name: table for table in tables}
@@ -79,6 +100,21 @@ def shared(indexes: Iterable[Index], tables: Iterable[Table]) -> list[Index]:
     return list(dict.fromkeys(filter(None, found)))
 
 
+def reordered(indexes: Sequence[Index], tables: Mapping[TableName, Table]) -> list[Index]:
+    """Where two start with the same keys in another order, one index may serve both."""
+    found = []
+    for one, other in itertools.permutations(indexes, 2):
+        if (one.table, one.where, one.method, other.method) == (
+            other.table, other.where, "btree", "btree",
+        ):  # fmt: skip
+            for count in range(2, min(len(one.keys), len(other.keys)) + 1):
+                start = one.keys[:count]
+                if start != other.keys[:count] and set(start) == set(other.keys[:count]):
+                    merged = replace(other, keys=start + other.keys[count:])
+                    found.append(_widen(merged, one.stored, tables[one.table]) or merged)
+    return found
+
+
 def _widen(index: Index, columns: set[str], table: Table) -> Index | None:
     keyed = replace(index, include=()).stored
     wanted = (columns | set(index.include)) - keyed
@@ -90,7 +126,8 @@ def _widen(index: Index, columns: set[str], table: Table) -> Index | None:
         return None
     keys = (*index.keys, *(Key(quote(each.name), (each.name,)) for each in extra))
     repetitive = math.prod(map(table.distinct, keys)) < table.rows / 2
-    if repetitive and all(table.columns[key.columns[0]].type in DEDUPLICATED_TYPES for key in keys):
+    sortable = all(column.type in KEY_TYPES for column in extra)
+    if repetitive and sortable and all(is_deduplicated(table.columns[k.columns[0]]) for k in keys):
         return replace(index, keys=keys, include=())
     return replace(index, include=tuple(column.name for column in extra))
 

@@ -46,6 +46,7 @@ class Table:
     size_bytes: int
     columns: dict[str, Column] = field(default_factory=dict)
     existing: list[ExistingIndex] = field(default_factory=list)
+    planned_shares: dict[str, float] = field(default_factory=dict)  # of its rows, by condition
 
     @property
     def partitioned(self) -> bool:

@@ -196,7 +196,6 @@ def _arms(access: Access) -> Iterator[Access]:
     for either in access.filters:
         if 0 < len(either.arms) <= MAX_ARMS:
             rest = [each for each in access.filters if each is not either]
+            bare = replace(access, joins=[], orders=[], outputs=None, arms=len(either.arms))
             for arm in either.arms:
-                yield replace(
-                    access, filters=arm + rest, joins=[], orders=[], outputs=None, is_arm=True
-                )
+                yield replace(bare, filters=arm + rest)

@@ -1,16 +1,18 @@
 """Ranking candidates by a rough cost model, to decide which are tried first."""
 
+import itertools
 import math
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from recipes.postgres.advisor.analysis import candidates
 from recipes.postgres.advisor.analysis.access import Access
-from recipes.postgres.advisor.analysis.catalog import Table
 from recipes.postgres.advisor.analysis.conditions import Condition
-from recipes.postgres.sql.index import Index, leads
+from recipes.postgres.advisor.analysis.sizes import estimated_bytes
+from recipes.postgres.sql.index import Index, TableName, leads
 
 # Milliseconds, with the data in memory.
 DESCENT = 0.003
@@ -21,8 +23,13 @@ SORTED_ROW = 0.0002
 ROUND_TRIP = 0.15
 
 SMALLEST_TABLE = 16 * 8192
-MIN_SCORE = 0.06
-MAX_TRIALS = 200
+JOIN_ODDS = 0.6  # that the planner reorders its joins as the guess has it
+MOST_GAIN = 4
+TIMED_OUT_FACTOR = 3
+UNSAVED_SHARE = 0.05  # of the time of the other accesses, whatever indexes they get
+MIN_SCORE = 0.04
+MAX_TRIALS = 300
+OVERSIZE = 1.5  # times the budget: an index that is guessed to be larger is not built
 BRIN_PAGES = 128
 
 # How an index is entered: by the filters, in the wanted order, or from a join's other tables.
@@ -35,67 +42,97 @@ class QueryCost:
 
     accesses: Sequence[Access]
     ms: float
+    weight: float = 1
 
 
 @dataclass(frozen=True)
 class Proposal:
     index: Index
-    size_bytes: float
+    size_bytes: int
     serves: dict[Access, float]  # the guessed time of each access with it
     paths: dict[Access, AccessPath]
+    score: float = 0
+
+
+@dataclass(eq=False)
+class _Contender:
+    proposal: Proposal
+    gains: dict[Access, float]
+    effort: float
+
+    def __post_init__(self) -> None:
+        self.score = sum(self.gains.values()) / self.effort
+
+    def yield_to(self, best: Proposal, access: Access, rest_ms: float) -> None:
+        """Count less of the gain that `best`, which is tried first, brings as well."""
+        own = self.proposal
+        slower = (rest_ms + best.serves[access]) / (rest_ms + own.serves[access])
+        dominated = slower < 1.15 and best.size_bytes < 1.3 * own.size_bytes
+        alike = own.index.keys[0] == best.index.keys[0]
+        left = (0.2 if alike else 0.45) if dominated else 0.8
+        lost = self.gains[access] * (
+            1 - (left if own.paths[access] == best.paths[access] else 0.93)
+        )
+        self.gains[access] -= lost
+        self.score -= lost / self.effort
 
 
 def rank(
     costs: Sequence[QueryCost],
     budget_bytes: int,
+    deadline: float = math.inf,
     wanted: Callable[[Index], bool] = lambda index: True,
     others: Iterable[Access] = (),
 ) -> list[Proposal]:
     """The most promising first. One that resembles an earlier one is ranked lower.
 
-    `others` are accesses that get no candidates of their own, but that an index may serve as well.
+    Past `deadline`, no more accesses get candidates. Nor do `others`, which an index may serve too.
     """
-    accesses = [each for cost in costs for each in cost.accesses]
-    accesses = [each for each in accesses if each.table.size_bytes >= SMALLEST_TABLE]
-    proposals = [each for each in _proposals(accesses, budget_bytes) if wanted(each.index)]
+    owners = {each: cost for cost in costs for each in cost.accesses}
+    accesses = [each for each in owners if each.table.size_bytes >= SMALLEST_TABLE]
+    accesses.sort(key=lambda each: -each.ms * owners[each].weight)
+    proposals = [
+        each
+        for each in _proposals(accesses, deadline)
+        if each.serves and each.size_bytes < OVERSIZE * budget_bytes and wanted(each.index)
+    ]
     rest = _remaining_ms(costs, proposals)
-    gains = {
-        proposal.index: {
-            access: min(4, math.log((rest[access] + access.ms) / (rest[access] + ms)))
-            for access, ms in proposal.serves.items()
-            if ms < access.ms
+    waiting, rivals = [], defaultdict(list)
+    for proposal in proposals:
+        gains = {
+            access: gain
+            for access in proposal.serves
+            if (gain := _gain(proposal, access, owners[access], rest[access])) > 0
         }
-        for proposal in proposals
-    }
-
-    def score(proposal: Proposal) -> float:
         bulk = proposal.size_bytes / max(budget_bytes, 1)
-        effort = next(iter(proposal.serves)).table.rows / 2e6
-        return sum(gains[proposal.index].values()) / math.sqrt(1 + 4 * bulk + effort)
-
-    scores = {proposal.index: score(proposal) for proposal in proposals}
+        rows = next(iter(proposal.serves)).table.rows
+        effort = (1 + 4 * bulk) ** 0.8 * math.sqrt(1 + rows / 2e6)
+        waiting.append(_Contender(proposal, gains, effort))
+        for access in gains:
+            rivals[access].append(waiting[-1])
     ranked: list[Proposal] = []
-    while proposals and len(ranked) < MAX_TRIALS:
-        best = max(proposals, key=lambda proposal: scores[proposal.index])
-        if scores[best.index] < MIN_SCORE:
+    more = [each for each in others if each not in owners]
+    while waiting and len(ranked) < MAX_TRIALS:
+        best = max(waiting, key=lambda each: each.score)
+        if best.score < MIN_SCORE:
             break
-        ranked.append(best)
-        proposals.remove(best)
-        for other in proposals:
-            if other.index.table != best.index.table:
-                continue
-            for access in gains[other.index].keys() & gains[best.index].keys():
-                slower = (rest[access] + best.serves[access]) / (
-                    rest[access] + other.serves[access]
-                )
-                dominated = slower < 1.15 and best.size_bytes < 1.3 * other.size_bytes
-                alike = other.index.keys[0] == best.index.keys[0]
-                left = (0.2 if alike else 0.45) if dominated else 0.8
-                same_path = other.paths[access] == best.paths[access]
-                gains[other.index][access] *= left if same_path else 0.93
-            scores[other.index] = score(other)
-    all_accesses = list(dict.fromkeys([*accesses, *others]))
-    return [proposal_for(each.index, all_accesses) for each in ranked]
+        waiting.remove(best)
+        found, also = best.proposal, proposal_for(best.proposal.index, more)
+        serves, paths = found.serves | also.serves, found.paths | also.paths
+        ranked.append(replace(found, serves=serves, paths=paths, score=best.score))
+        for access in best.gains:
+            for rival in rivals[access]:
+                rival.yield_to(found, access, rest[access])
+    return ranked
+
+
+def _gain(proposal: Proposal, access: Access, query: QueryCost, rest_ms: float) -> float:
+    """The logarithm of the query's guessed speed-up, if its other accesses get their indexes."""
+    # For a query that timed out, the accesses' times are the planner's, and can be any size.
+    before = min(access.ms, TIMED_OUT_FACTOR * query.ms or math.inf)
+    gain = min(MOST_GAIN, math.log((rest_ms + before) / (rest_ms + proposal.serves[access])))
+    odds = JOIN_ODDS if isinstance(proposal.paths[access], frozenset) else 1
+    return query.weight * odds * gain / max(access.arms, 1)
 
 
 def beyond_budget(access: Access, budget_bytes: int) -> Index | None:
@@ -103,30 +140,44 @@ def beyond_budget(access: Access, budget_bytes: int) -> Index | None:
     options = (proposal_for(index, [access]) for index in candidates.for_access(access))
     promising = [each for each in options if each.serves and each.serves[access] < access.ms / 3]
     smallest = min(promising, key=lambda each: each.size_bytes, default=None)
-    return smallest.index if smallest and smallest.size_bytes >= 2 * budget_bytes else None
+    return smallest.index if smallest and smallest.size_bytes >= OVERSIZE * budget_bytes else None
 
 
-def _proposals(accesses: list[Access], budget_bytes: int) -> list[Proposal]:
-    by_table: dict[Table, list[Access]] = defaultdict(list)
+def _proposals(accesses: list[Access], deadline: float) -> list[Proposal]:
+    readers: dict[TableName, list[Access]] = defaultdict(list)
     for access in accesses:
-        by_table[access.table].append(access)
-    found = []
-    for table, readers in by_table.items():
-        proposed: list[Index] = []
-        best_by_first_key: list[Index] = []
-        for access in sorted(readers, key=lambda each: -each.ms):
-            guesses = {each: guess(each, access) for each in candidates.for_access(access)}
-            useful = {each: g[0] for each, g in guesses.items() if g and g[0] < access.ms}
-            proposed += useful
-            firsts = {each.keys[0]: each for each in sorted(useful, key=lambda i: -useful[i])}
-            best_by_first_key += firsts.values()
-        proposed += candidates.shared(dict.fromkeys(best_by_first_key), [table])
-        found += [proposal_for(index, readers) for index in dict.fromkeys(proposed)]
-    return [each for each in found if each.serves and each.size_bytes < 2 * budget_bytes]
+        readers[access.table.name].append(access)
+    found: dict[Index, Proposal] = {}
+
+    def propose(indexes: Iterable[Index]) -> None:
+        for index in indexes:
+            if index not in found:
+                found[index] = proposal_for(index, readers[index.table])
+
+    best_by_first_key: dict[Index, None] = {}
+    for access in accesses:
+        if found and time.monotonic() > deadline:
+            return list(found.values())
+        guesses = {each: guess(each, access) for each in candidates.for_access(access)}
+        useful = {each: g[0] for each, g in guesses.items() if g and g[0] < access.ms}
+        propose(useful)
+        firsts = {each.keys[0]: each for each in sorted(useful, key=lambda i: -useful[i])}
+        best_by_first_key |= dict.fromkeys(firsts.values())
+    shared = candidates.shared(best_by_first_key, {access.table for access in accesses})
+    propose(itertools.takewhile(lambda _: time.monotonic() < deadline, shared))
+    return list(found.values())
 
 
 def proposal_for(index: Index, accesses: Iterable[Access]) -> Proposal:
-    guesses = {access: found for access in accesses if (found := guess(index, access))}
+    first, stored = index.keys[0].columns, index.stored
+    possible = (
+        access
+        for access in accesses
+        if index.where
+        or not access.searched.isdisjoint(first)
+        or (access.outputs is not None and access.outputs <= stored)
+    )
+    guesses = {access: found for access in possible if (found := guess(index, access))}
     return Proposal(
         index,
         _guess_size(index, next(iter(guesses))) if guesses else 0,
@@ -148,7 +199,9 @@ def _remaining_ms(costs: Sequence[QueryCost], proposals: list[Proposal]) -> dict
             by_alias[access.alias] = min(best[access], by_alias.get(access.alias, math.inf))
         scans = sum(access.ms for access in cost.accesses if not access.is_arm)
         least = ROUND_TRIP + 0.2 * max(0, cost.ms - scans) + sum(by_alias.values())
-        rest |= {access: least - by_alias[access.alias] for access in cost.accesses}
+        for access in cost.accesses:
+            unsaved = UNSAVED_SHARE * max(0, cost.ms - access.ms)
+            rest[access] = least - by_alias[access.alias] + unsaved
     return rest
 
 
@@ -158,15 +211,12 @@ def _share(conditions: Iterable[Condition]) -> float:
     return max(1e-9, math.prod(shares.values()))
 
 
-def _guess_size(index: Index, access: Access) -> float:
-    table = access.table
-    if index.method == "brin":
-        return 3 * 8192
-    rows = table.rows * _share(each for each in access.filters if each.sql in index.where)
-    names = [name for key in index.keys for name in key.columns] + list(index.include)
-    width = sum(min(table.columns[name].width, 40) for name in names)
-    entries = rows if index.include else min(rows, math.prod(map(table.distinct, index.keys)))
-    return 7 * rows + entries * (6 + 9 * math.ceil(width / 8))
+def _guess_size(index: Index, access: Access) -> int:
+    table, first = access.table, index.keys[0]
+    share = _share(each for each in access.filters if each.sql in index.where)
+    if share == 1 and first.is_column and f"{first.sql} IS NOT NULL" in index.where:
+        share -= table.columns[first.columns[0]].null_fraction
+    return estimated_bytes(index, table, share)
 
 
 def guess(index: Index, access: Access) -> tuple[float, AccessPath] | None:
@@ -176,8 +226,25 @@ def guess(index: Index, access: Access) -> tuple[float, AccessPath] | None:
     given = {each.sql for each in access.filters} | {f"{index.keys[0].sql} IS NOT NULL"}
     if not given.issuperset(index.where):
         return None
-    guesses = (_guess_path(index, access, join) for join in [[], *access.joins])
+    guesses = [
+        _guess_path(index, access, []),
+        *(_guess_join(index, access, join) for join in access.joins),
+    ]
     return min(filter(None, guesses), key=lambda found: found[0], default=None)
+
+
+def _guess_join(
+    index: Index, access: Access, join: list[Condition]
+) -> tuple[float, AccessPath] | None:
+    """Where the table has an index for the join already, only the gain over that one counts."""
+    if not (found := _guess_path(index, access, join)):
+        return None
+    whole = (each.index for each in access.table.existing if not each.index.where)
+    rivals = filter(None, (_guess_path(each, access, join) for each in whole))
+    rival_ms = min((ms for ms, _ in rivals), default=math.inf)
+    if rival_ms < access.ms:
+        return access.ms * math.sqrt(found[0] / rival_ms), found[1]
+    return found
 
 
 def _guess_path(
@@ -230,4 +297,5 @@ def _guess_path(
     fetched = rows * _share(index_filters)
     visits = min(fetched * TABLE_ROW, table.size_bytes / 8192 * TABLE_PAGE + fetched * INDEX_ROW)
     visits += (rows - fetched) * INDEX_ROW / 3
-    return loops * (DESCENT + sort + (rows * INDEX_ROW if covers else visits)), path
+    joining = access.joining_ms if path == "filter" else 0
+    return joining + loops * (DESCENT + sort + (rows * INDEX_ROW if covers else visits)), path

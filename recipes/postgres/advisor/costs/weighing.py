@@ -62,7 +62,7 @@ class Weighing:
             )
             rest = chosen - {index} | others
             fits = sum(experiments.trials.sizes[each] for each in rest) <= budget
-            if fits and await self._is_harmless(experiments, rest, deadline):
+            if fits and await self._is_harmless(experiments, rest):
                 self._refused[index] = why
                 note = f"An index on {index} would help, but was left out. {why}"
                 self._notes |= {state.query.id: note for state in users}
@@ -117,9 +117,7 @@ class Weighing:
         timed = (each for each in state.outcomes.values() if each.runs and state.helped_by(each))
         return [state.base, *(each for each in timed if excluded.isdisjoint(each.reads))]
 
-    async def _is_harmless(
-        self, experiments: Experiments, indexes: IndexSet, deadline: float
-    ) -> bool:
+    async def _is_harmless(self, experiments: Experiments, indexes: IndexSet) -> bool:
         states = [state for state in self.states if not state.failure]
         with contextlib.suppress(OutOfTime):
             outcomes = list(zip(states, await experiments.observe(indexes, states), strict=True))
@@ -127,7 +125,10 @@ class Weighing:
             for state, outcome in changed:
                 if state.runnable and not outcome.settled:
                     await experiments.time(state, outcome, indexes)
-                    await experiments.settle(indexes, state, outcome, deadline)
+                    await experiments.settle(indexes, state, outcome)
+            for state in states:
+                if await experiments.slowed_variant(indexes, state):
+                    return False
             return all(o.settled and not s.slowed_by(o) for s, o in changed)
         return False
 

@@ -1,18 +1,19 @@
 """Planning and timing each query before any index is tried."""
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 
 import psycopg
 
 from recipes.core.system.problems import BadInput
 from recipes.postgres.advisor.advice import Options
-from recipes.postgres.advisor.analysis.access import Access
+from recipes.postgres.advisor.analysis.access import MS_PER_COST
 from recipes.postgres.advisor.analysis.catalog import Catalog
-from recipes.postgres.advisor.analysis.conditions import Condition
+from recipes.postgres.advisor.analysis.foreign_keys import key_checks
 from recipes.postgres.advisor.analysis.plan_reader import PlanReader, relations
+from recipes.postgres.advisor.measure.plan_steps import fetches_of, steps_of
 from recipes.postgres.advisor.measure.query_state import QueryState
+from recipes.postgres.advisor.measure.selectivity import set_selectivities
 from recipes.postgres.advisor.measure.session import Session, Statement
 from recipes.postgres.advisor.measure.timing import elapsed, shape, time_repeatedly
 from recipes.postgres.server.connection import reason
@@ -20,6 +21,9 @@ from recipes.postgres.sql.parameters import with_values
 from recipes.postgres.sql.workload import Query
 
 UNRESOLVED_TYPE_CODES = ("42P18", "42725", "42883", "42P08", "42804")
+REPEATED_MS = 300  # a slower query is run again only when a comparison needs it
+# A query that is expected to take this many timeouts first gets only a share of one.
+HOPELESS, HOPELESS_SHARE, LEAST_SHORTENED_S = 3, 0.2, 5
 
 
 def query_state(query: Query, options: Options) -> QueryState:
@@ -41,6 +45,8 @@ async def measure_baseline(
     try:
         verbose = state.plan = await session.plan(state.statement, verbose=True)
         state.base.cost = verbose.root.cost
+        state.base.steps = steps_of(verbose, lambda name: None)
+        state.base.fetches = fetches_of(verbose)
         state.outcomes[shape(verbose)] = state.seen[frozenset()] = state.base
         async with session.guarded():
             for relation in relations(verbose):
@@ -58,11 +64,21 @@ async def measure_baseline(
     reader = PlanReader(verbose, catalog, session.server.extensions.get("pg_trgm"), given)
     state.accesses = reader.accesses(state.statement.sql, state.plan)
     for access in state.accesses:
-        await _set_selectivities(session, access)
+        await set_selectivities(session, access, state.plan)
+    if state.runnable and state.statement.writes:
+        measured = state.plan if state.base.runs else None
+        async with session.guarded():
+            ms = state.base.ms or 0
+            checks = await key_checks(session.connection, catalog, verbose, measured, ms)
+        state.accesses += checks
+        state.tables.update(each.table.name for each in checks)
 
 
 async def _measure(session: Session, state: QueryState, seconds: float) -> None:
-    given = session.options.baselines.get(state.query.id)
+    given = None if state.variant else session.options.baselines.get(state.query.id)
+    hopeless = state.base.cost * MS_PER_COST > HOPELESS * seconds * 1000
+    if shortened := hopeless and seconds >= LEAST_SHORTENED_S and not state.statement.writes:
+        seconds *= HOPELESS_SHARE
     try:
         plan = given or await session.run(state.statement, seconds, detailed=True)
     except psycopg.errors.ReadOnlySqlTransaction:  # through a function that it calls
@@ -73,11 +89,13 @@ async def _measure(session: Session, state: QueryState, seconds: float) -> None:
         plan = await session.run(state.statement, seconds, detailed=True)
     state.timed_with_overhead = True
     if not plan:
-        state.base.at_least = seconds * 1000
+        state.base.at_least, state.stopped_early = seconds * 1000, shortened
         return
     state.plan = plan
     ms = elapsed(plan)
-    if ms < (100 if given else seconds * 250):
+    # A write can't be timed later, beside the trial indexes.
+    longest = seconds * 250 if state.statement.writes else min(seconds * 250, REPEATED_MS)
+    if ms < (100 if given else longest):
         await time_repeatedly(session, state, state.base, seconds)
         state.timed_with_overhead = not state.base.runs
     state.base.runs.append(ms)
@@ -98,23 +116,3 @@ def _explain_failure(state: QueryState, error: psycopg.Error) -> str:
     if syntax_error and re.search(r"%s|%\(|= *[?:]", state.query.sql):
         return f"It failed: {reason(error)}. Write parameters as $1, $2…"
     return f"It failed: {reason(error)}."
-
-
-async def _set_selectivities(session: Session, access: Access) -> None:
-    """Ask the planner where the values are known. The two bounds of a range count as one."""
-    groups: dict[object, list[Condition]] = defaultdict(list)
-    for each in access.conditions:
-        groups[(each.key, each.partners) if each.kind == "range" else each].append(each)
-    for group in groups.values():
-        first = group[0]
-        share = {"range": 0.3 / len(group) ** 2, "other": 0.5}.get(first.kind, 0.01)
-        if first.key and first.kind in ("equal", "list"):
-            share = min(1, (1 if first.kind == "equal" else 5) / access.table.distinct(first.key))
-        if all(each.sql for each in group):
-            where = " AND ".join(f"({each.sql})" for each in group)
-            probe = Statement(f"SELECT FROM {access.table.name} WHERE {where}")
-            with session.ignoring_errors():
-                rows = (await session.plan(probe)).root.figure("Plan Rows") or 1
-                share = min(1, rows / max(access.table.rows, 1))
-        for each in group:
-            each.selectivity = share

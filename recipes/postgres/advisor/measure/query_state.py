@@ -1,29 +1,37 @@
 """What is known of each query: the plans it has been given, and how long they took."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from statistics import median
 
 from recipes.postgres.advisor.analysis.access import Access
+from recipes.postgres.advisor.measure.plan_steps import Steps, distance
 from recipes.postgres.advisor.measure.session import Statement
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.sql.index import Index, TableName
-from recipes.postgres.sql.workload import Query
+from recipes.postgres.sql.workload import Query, Variant
 
 IndexSet = frozenset[Index]
 
 UPKEEP_MS = 1
 ROUND_TRIP_MS = 0.05  # which no index saves
+ROUND_TRIP_COST = 50  # the same in the planner's units, in which a cached page costs up to 4
 SLOWER = 1.05
 FASTER = 0.87
+LIKELY_SLOWER = 1.15
 FAR_SLOWER = 2.5
+VARIANT_SLOWER, VARIANT_NOISE_MS = 1.25, 0.2
 DIFFERENT_PLAN_COST = 0.6  # of a slow plan's cost: a plan this much cheaper does other work
 
 
 def ratio_of(after_ms: float, before_ms: float) -> float:
     """The ratio of the times as a client sees them, with the round trip."""
     return (after_ms + ROUND_TRIP_MS) / (before_ms + ROUND_TRIP_MS)
+
+
+def is_harm_to_variant(after_ms: float, before_ms: float) -> bool:
+    return after_ms > VARIANT_SLOWER * before_ms + VARIANT_NOISE_MS
 
 
 @dataclass(eq=False)
@@ -39,6 +47,12 @@ class Outcome:
     settled: bool = False  # enough is known to rely on it
     write_only: IndexSet = frozenset()  # those of `uses` that it only has to keep up to date
     harm: str = ""  # why it is worse, where its serial time does not show that
+    steps: Steps = frozenset()
+    fetches: frozenset[tuple[str, str]] = frozenset()  # scans that visit the table: alias, index
+    # Until it is timed: a guess from the most alike plan that has been, and how unlike that is.
+    guess_ms: float | None = None
+    distance: float = 1
+    profile: Plan | None = None  # a run with per-node timing
 
     @property
     def reads(self) -> IndexSet:
@@ -59,6 +73,10 @@ class QueryState:
     base: Outcome = field(default_factory=lambda: Outcome(frozenset(), frozenset(), 0))
     timed_with_overhead: bool = False  # its only time was taken with per-node timing
     skipped_for_time: bool = False  # the time limit left no room to run it
+    stopped_early: bool = False  # before its timeout, as the planner expects it to take far longer
+    variant: Variant | None = None  # if it stands for other values of its query
+    weight: float = 1
+    configured_ms: float | None = None  # its time with the server's parallel and JIT settings
     tables: set[TableName] = field(default_factory=set)
     accesses: list[Access] = field(default_factory=list)
     outcomes: dict[Hashable, Outcome] = field(default_factory=dict)  # by the shape of the plan
@@ -72,6 +90,21 @@ class QueryState:
         if outcome.reads:
             return 0 < added < UPKEEP_MS
         return added < UPKEEP_MS or self.query.total_ms is not None
+
+    @property
+    def name(self) -> str:
+        label = f" with a {self.variant.label} value" if self.variant else ""
+        return self.query.id + label
+
+    def update_guesses(self, outcomes: Iterable[Outcome]) -> None:
+        timed = [each for each in self.outcomes.values() if each.runs and each.steps]
+        for outcome in outcomes:
+            if timed and outcome.steps and not outcome.runs:
+                distances = {each: distance(each.steps, outcome.steps) for each in timed}
+                near = min(timed, key=lambda each: (distances[each], abs(each.cost - outcome.cost)))
+                outcome.distance = distances[near]
+                by_cost = (outcome.cost + ROUND_TRIP_COST) / (near.cost + ROUND_TRIP_COST)
+                outcome.guess_ms = min(near.runs) * by_cost
 
     def relevant(self, indexes: IndexSet) -> IndexSet:
         return frozenset(index for index in indexes if index.table in self.tables)
@@ -87,17 +120,21 @@ class QueryState:
             # The median cancels a load that lasts, and the best runs one that comes in bursts.
             best = ratio_of(*(min(side) for side in zip(*outcome.pairs, strict=True)))
             return math.sqrt(best * median(ratio_of(*pair) for pair in outcome.pairs))
-        by_cost = (outcome.cost + 10) / (self.base.cost + 10)
+        by_cost = (outcome.cost + ROUND_TRIP_COST) / (self.base.cost + ROUND_TRIP_COST)
         if not (self.runnable and self.base.ms):
             return by_cost
         if outcome.runs:
             return ratio_of(min(outcome.runs), self.base.ms)
-        guess = min(self.base.ms, max(by_cost * self.base.ms, 3 * outcome.at_least))
+        guess = max(outcome.guess_ms or by_cost * self.base.ms, 3 * outcome.at_least)
+        if outcome.distance:
+            guess = min(guess, self.base.ms)
         return ratio_of(max(guess, outcome.at_least), self.base.ms)
 
     def slowed_by(self, outcome: Outcome) -> bool:
         limit = SLOWER if outcome.settled else FAR_SLOWER
-        return bool(outcome.harm) or self.ratio(outcome) > limit
+        ratio, before = self.ratio(outcome), self.base.ms or 0
+        noticeable = not self.variant or is_harm_to_variant(ratio * before, before)
+        return bool(outcome.harm) or (ratio > limit and noticeable)
 
     def suspect_filter(self) -> Callable[[Outcome], bool]:
         """Return a test for unvalidated plans that resemble those measured as slower."""
@@ -109,12 +146,16 @@ class QueryState:
         cost = min(each.cost for each in slow)
 
         def is_suspect(outcome: Outcome) -> bool:
-            if outcome.settled or not any(suspect <= outcome.uses for suspect in suspects):
+            if outcome.settled:
+                return False
+            if self.ratio(outcome) > LIKELY_SLOWER:
+                return True
+            if not any(suspect <= outcome.uses for suspect in suspects):
                 return False
             return (
                 self.ratio(outcome) > 1
                 if outcome.runs
-                else outcome.cost > DIFFERENT_PLAN_COST * cost
+                else outcome.cost > DIFFERENT_PLAN_COST * cost and outcome.uses in suspects
             )
 
         return is_suspect

@@ -1,12 +1,9 @@
 """Timing that holds up on a busy machine."""
 
-import time
 from collections.abc import Callable, Hashable
 from statistics import median
 
 from recipes.postgres.advisor.measure.query_state import (
-    FAR_SLOWER,
-    SLOWER,
     Outcome,
     QueryState,
     ratio_of,
@@ -15,10 +12,16 @@ from recipes.postgres.advisor.measure.session import Session
 from recipes.postgres.plans.model import Plan
 
 SHAPE = ("Node Type", "Alias", "Join Type", "Strategy", "Scan Direction", "Workers Planned")
-MAX_RUNS = 5
-ENOUGH_MS = 150
-MAX_PAIRS = 11
-BEYOND_NOISE = 0.25  # no load on the machine makes a plan look this much faster than it is
+MAX_RUNS = 6
+ENOUGH_MS = 80
+# By a run's milliseconds, and after 1, 2 or more pairs: the ratios that all must be under, or
+# over, to end a comparison. Long runs vary less, and cost more to repeat.
+CLEAR_RATIOS = {
+    400: [(0.8, 1.25), (1.02, 1.08)],
+    100: [(0.7, 1.6), (0.92, 1.2), (1.0, 1.12), (1.02, 1.09)],
+    0: [(0.6, 2.1), (0.85, 1.35), (0.95, 1.17), *[(1.0, 1.09)] * 7],
+}
+BEYOND_NOISE = 0.3  # no load on the machine makes a plan look this much faster than it is
 SLOWER_IN_PARALLEL = 1.25  # times vary more when processes compete for the cores
 
 
@@ -62,9 +65,7 @@ def run_timeout(state: QueryState, timeout_s: float) -> float:
     return min(max(timeout_s, 1.25 * base_s), 0.25 + 3 * base_s)
 
 
-async def settle(
-    trial: Session, control: Session, state: QueryState, outcome: Outcome, deadline: float
-) -> None:
+async def settle(trial: Session, control: Session, state: QueryState, outcome: Outcome) -> None:
     """Decide a close call by running with and without the indexes, alternately.
 
     `control` is another connection, to which the uncommitted indexes don't exist.
@@ -74,7 +75,9 @@ async def settle(
     # A short timeout may have been passed only because the machine was busy.
     if not outcome.runs and (outcome.at_least < seconds * 999 or seconds < 1):
         await time_repeatedly(trial, state, outcome, seconds)
-    clear = state.ratio(outcome) < BEYOND_NOISE / (2 if state.timed_with_overhead else 1)
+    clear = state.ratio(outcome) < BEYOND_NOISE / (1.5 if state.timed_with_overhead else 1)
+    if outcome.pairs and outcome.runs and state.base.runs:
+        clear = _is_clear(outcome.pairs, ratio_of(min(outcome.runs), min(state.base.runs)))
     # The control can't write: the trial's lock would stop it.
     while outcome.runs and state.base.runs and not (clear or state.statement.writes):
         turns = [(control, state.base), (trial, outcome)]
@@ -87,8 +90,6 @@ async def settle(
         outcome.pairs.append((times[outcome], times[state.base]))
         state.timed_with_overhead = False
         clear = _is_clear(outcome.pairs, ratio_of(min(outcome.runs), min(state.base.runs)))
-        if not clear and time.monotonic() > deadline:
-            return
     if not outcome.runs and state.base.runs:
         outcome.harm = f"it no longer finishes within {seconds:.1f} s"
     elif not outcome.runs and (seconds < timeout_s * 0.999 or outcome.cost > state.base.cost):
@@ -99,29 +100,32 @@ async def settle(
 def _is_clear(pairs: list[tuple[float, float]], best: float) -> bool:
     """The fewer the pairs, the further from a tie all of them must be, and the best runs too."""
     ms = min(map(max, pairs))
-    if len(pairs) >= (MAX_PAIRS if ms < 150 else 7 if ms < 400 else 5 if ms < 1500 else 3):
+    limits = next(limits for least_ms, limits in CLEAR_RATIOS.items() if ms >= least_ms)
+    if len(pairs) > len(limits):
         return True
     ratios = [best, *(ratio_of(*pair) for pair in pairs)]
-    margin = {1: FAR_SLOWER * 0.8, 2: 1.3, 3: 1.12}.get(len(pairs), 1.04)
     if len(pairs) > 4:  # ignore one outlier at each end
         ratios = sorted(ratios)[1:-1]
-    return max(ratios) * margin < 1 or min(ratios) > SLOWER * margin
+    faster, slower = limits[len(pairs) - 1]
+    return max(ratios) < faster or min(ratios) > slower
 
 
 async def slowdown_as_configured(
-    trial: Session, control: Session, state: QueryState, deadline: float
+    trial: Session, control: Session, state: QueryState
 ) -> float | None:
     """With parallel workers and JIT as the server has them: the ratio, if it is a slowdown."""
     seconds = run_timeout(state, trial.options.timeout_s)
-    fastest_before = (state.base.ms or 0) / (trial.server.workers + 1)
+    fastest_before = state.configured_ms or (state.base.ms or 0) / (trial.server.workers + 1)
     pairs: list[float] = []
-    while len(pairs) < 4 and time.monotonic() < deadline:
+    while len(pairs) < 4:
         after = await trial.run(state.statement, seconds, steady=False)
         after_ms = elapsed(after) if after else seconds * 1000
         if after_ms < fastest_before:
             return None
         before = await control.run(state.statement, seconds, steady=False)
         pairs.append(ratio_of(after_ms, elapsed(before)) if before else 0)
+        if before:
+            state.configured_ms = min(elapsed(before), state.configured_ms or state.base.ms or 0)
         if pairs[-1] < SLOWER_IN_PARALLEL:
             return None
     return median(pairs) if len(pairs) > 1 else None

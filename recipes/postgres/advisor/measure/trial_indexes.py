@@ -19,7 +19,8 @@ from recipes.postgres.server.connection import milliseconds, reason
 from recipes.postgres.sql.index import Index, TableName, quote
 
 # Past 64 live subtransactions in one session, every other session's reads get slower.
-MAX_SAVEPOINTS = 56
+# So later builds share savepoints, though one that fails then takes the others with it.
+MAX_SAVEPOINTS, UNSHARED_SAVEPOINTS, BUILDS_PER_SAVEPOINT = 56, 24, 10
 MAX_RESTARTS = 4  # for each table
 POLL_S = 0.02
 
@@ -109,6 +110,11 @@ class RealIndexes(TrialIndexes):
                 return await self.use(indexes)
         return frozenset(self._built)
 
+    async def _savepoint_for(self, name: str) -> str:
+        """The savepoint whose rollback undoes the build of this index."""
+        await self.session.connection.execute(f"SAVEPOINT {name}")
+        return name
+
     async def _undo(self, savepoint: str) -> None:
         await self.session.connection.execute(f"ROLLBACK TO {savepoint}; RELEASE {savepoint}")
 
@@ -117,15 +123,14 @@ class RealIndexes(TrialIndexes):
             return
         name = next(self._names)
         allowed = self.session.allowance(self.seconds_per_build)
-        await self.session.connection.execute(
-            f"SAVEPOINT {name}; SET LOCAL statement_timeout = {milliseconds(allowed)}"
-        )
+        savepoint = await self._savepoint_for(name)
+        await self.session.set(statement_timeout=str(milliseconds(allowed)))
         try:
             built = await self.create(index.create(name))
         except psycopg.Error as error:
             if self.session.connection.broken:
                 raise
-            await self._undo(name)
+            await self._undo(savepoint)
             if isinstance(error, psycopg.errors.QueryCanceled) and allowed < self.seconds_per_build:
                 raise OutOfTime from None
             self._record_failure(index, error)
@@ -207,20 +212,42 @@ class SwitchedIndexes(RealIndexes):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._on: frozenset[Index] = frozenset()
+        self._unknown: set[Index] = set()  # whether they are on, after a build or a rollback
+        self._savepoints: dict[str, int] = {}  # how many indexes were built before each
 
     async def use(self, indexes: Collection[Index]) -> frozenset[Index]:
-        fresh = [index for index in indexes if index not in self._built]
-        crowded = fresh and len(self._built) + len(fresh) > MAX_SAVEPOINTS
-        if crowded and self._built and not self.session.options.on_copy:
-            await self._undo(next(iter(self._built.values())).name)
-            self._built, self._on, fresh = {}, frozenset(), list(indexes)
-        for index in fresh:
-            await self._build(index)
+        if len(self._savepoints) >= MAX_SAVEPOINTS and self._missing(indexes) and self._is_live:
+            await self._undo(next(iter(self._savepoints)))
+        while missing := self._missing(indexes):
+            self._unknown.add(missing[0])
+            await self._build(missing[0])
         wanted = frozenset(index for index in indexes if index in self._built)
-        if wanted != self._on:
-            await switch(self.session, self._oids(wanted), self._oids(wanted ^ self._on))
-        self._on = wanted
+        if changed := (wanted ^ self._on | self._unknown) & self._built.keys():
+            await switch(self.session, self._oids(wanted), self._oids(changed))
+        self._on, self._unknown = wanted, set()
         return wanted
+
+    @property
+    def _is_live(self) -> bool:
+        return not self.session.options.on_copy
+
+    def _missing(self, indexes: Collection[Index]) -> list[Index]:
+        return [each for each in indexes if each not in self._built and not self.cannot_build(each)]
+
+    async def _savepoint_for(self, name: str) -> str:
+        if self._is_live and len(self._savepoints) > UNSHARED_SAVEPOINTS:
+            last, earlier = next(reversed(self._savepoints.items()))
+            if len(self._built) - earlier < BUILDS_PER_SAVEPOINT:
+                return last
+        self._savepoints[name] = len(self._built)
+        return await super()._savepoint_for(name)
+
+    async def _undo(self, savepoint: str) -> None:
+        await super()._undo(savepoint)
+        self._built = dict(itertools.islice(self._built.items(), self._savepoints[savepoint]))
+        kept = itertools.takewhile(lambda each: each[0] != savepoint, self._savepoints.items())
+        self._savepoints = dict(kept)
+        self._unknown.update(self._built)
 
     def _oids(self, indexes: Iterable[Index]) -> list[int]:
         return [oid for index in indexes for oid in self._built[index].part_oids]
@@ -259,7 +286,8 @@ class HypotheticalIndexes(TrialIndexes):
                     raise
                 self.failures[index] = error
             else:
-                self._on[index], self.sizes[index] = built.part_oids[0], built.size_bytes
+                self._on[index] = built.part_oids[0]
+                self.sizes.setdefault(index, built.size_bytes)
                 self._by_name[built.name] = index
         return frozenset(self._on)
 

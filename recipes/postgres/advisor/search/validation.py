@@ -4,131 +4,108 @@ Only a set that has passed is ever advised, so the search can be cut off at any 
 """
 
 import asyncio
-import contextlib
-from collections.abc import Sequence
+import time
 
-from recipes.postgres.advisor.analysis.catalog import Table
-from recipes.postgres.advisor.analysis.ranking import Proposal
-from recipes.postgres.advisor.measure.query_state import FAR_SLOWER, IndexSet, Outcome, QueryState
-from recipes.postgres.advisor.measure.time_budget import OutOfTime
+from recipes.postgres.advisor.measure.query_state import (
+    FAR_SLOWER,
+    LIKELY_SLOWER,
+    IndexSet,
+    Outcome,
+    QueryState,
+)
+from recipes.postgres.advisor.search.prices import prices_of
 from recipes.postgres.advisor.search.search import Search
 from recipes.postgres.advisor.search.selection import Model
-from recipes.postgres.sql.index import Index
 
-# The shares of the time by which each stage ends.
-BUILT, COMBINED, TIMED, CHOSEN = 0.3, 0.34, 0.42, 0.56
-REBUILT, VARIED, RETIMED, RECHOSEN, VALIDATED = 0.64, 0.66, 0.7, 0.83, 0.97
-# The benefit that an index must bring, in the units of selection.benefit.
-PRICE = 0.1
-PRICE_OF_A_TABLES_SIZE = 0.3
-PRICE_OF_A_COPY = 0.3  # of every column, for a SELECT *: each update would have to touch it
-PRICE_OF_A_NAMED_VALUE = 0.12  # the same index with that column as a key serves every value
-VALUE_TOLERANCE = 0.15
-SUSPECT_RATIO = 1.15
-LAST_CHOICE = 0.91
-MAX_ROUNDS = 60
-ROUNDS_PER_VALIDATION = 4
-MAX_REFINEMENTS = 30
-
-
-def _is_a_copy(index: Index, table: Table) -> bool:
-    return len(index.include) > 1 and not index.where and index.stored >= table.columns.keys()
+MAX_CHOICES = 30
+CHOOSING_S = 0.3
+FIXING_S = 2
+# Of the value for each query: a smaller gain is not worth a validation, except as the last.
+WORTH_PROVING = 0.015
+AS_PREDICTED = 0.01
+RUNS_TO_PROVE = 4
+FIRST_PROOF_SHARE = 0.4  # of the time that is left
 
 
 class Validation:
     def __init__(self, search: Search) -> None:
         self._search = search
         self._experiments, self._states = search.experiments, search.states
-        self._schedule, self._report = search.schedule, search.report
+        self._report = search.report
         self._passed: list[IndexSet] = [frozenset()]
-        self._briefly_timed: list[IndexSet] = [frozenset()]
+        self._briefly_timed: list[IndexSet] = []
         self._fix_attempted: set[Outcome] = set()
-        self.cut_short = False
 
-    async def run(self, proposals: Sequence[Proposal]) -> IndexSet:
-        search, schedule = self._search, self._schedule
-        with contextlib.suppress(OutOfTime):
-            for done, proposal in enumerate(proposals):
-                search.stage = 0.45 * done / len(proposals)
-                await search.try_each([proposal], BUILT)
-            self.cut_short = schedule.past(BUILT) and len(search.tried) < len(proposals) / 2
-            await search.combine(COMBINED)
-            search.stage = 0.5
-            await search.time_plans(TIMED)
-            search.stage = 0.6
-            await self._choose(CHOSEN)
-            if not self._best():
-                await self._salvage()
-            search.stage = 0.7
-            if search.tried and not schedule.past(REBUILT):
-                await self._refine(self._best())
-            search.stage = 0.9
-            for until in (RECHOSEN, LAST_CHOICE):
-                if not schedule.past(until):
-                    await self._choose(until)
-                await self._salvage()
-        self.cut_short |= schedule.past(VALIDATED)
-        return self._best()
-
-    async def _refine(self, chosen: IndexSet) -> None:
-        search = self._search
-        proposals = await search.refinements(chosen, REBUILT)
-        most = min(MAX_REFINEMENTS, 3 * len(self._states))
-        await search.try_each(proposals[:most], REBUILT, chosen)
-        search.stage = 0.8
-        for state in self._states:
-            await search.vary(state, state.relevant(chosen), VARIED)
-        await search.time_plans(RETIMED)
-
-    def _model(self) -> Model:
-        accesses = [access for state in self._states for access in state.accesses]
-        named = {each.sql for access in accesses for each in access.filters if each.names_a_value}
-        tables = {access.table.name: access.table for access in accesses}
+    def model(self) -> Model:
         sizes = self._experiments.trials.sizes
-        prices = {
-            index: PRICE
-            + PRICE_OF_A_TABLES_SIZE * sizes[index] / max(tables[index.table].size_bytes, 1)
-            + (PRICE_OF_A_COPY if _is_a_copy(index, tables[index.table]) else 0)
-            + (PRICE_OF_A_NAMED_VALUE if named.intersection(index.where) else 0)
-            for index in (proposal.index for proposal in self._search.tried)
-        }
+        prices = prices_of((each.index for each in self._search.tried), sizes, self._states)
         return Model(self._states, sizes, prices, self._search.budget)
 
-    def _best(self) -> IndexSet:
+    def best(self, model: Model | None = None) -> IndexSet:
         harmless = [each for each in self._passed if not self._harmed(each)]
-        return max(harmless, key=self._model().value)
+        return max(harmless, key=(model or self.model()).value)
 
-    async def _choose(self, until: float) -> None:
-        """Choose and validate until the best set is one that has passed."""
-        chosen = self._best()
-        for round in range(1, MAX_ROUNDS):
+    async def improve(self, deadline: float, *, last: bool = False) -> None:
+        """Choose and time sets until the deadline, and validate the best of them."""
+        least_gain = 1e-3 if last else WORTH_PROVING * len(self._states)
+        model = self.model()
+        chosen = self.best(model)
+        for _ in range(MAX_CHOICES):
+            if last and time.monotonic() > deadline:
+                break
             self._report("Choosing for the workload as a whole")
-            model = self._model()
-            chosen = await asyncio.to_thread(model.choose, chosen, self._schedule.seconds / 400)
-            if chosen in self._passed and not self._harmed(chosen):
+            chosen = await asyncio.to_thread(model.choose, chosen, CHOOSING_S)
+            predicted, proved = model.value(chosen), self.best(model)
+            if predicted <= model.value(proved) + (least_gain if proved else 0):
                 return
+            if not proved:
+                chosen = await self._provable_part(chosen, model)
+                predicted = model.value(chosen)
             self._briefly_timed.append(chosen)
             await self._time_briefly(chosen)
-            as_predicted = self._model().value(chosen) > model.value(chosen) - VALUE_TOLERANCE
-            # Only validation finds a slight slowdown, and time must be left to avoid it.
-            if as_predicted or round % ROUNDS_PER_VALIDATION == 0:
-                chosen = (
-                    chosen if as_predicted else max(self._briefly_timed, key=self._model().value)
-                )
-                if not await self._validate(chosen):
-                    self._passed.append(chosen)
-            if self._schedule.past(until):
+            model = self.model()
+            as_predicted = model.value(chosen) > predicted - AS_PREDICTED * len(self._states)
+            if as_predicted and not await self._validate(chosen):
+                self._passed.append(chosen)
+                return
+            if not last:
+                await self._fix_slowdowns(chosen, max(deadline, time.monotonic() + FIXING_S))
+            model = self.model()
+            if time.monotonic() > deadline:
                 break
-            await self._fix_slowdowns(chosen, until - 0.04)
+        if last or not self.best(model):  # otherwise the next round goes on from here
+            await self._salvage(least_gain)
+        elif (hope := self._promising(model, least_gain)) and not await self._validate(hope):
+            self._passed.append(hope)
 
-    async def _salvage(self) -> None:
+    def _promising(self, model: Model, least_gain: float) -> IndexSet | None:
+        """The best set that was timed briefly, if it beats the proved one."""
+        least = model.value(self.best(model)) + least_gain
+        better = (each for each in self._briefly_timed if model.value(each) > least)
+        return max(better, key=model.value, default=None)
+
+    async def _provable_part(self, indexes: IndexSet, model: Model) -> IndexSet:
+        """The most useful of the indexes, as many as there is ample time to validate."""
+        ranked = sorted(indexes, key=lambda each: (model.value(indexes - {each}), str(each)))
+        while len(ranked) > 1 and self._experiments.trials.switches_freely:
+            outcomes = await self._experiments.observe(ranked, self._states)
+            ms = sum(
+                (state.base.ms or 0) * state.ratio(outcome) * RUNS_TO_PROVE
+                for state, outcome in zip(self._states, outcomes, strict=True)
+                if outcome is not state.base and not outcome.settled
+            )
+            if ms / 1000 < FIRST_PROOF_SHARE * self._search.schedule.left():
+                break
+            ranked = ranked[: len(ranked) // 2]
+        return frozenset(ranked)
+
+    async def _salvage(self, least_gain: float) -> None:
         """Validate the most promising set that has not passed, dropping indexes if need be."""
-        model = self._model()
-        promising = max(self._briefly_timed, key=model.value_if_fixed)
-        if model.value_if_fixed(promising) > model.value(self._best()):
-            self._briefly_timed = [each for each in self._briefly_timed if each != promising] or [
-                frozenset()
-            ]
+        model = self.model()
+        proved = self.best(model)
+        promising = max(self._briefly_timed, key=model.value_if_fixed, default=proved)
+        if model.value_if_fixed(promising) > model.value(proved) + (least_gain if proved else 0):
+            self._briefly_timed = [each for each in self._briefly_timed if each != promising]
             self._passed.append(await self._drop_harmful(promising))
 
     async def _time_briefly(self, indexes: IndexSet) -> None:
@@ -136,23 +113,22 @@ class Validation:
         outcomes = await self._experiments.observe(indexes, self._states)
         pairs = zip(self._states, outcomes, strict=True)
         for state, outcome in sorted(pairs, key=lambda pair: not pair[0].had_slower_plan):
-            if not self._schedule.past(VALIDATED):
-                await self._experiments.time(state, outcome, indexes)
-                if not outcome.settled and SUSPECT_RATIO < state.ratio(outcome) < FAR_SLOWER:
-                    await self._experiments.settle(
-                        indexes, state, outcome, self._schedule.at(VALIDATED)
-                    )
+            await self._experiments.time(state, outcome, indexes)
+            if state.suspect_filter()(outcome):
+                return
+            if not outcome.settled and LIKELY_SLOWER < state.ratio(outcome) < FAR_SLOWER:
+                await self._experiments.settle(indexes, state, outcome)
             if state.slowed_by(outcome):
                 return
 
-    async def _fix_slowdowns(self, indexes: IndexSet, until: float) -> None:
+    async def _fix_slowdowns(self, indexes: IndexSet, deadline: float) -> None:
         for state in self._states:
             outcome = state.outcome_with(indexes)
             if not outcome or outcome in self._fix_attempted:
                 continue
-            if state.slowed_by(outcome) or state.ratio(outcome) > SUSPECT_RATIO:
+            if state.slowed_by(outcome) or state.ratio(outcome) > LIKELY_SLOWER:
                 self._fix_attempted.add(outcome)
-                await self._search.try_covering(state, indexes, until)
+                await self._search.try_fixes(state, indexes, deadline)
 
     def _harmed(self, indexes: IndexSet) -> list[QueryState]:
         """The queries that are slower with this set, or not known not to be."""
@@ -167,17 +143,29 @@ class Validation:
         """Time the changed plans, the likeliest to fail first. Return the slowed queries."""
         outcomes = await self._experiments.observe(indexes, self._states)
         pairs = sorted(zip(self._states, outcomes, strict=True), key=lambda p: -p[0].ratio(p[1]))
-        deadline = self._schedule.at(VALIDATED)
         for state, outcome in pairs:
             if not (outcome.settled or outcome is state.base):
-                self._report(f"Proving the chosen indexes on {state.query.id}")
-                await self._experiments.settle(indexes, state, outcome, deadline)
+                self._report(f"Proving the chosen indexes on {state.name}")
+                await self._experiments.settle(indexes, state, outcome)
             if state.slowed_by(outcome):
                 return [state]
-        for state in self._states if not self._harmed(indexes) else ():
+        for state, _ in pairs:
+            if state.query.variants:
+                self._report(f"Checking the chosen indexes on other values for {state.name}")
+            if variant := await self._experiments.slowed_variant(indexes, state):
+                await self._admit(variant)
+                return await self._validate(indexes)
+        for state, _ in pairs:
             self._report("Checking the chosen indexes with parallel workers and JIT")
-            await self._experiments.check_as_configured(indexes, state, deadline)
+            await self._experiments.check_as_configured(indexes, state)
+            if state.seen[state.relevant(indexes)].harm:
+                return [state]
         return self._harmed(indexes)
+
+    async def _admit(self, variant: QueryState) -> None:
+        for indexes in self._passed:  # each of which was checked on it
+            variant.seen.setdefault(variant.relevant(indexes), variant.base)
+        await self._search.admit(variant, time.monotonic() + FIXING_S)
 
     async def _drop_harmful(self, indexes: IndexSet) -> IndexSet:
         """Drop the least useful index of a slowed query, until no query is slowed."""
@@ -188,7 +176,7 @@ class Validation:
             options = [indexes - {each} for each in suspects]
             for option in options if self._experiments.trials.switches_freely else ():
                 await self._experiments.observe(option, harmed[:1])
-            indexes = max(options, key=self._model().value)
+            indexes = max(options, key=self.model().value)
         outcomes = await self._experiments.observe(indexes, self._states)
         needed = frozenset(index for outcome in outcomes for index in outcome.uses)
         return indexes if needed == indexes else await self._drop_harmful(needed)

@@ -109,7 +109,11 @@ async def test_many_trials_stay_within_the_64_subtransactions_that_a_server_cach
             counts.append((await trials.session.rows(live))[0][0])
             valid = "SELECT count(*) FROM pg_index WHERE indrelid = 'a'::regclass AND indisvalid"
             assert await trials.session.rows(valid) == [(2,)]
-    assert 32 < max(counts) <= 64
+        # A build that fails takes others with it, which are built again when they are wanted.
+        assert await trials.use({*wanted, index_on("a", "(n + random())")}) == wanted
+        assert await trials.session.rows(valid) == [(2,)]
+    assert 1 < max(counts) <= 64
+    assert counts == sorted(counts)  # nothing was given up to make room
 
 
 async def test_what_outlives_a_rollback_is_in_the_prompt(dsn):

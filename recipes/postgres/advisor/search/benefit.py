@@ -1,0 +1,76 @@
+"""What a plan is worth, in natural logarithms of its query's speed-up: 0.1 is about 10%."""
+
+import math
+from collections.abc import Mapping, Sequence
+from statistics import geometric_mean
+
+from recipes.postgres.advisor.measure.query_state import FASTER, Outcome, QueryState
+from recipes.postgres.sql.index import Index
+
+FORBIDDEN = -100_000.0
+RISK = 0.1  # of any new plan: one that is barely faster here may be slower with a colder cache
+SHARE_OF_TOTAL = 1.0  # the extra benefit of saving all of the workload's time
+LEAST_WEIGHT, MOST_WEIGHT = 0.25, 4
+FAR_SMALLER = 4
+# Plans count as equally fast within these factors: if they differ by more than NOTICEABLE_MS, if
+# they differ by less, and if they also do the same work.
+NOTICEABLE_MS = 1
+AS_FAST, AS_FAST_IF_QUICK, AS_FAST_IF_ALIKE = 1.08, 1.3, 2
+
+
+def weigh(states: Sequence[QueryState]) -> None:
+    """A query that is called more often counts for more, and none counts for nothing."""
+    usual = geometric_mean(max(state.query.calls, 1) for state in states) if states else 1
+    for state in states:
+        state.weight = min(max(math.sqrt(state.query.calls / usual), LEAST_WEIGHT), MOST_WEIGHT)
+
+
+def value_of_a_ms(states: Sequence[QueryState]) -> float:
+    """Where the calls are known, the total time counts as much as all of the speed-ups."""
+    total_ms = sum(_total_ms(state) for state in states)
+    has_calls = any(state.query.calls > 1 for state in states)
+    return SHARE_OF_TOTAL * (len(states) if has_calls else 1) / max(total_ms, 1)
+
+
+def _total_ms(state: QueryState) -> float:
+    return 0 if state.variant else (state.base.ms or 0) * state.query.calls
+
+
+def benefits(state: QueryState, sizes: Mapping[Index, int], per_ms: float) -> dict[Outcome, float]:
+    is_suspect = state.suspect_filter()
+    ratios = {each: state.ratio(each) for each in {*state.outcomes.values(), *state.seen.values()}}
+    found = {
+        each: FORBIDDEN
+        if each is not state.base and (is_suspect(each) or state.slowed_by(each))
+        else _benefit(state, each, ratio, per_ms)
+        for each, ratio in ratios.items()
+    }
+    # Noise must not buy a far larger index, or a second one that does the same work.
+    gaining = {
+        each: sum(sizes.get(index, 0) for index in each.uses)
+        for each, gain in found.items()
+        if gain > 0 and each.runs
+    }
+    measured = dict(found)
+    for outcome, size in gaining.items():
+        for other, other_size in gaining.items():
+            alike = bool(other.steps) and other.steps == outcome.steps
+            preferable = alike or other_size * FAR_SMALLER <= size
+            if preferable and _is_as_fast(state, ratios[other], ratios[outcome], alike):
+                found[outcome] = min(found[outcome], measured[other])
+    return found
+
+
+def _benefit(state: QueryState, outcome: Outcome, ratio: float, per_ms: float) -> float:
+    if outcome is state.base:
+        return 0
+    gain = -state.weight * math.log(ratio) + per_ms * (1 - ratio) * _total_ms(state)
+    if ratio >= FASTER:
+        gain *= 3 if ratio > 1 and not state.variant else 0.5
+    return gain - RISK * state.weight if outcome.uses else gain
+
+
+def _is_as_fast(state: QueryState, ratio: float, better: float, alike: bool) -> bool:
+    if (ratio - better) * (state.base.ms or 0) > NOTICEABLE_MS:
+        return ratio < better * AS_FAST
+    return ratio < better * (AS_FAST_IF_ALIKE if alike else AS_FAST_IF_QUICK)

@@ -1,0 +1,105 @@
+"""The search as a series of rounds, each of which ends with a proved set.
+
+The first round is short, so that there is advice early. Later ones improve on it, until the
+candidates, the gains or the time run out.
+"""
+
+import contextlib
+import time
+from collections.abc import Sequence
+
+from recipes.postgres.advisor.analysis.ranking import Proposal
+from recipes.postgres.advisor.measure.query_state import IndexSet, QueryState
+from recipes.postgres.advisor.measure.time_budget import OutOfTime, TimeBudget
+from recipes.postgres.advisor.search.backlog import Backlog
+from recipes.postgres.advisor.search.search import Search
+from recipes.postgres.advisor.search.validation import Validation
+
+# A round builds for a while. Its other stages take these shares of that, and then it proves a set.
+COMBINING, TIMING, CHOOSING = 0.25, 0.5, 0.7
+SHORTEST_BUILDING_S = 2
+BUILDING_OF_WORKLOAD = 1.5  # over the time of one run of every query
+FIRST_BUILDING, LATER_BUILDING = 1 / 9, 1 / 3.5  # at most, of the time that is left
+LAST_ROUND, LAST_CHOICE = 0.85, 0.92  # the shares of the time by which these begin
+# The rounds are fitted into this time. Only large gains, or a long limit, keep them going after it.
+USUAL_S = 110
+# The search stops when, at its recent pace, the whole time limit would gain less than this.
+WORTH_THE_TIME, WORTH_MORE_TIME = 0.5, 1.5
+LEAST_PATIENCE_S = 250
+SHORTEST_WINDOW_S = 15
+WINDOW_OF_ELAPSED = 0.2
+
+
+class Rounds:
+    def __init__(self, search: Search, proposals: Sequence[Proposal], spent_s: float) -> None:
+        """`spent_s` is the time that went before the search."""
+        self._usual = TimeBudget(USUAL_S - spent_s)
+        self._search, self._schedule = search, search.schedule
+        self._backlog = Backlog(search, proposals)
+        self._validation = Validation(search)
+        self._history: list[tuple[float, IndexSet]] = []  # the best set after each round
+        self.cut_short = True  # by the time limit
+
+    async def run(self) -> IndexSet:
+        with contextlib.suppress(OutOfTime):
+            finished = await self._improve()
+            await self._validation.improve(self._schedule.at(LAST_CHOICE), last=True)
+            self.cut_short = not finished
+        return self._validation.best()
+
+    def unfinished(self) -> set[QueryState]:
+        """The queries with a promising candidate or plan that the time limit left untried."""
+        if not self.cut_short:
+            return set()
+        waiting = {access for each in self._backlog.pending() for access in each.serves}
+        return {
+            state
+            for state in self._search.states
+            if not waiting.isdisjoint(state.accesses)
+            or any(
+                not each.ms and not each.settled for each in state.outcomes.values() if each.uses
+            )
+        }
+
+    async def _improve(self) -> bool:
+        """Return whether it ended before the time did."""
+        search, validation = self._search, self._validation
+        while not self._schedule.past(LAST_ROUND):
+            seconds = self._building_seconds()
+            await self._backlog.refine(validation.best(), time.monotonic() + seconds)
+            if not (pending := self._backlog.pending()) and not search.has_plans_to_time:
+                return True
+            search.stage = 1 - 0.7 ** (len(self._history) + 1)
+            await self._round(pending, seconds)
+            self._history.append((time.monotonic(), validation.best()))
+            if self._has_levelled_off() and not self._backlog.has_unserved_access():
+                return True
+        return not self._backlog.pending() and not search.has_plans_to_time
+
+    async def _round(self, pending: list[Proposal], seconds: float) -> None:
+        search, best = self._search, self._validation.best()
+        await search.try_each(pending, time.monotonic() + seconds, best)
+        await search.combine(best, time.monotonic() + seconds * COMBINING)
+        await search.time_plans(best, time.monotonic() + seconds * TIMING)
+        await self._validation.improve(time.monotonic() + seconds * CHOOSING)
+
+    def _building_seconds(self) -> float:
+        states = self._search.states
+        workload_s = sum(min(each.base.runs, default=0) for each in states) / 1000
+        wanted = max(SHORTEST_BUILDING_S, BUILDING_OF_WORKLOAD * workload_s)
+        left = self._schedule.left()
+        if not self._usual.past(LAST_ROUND):
+            left = min(left, self._usual.left())
+        return min(wanted, left * (LATER_BUILDING if self._history else FIRST_BUILDING))
+
+    def _has_levelled_off(self) -> bool:
+        now, best = self._history[-1]
+        window = max(SHORTEST_WINDOW_S, WINDOW_OF_ELAPSED * (now - self._schedule.start))
+        if not (earlier := [each for each in self._history if each[0] <= now - window]):
+            return False
+        then, before = earlier[-1]
+        model = self._validation.model()
+        weight = sum(state.weight for state in self._search.states)
+        pace = (model.value(best) - model.value(before)) / weight / (now - then)
+        worth = WORTH_MORE_TIME if self._usual.past(LAST_ROUND) else WORTH_THE_TIME
+        return pace * max(self._schedule.seconds, LEAST_PATIENCE_S) < worth
