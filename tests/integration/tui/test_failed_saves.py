@@ -9,14 +9,17 @@ from console import catalog
 from recipes.core.engine.questions import Prose
 from recipes.core.engine.recipe import Job
 from recipes.core.workspace.workspace import Workspace
-from recipes.postgres.deliverables import REPORT
+from recipes.postgres.deliverables import OPTIMIZATION_PLAN, REPORT
 from recipes.taskfile.reading.reader import read_task
 from recipes.taskfile.workspace.replies import load_replies
-from tests.support.driving import console, press, text, until
+from tests.support.driving import answer, console, press, text, until
+from tests.support.postgres.guided import LATEST_TRIP, reach_the_plans, short_job
+from tests.support.postgres.transit_workspace import TRANSIT
 from tests.support.running import Command
 from tests.support.taskfile.console import solving
 from tests.support.taskfile.task_files import task_file
 from tests.support.terminal import Terminal
+from widgets.sql.field import SqlField
 
 GRADER = "def grade(transcript, workspace_path): return {'said': 0.0}"
 CAUSES = {"fill": "No space left on device", "protect": "Read-only file system"}
@@ -103,3 +106,21 @@ def test_quitting_asks_first_and_prints_what_could_not_be_saved(disk, tmp_path):
     terminal.expect("Your reply could not be saved")
     terminal.expect("zebra")
     terminal.process.wait()
+
+
+async def test_a_typed_index_stays_and_accepting_again_works(disk, monkeypatch):
+    monkeypatch.setenv("OPSCONSOLE_QUESTIONS", "0")
+    job = short_job(shutil.copytree(TRANSIT, disk.path / "work"), LATEST_TRIP)
+    ddl = 'CREATE INDEX ON fleet."Trip" ("user", began)'
+    async with console(job) as pilot:
+        await reach_the_plans(pilot)
+        await pilot.press("enter")
+        await answer(pilot, "b enter", "Write an index")
+        pilot.app.screen.query_one(SqlField).text = ddl
+        await answer(pilot, "enter", "enter accepts")
+        disk.protect()
+        await answer(pilot, "enter", CAUSES["protect"])
+        assert pilot.app.screen.query_one(SqlField).text == ddl
+        disk.repair()
+        await answer(pilot, "enter", lambda: not pilot.app.screen.running)
+    assert "began" in (job.workspace.results / OPTIMIZATION_PLAN).read_text()
