@@ -7,7 +7,7 @@ from textual.content import Content
 from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Candidate, Effect, QueryAdvice
 from recipes.postgres.diagnosis.model import Trial, Verdict
-from recipes.postgres.plans.units import printable
+from recipes.postgres.plans.units import counted, printable
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.rows import Rows
@@ -41,8 +41,16 @@ def _query_row(query: QueryAdvice, id_width: int) -> Content:
         (f" {query.id:<{id_width}}", "bold"),
         f" {before:>9} {'→' if after else ' '} {after:>8} ",
         (f"{gain:>8}", "bold $text-success"),
-        f"  {printable(query.title)}",
+        "  ",
+        _query_title(query),
     )
+
+
+def _query_title(query: QueryAdvice) -> Content:
+    if not report.recorded(query) or not query.source:
+        return Content(printable(query.title))
+    sql = " ".join(query.sql[:400].split())
+    return Content.assemble((f"{counted(query.source.calls, 'call'):>10} ", "dim"), printable(sql))
 
 
 class CandidateList(Rows):

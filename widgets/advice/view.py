@@ -156,17 +156,18 @@ class AdviceView(Container):
             parts = filter(None, (candidate.verdict, effects))
             lines = [
                 (" ".join(parts), ""),
-                (report.write_cost(candidate), ""),
                 (candidate.caution and f"! {candidate.caution}", "$text-warning"),
+                (report.write_cost(candidate), ""),
                 (candidate.ddl, "$text-muted"),
             ]
         elif query := self.selected_query:
-            failed = query.basis == "failed"
+            failed, calls = query.basis == "failed", report.recorded(query)
             lines = [
                 (report.fault(query), ""),
                 (report.fixed_by(query), "$text-success"),
                 (query.note, "$text-error" if failed else ""),
                 (" ".join(report.values(query)), "$text-muted"),
+                (calls and f"{report.identity(query)}: {calls}.", "$text-muted"),
                 *((f"! {warning}", "$text-warning") for warning in self._advice.warnings),
             ]
         self._details.update(

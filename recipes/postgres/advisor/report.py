@@ -190,6 +190,14 @@ def _some(items: Sequence[str]) -> str:
     return ", ".join([*items[:MAX_LISTED], *more])
 
 
+def recorded(query: QueryAdvice) -> str:
+    """Such as "12 calls, 1,462 ms in all", for a query that a server recorded."""
+    if not (source := query.source) or (source.total_ms is None and source.calls == 1):
+        return ""
+    time = "" if source.total_ms is None else f", {duration(source.total_ms)} in all"
+    return counted(source.calls, "call") + time
+
+
 def identity(query: QueryAdvice) -> str:
     queryid = query.source and query.source.queryid
     return f"{query.id} (queryid {queryid})" if queryid else query.id
@@ -241,7 +249,7 @@ def migration(advice: Advice, ticked: Sequence[Candidate] | None = None, style: 
         notes.append("A figure with ~ is the planner's estimated cost, not a time.")
     notes += [f"! {warning}" for warning in advice.warnings]
     for query in ranked(advice):
-        notes += ["", *_query_notes(query, recorded=advice.traffic is not None)]
+        notes += ["", *_query_notes(query, in_full=advice.traffic is not None)]
 
     def index_notes(index: Candidate) -> list[str]:
         total = _size(advice, index.size_bytes)
@@ -271,12 +279,12 @@ def _wrapped(notes: Sequence[str]) -> list[str]:
     return lines
 
 
-def _query_notes(query: QueryAdvice, recorded: bool) -> list[str]:
+def _query_notes(query: QueryAdvice, in_full: bool) -> list[str]:
     """A recorded query is in no file of the user's, so it is given in full."""
     before, after, gain = figures(query)
     times = " → ".join(filter(None, (before, after)))
-    sql = [line.rstrip() for line in query.sql.splitlines()] if recorded else []
-    title = query.title.partition(": ")[0] if recorded else query.title
+    sql = [line.rstrip() for line in query.sql.splitlines()] if in_full else []
+    title = recorded(query) if in_full else query.title
     details = [*sql, *values(query), f"{times}, {gain}" if gain else times]
     details += [fault(query), fixed_by(query), query.note]
     return [f"{identity(query)}  {title}", *(f"    {line}" for line in details if line)]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from console.tui.screens.advise import AdviseScreen
 from recipes.core.system import paths
 from recipes.postgres.advisor import report
@@ -68,3 +70,16 @@ async def test_the_prompt_offers_a_copy_which_a_reader_can_search(dsn):
         await until(pilot, "Your index was tried")
         assert len(list(paths.cache().glob("copies/*"))) == 1
     assert not list(paths.cache().glob("copies/*"))
+
+
+async def test_it_shows_values_write_costs_and_what_could_be_dropped(dsn):
+    load(dsn, f"{ORDERS}; CREATE INDEX again ON orders (id)")
+    (query,) = parse_queries("SELECT * FROM orders WHERE customer = $1")
+    queries = [replace(query, calls=30, total_ms=900, queryid=-77)]
+    screen = AdviseScreen(dsn, "shop", queries, Options(), agreed=True)
+    async with console(None, (160, 45), lambda *_: screen) as pilot:
+        for words in ("1 index to drop", "of 900 ms", "writes +", "Values from the data: $1 = "):
+            await until(pilot, words)
+        await until(pilot, "Q1 (queryid -77): 30 calls")
+        await press(pilot, "d", "It duplicates orders_pkey")
+    assert set(indexes_in(dsn)) == {"orders_pkey", "again"}
