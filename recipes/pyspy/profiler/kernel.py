@@ -3,6 +3,8 @@
 import contextlib
 import os
 import re
+import sys
+import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +15,7 @@ import psutil
 
 from recipes.pyspy.recording.python_processes import image as image
 
+TICK_S = 1 / os.sysconf("SC_CLK_TCK")
 HAS_PROC = os.path.exists("/proc/self/task")
 _LISTS_CHILDREN = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
 _STATUS = re.compile(rb"\nState:\s+(\S)")
@@ -65,6 +68,16 @@ class Activity:
             self._starts.append(last.at)
             self._states.append(state)
 
+    def unchanged_since(self, moment: float) -> float:
+        """The end of the last wait before a moment of running, or of the last run before a wait."""
+        at = bisect_right(self._starts, moment) - 1
+        if at < 0 or self._states[at] is State.MIXED:
+            return 0.0
+        alike = (self._states[at], State.MIXED)
+        while at and self._states[at - 1] in alike:
+            at -= 1
+        return self._starts[at] if at else 0.0
+
     def between(self, start: float, end: float) -> Iterator[tuple[float, float, State]]:
         """That time, cut where the state changed. Beyond the readings, the nearest one holds."""
         if not self._states:
@@ -103,6 +116,14 @@ def stack_pointer(pid: int, thread: int) -> int | None:
 def processor_seconds(pid: int) -> float:
     """Of the main thread; zero where the kernel doesn't say."""
     return int((_read(f"/proc/{pid}/schedstat").split() or [b"0"])[0]) / 1e9
+
+
+def started_at(pid: int) -> float:
+    """On the monotonic clock; zero where the kernel doesn't say."""
+    fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+    if sys.platform != "linux" or len(fields) < 20:
+        return 0.0
+    return time.monotonic() - time.clock_gettime(time.CLOCK_BOOTTIME) + int(fields[19]) * TICK_S
 
 
 def descendants(pid: int) -> list[int]:

@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from recipes.pyspy.dependencies import PY_SPY
+from recipes.pyspy.profiler.kernel import read_threads
 from recipes.pyspy.recording.recorder import UNTIL_INPUT_CLOSES
 
 WRITE_S = 20
+FIRST_SAMPLES_S, FIRST_SAMPLES_SLEEPS = 0.04, 6
 MAX_LOG_BYTES = 64 * 1024
 # The output file has no name, so nothing is left behind if the profiler is killed. It is passed
 # as standard error, since sudo closes other descriptors.
@@ -43,6 +45,7 @@ class Sampler:
         self.attached_at: float | None = None
         self.stopped_at: float | None = None
         self._log = b""
+        self._is_under_sudo, self._first_sleeps = options.sudo, 0
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `result`)
         self._spawned_at = time.monotonic()
         self._epoch = time.time() - self._spawned_at
@@ -89,6 +92,16 @@ class Sampler:
             return data
         self._log += b"\n" + data[:MAX_LOG_BYTES]
         return b""
+
+    def has_sampled(self) -> bool:
+        """Since it attached. Its threads go to sleep after each sample, which the kernel counts."""
+        if not self.attached_at:
+            return False
+        readings = {} if self._is_under_sudo else read_threads(self._process.pid, 0)
+        if not (sleeps := sum(each.switches for each in readings.values())):
+            return time.monotonic() - self.attached_at > FIRST_SAMPLES_S
+        self._first_sleeps = self._first_sleeps or sleeps
+        return sleeps - self._first_sleeps >= FIRST_SAMPLES_SLEEPS
 
     @property
     def has_failed(self) -> bool:

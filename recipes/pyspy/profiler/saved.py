@@ -12,7 +12,7 @@ from recipes.core.system.problems import BadInput
 from recipes.pyspy.own_code.files import own_files
 from recipes.pyspy.profiler.idle import without_idle
 from recipes.pyspy.profiler.kernel import State
-from recipes.pyspy.profiler.timeline import Span, Timeline
+from recipes.pyspy.profiler.timeline import Span, ThreadTimeline, Timeline
 from recipes.pyspy.profiles.joining import SCHEMA
 from recipes.pyspy.profiles.model import Clock
 from recipes.pyspy.profiles.reader import parse_profile
@@ -29,14 +29,22 @@ def as_speedscope(timeline: Timeline, clock: Clock, own: Sequence[str]) -> bytes
         return None
     own_frames = {number for number, frame in enumerate(frames) if frame.file in files}
 
-    def without_holds(threads: list[list[Span]]) -> list[list[Span]]:
+    def is_hold(thread: ThreadTimeline, span: Span) -> bool:
         """A hold is the profiler's doing, unless the program's own code saw it on its clock."""
-        return [
-            [s for s in spans if s.end > thread.unheld_at or own_frames & set(stacks[s.stack])]
-            for thread, spans in zip(timeline.threads, threads, strict=True)
-        ]
+        return span.end <= thread.unheld_at and own_frames.isdisjoint(stacks[span.stack])
 
-    resolved = [timeline.resolved(thread) for thread in timeline.threads]
+    def without_holds(threads: list[list[Span]]) -> list[list[Span]]:
+        pairs = zip(timeline.threads, threads, strict=True)
+        return [[span for span in spans if not is_hold(thread, span)] for thread, spans in pairs]
+
+    # A hold passes for work at first, so that the parent's wait for a held worker is left out too.
+    resolved = [
+        [
+            span._replace(state=State.RUNNING) if is_hold(thread, span) else span
+            for span in timeline.resolved(thread)
+        ]
+        for thread in timeline.threads
+    ]
     threads, kept = without_holds(resolved), without_holds(without_idle(timeline, resolved, files))
     if not any(stacks[span.stack] for spans in kept for span in spans):
         return None

@@ -123,9 +123,12 @@ class Session:
         earlier, self._now = self._now, time.monotonic()
         self._look_for_processes(earlier)
         segment_s = self.segment_s * max(1, self.processes / 4)
+        # All of a pool's workers are held before the first py-spy is started, which takes a while.
         for each in self._active:
-            may_hold = each.is_attaching and self._may_hold
-            each.poll(self._now, segment_s, may_hold=may_hold)
+            if each.is_attaching and self._may_hold:
+                each.hold(self._now)
+        for each in self._active:
+            each.poll(self._now, segment_s)
         self._active = [each for each in self._active if not each.is_done]
 
         is_new = self._now - self._changed_at < QUICK_FOR_S
@@ -177,9 +180,10 @@ class Session:
         for pid, image in images.items():
             # A process is looked at on its second poll, when most forks have called exec.
             if not (process := self._known.get(pid)):
-                self._known[pid] = _Process(
-                    image, (earlier + self._now) / 2, kernel.processor_seconds(pid)
-                )
+                since = kernel.started_at(pid)
+                if not earlier - kernel.TICK_S < since <= time.monotonic():
+                    since = (earlier + self._now) / 2  # it is older, and has called exec
+                self._known[pid] = _Process(image, since, kernel.processor_seconds(pid))
                 self._changed_at = self._now
             elif not process.watched and self._is_python(pid):
                 self._watch(pid, process)

@@ -17,7 +17,6 @@ from recipes.pyspy.profiler.trace import Seen, ThreadTrace, Trace, read_trace
 FIRST_SEGMENT_S = 0.7
 MAX_FAILURES = 3
 MAX_HOLD_S = 3.0
-MAX_SEEN_S = 0.05
 STARTED_CPU_S = 0.008
 """After this much work a new interpreter has the state that py-spy looks for."""
 MIXED_S = 0.1
@@ -64,29 +63,50 @@ class WatchedProcess:
         self._activities: dict[int, Activity] = {}
         self._threads: dict[int, ThreadTimeline] = {}
         self._segments: list[_Segment] = []
-        self._start_segment()
+        self._is_new = True
 
     @property
     def is_attaching(self) -> bool:
         """Whether py-spy has yet to see it for the first time."""
         segments = self._segments
-        return not self._threads and bool(segments) and not segments[0].stacks.attached_at
+        if not segments:
+            return self._is_new
+        return not self._threads and not segments[0].stacks.attached_at
 
     @property
     def is_done(self) -> bool:
-        return not self._segments
+        return not (self._segments or self._is_new)
 
     @property
     def was_sampled(self) -> bool:
         return bool(self._threads)
 
-    def poll(self, now: float, segment_s: float, *, may_hold: bool) -> None:
+    def hold(self, now: float) -> None:
+        """py-spy takes a moment to attach, in which a new process would run unseen."""
+        if self._held_at or self._unheld_at or self.ended_at:
+            return
+        with contextlib.suppress(OSError):
+            is_ready = kernel.processor_seconds(self.pid) >= self._ready_cpu
+            # In a group of its own, it may be a job of a shell, which would report the stop.
+            if is_ready and os.getpgid(self.pid) == os.getpgrp():
+                self._read_kernel(now)
+                os.kill(self.pid, signal.SIGSTOP)
+                self._held_at = now
+
+    def poll(self, now: float, segment_s: float) -> None:
+        if self._is_new:
+            self._is_new = False
+            self._start_segment()
         if not self._segments:
             return
-        if self.ended_at is None:
+        if self._held_at:
+            # A held thread counts as what it was: a sleep, for one, runs out just the same.
+            for activity in self._activities.values():
+                activity.add(activity.last._replace(at=now))
+        elif self.ended_at is None:
             self._read_kernel(now)
         alive = [[sampler.poll() for sampler in each.samplers] for each in self._segments]
-        self._hold_while_attaching(now, may_hold)
+        self._release_once_seen(now)
         oldest, newest = self._segments[0], self._segments[-1]
         if not alive[0][0] or (newest is not oldest and newest.stacks.attached_at):
             self._stop(oldest)
@@ -106,6 +126,7 @@ class WatchedProcess:
     def end(self, now: float) -> None:
         """It has exited or called exec, or the recording is over."""
         self._release()
+        self._is_new = False
         self.ended_at = self.ended_at or now
         for segment in self._segments:
             self._stop(segment)
@@ -145,21 +166,12 @@ class WatchedProcess:
             if id != self.pid and not (reading.running or self._activities[id].stack_pointer):
                 self._activities[id].stack_pointer = kernel.stack_pointer(self.pid, id)
 
-    def _hold_while_attaching(self, now: float, may_hold: bool) -> None:
-        """py-spy takes a moment to attach, in which a new process would run unseen."""
+    def _release_once_seen(self, now: float) -> None:
         if self._held_at:
-            attached_at = self._segments[0].stacks.attached_at
             # A sample or two while it is held show where it was.
-            is_seen = attached_at and now - attached_at > min(MAX_SEEN_S, 4 / self._options.rate)
+            is_seen = self._segments[0].stacks.has_sampled()
             if is_seen or self._failures or now - self._held_at > MAX_HOLD_S:
                 self._release()
-        elif may_hold and self.is_attaching and not (self._unheld_at or self.ended_at):
-            with contextlib.suppress(OSError):
-                # In a group of its own, it may be a job of a shell, which would report the stop.
-                is_ready = kernel.processor_seconds(self.pid) >= self._ready_cpu
-                if is_ready and os.getpgid(self.pid) == os.getpgrp():
-                    os.kill(self.pid, signal.SIGSTOP)
-                    self._held_at = now
 
     def _release(self) -> None:
         if self._held_at:
@@ -202,6 +214,8 @@ class WatchedProcess:
             if thread.is_main and changes[0].at > start:
                 # What it did after a hold says nothing of where it was held.
                 since = max(start, self._unheld_at) if changes[0].at > self._unheld_at else start
+                if activity and not thread.spans:
+                    since = max(since, activity.unchanged_since(changes[0].at))
                 unknown = Seen(start, self._timeline.stacks.stack(()))
                 changes = [unknown, Seen(since, changes[0].stack), *changes[1:]]
             before = len(thread.spans)
