@@ -48,8 +48,9 @@ __all__ = ["Advice", "Options", "Progress", "advise"]
 DEFAULTS = Options()
 STEPS = 100
 # Shares of the time limit. Past LAST_BASELINE, the queries that are left are only planned.
-BASELINES, LAST_BASELINE, LAST_PLAN, SEARCHED = 0.3, 0.45, 0.6, 0.95
+BASELINES, LAST_BASELINE, LAST_PLAN, SEARCHED = 0.3, 0.45, 0.55, 0.95
 BASELINE_STEPS = 15
+MANY_QUERIES = 10
 RANKING = 0.15  # of the time that is left
 SNAPSHOT_S = 0.5
 SNAPSHOT_SHARE = 0.05  # of the time, at most
@@ -101,7 +102,6 @@ class _Advisor:
         async with self.trial.guarded(**workload_path(each.query for each in valid)):
             proposals = await self._rank_proposals(valid, budget)
             schedule = TimeBudget(self._schedule.left(SEARCHED))
-            self.trial.deadline = self.control.deadline = schedule.at(1)
             self._trials.seconds_per_build = max(schedule.seconds / 3, 1)
             experiments = Experiments(self._trials, self.control, self._catalog)
             search = Search(experiments, list(valid), budget, schedule, self._advance)
@@ -149,7 +149,8 @@ class _Advisor:
             # A few slow queries each get the full timeout; many have to share the time left.
             share = self._schedule.left(BASELINES) / max(1, (len(self.states) - done) / 4)
             seconds = min(self._options.timeout_s, max(share, 0.5), max(left, 0.05))
-            await measure_baseline(self.control, self._catalog, state, seconds)
+            hurried = len(self.states) >= MANY_QUERIES
+            await measure_baseline(self.control, self._catalog, state, seconds, hurried=hurried)
             # A write that is replayed may break a constraint, and so may a drawn value.
             replayed = state.query.writes and self._options.traffic is not None
             if state.failure and state.plan and (replayed or state.query.values_from == "data"):

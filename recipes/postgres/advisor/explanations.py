@@ -150,15 +150,19 @@ class Explanations:
                 return f"It slows {state.name}{context}: {harm}."
         if not uses:
             return NOT_USED
+        if self.cut_short and all(s.runnable and not o.ms for s, o in uses):
+            return TIME_RAN_OUT
         helped = [outcome for state, outcome in uses if state.helped_by(outcome)]
         if not helped:
             return NOT_FASTER
         if all(s.ratio(self._outcome(s)) < 1.2 * s.ratio(o) for s, o in self._best_uses(index)):
             return "The advised indexes do as well."
+        if self.cut_short and not self.chosen:
+            return TIME_RAN_OUT
         room = self.budget_bytes - sum(self.trials.sizes[each] for each in self.chosen)
         if self.trials.sizes[index] > room:
             return "The budget is better spent on the advised indexes."
-        if self.cut_short and not (self.chosen and any(each.settled for each in helped)):
+        if self.cut_short and not any(each.settled and each.runs for each in helped):
             return TIME_RAN_OUT
         return "It adds too little to the advised indexes for its size."
 
@@ -216,7 +220,7 @@ class Explanations:
             seconds = state.base.at_least / 1000
             option = "--timeout" if seconds > self.options.timeout_s * 0.999 else "--time-limit"
             notes.append(
-                f"It was stopped after {seconds:.3g} s, as the planner expects far longer."
+                f"It was stopped after {seconds:.3g} s, as its plan suggests far longer."
                 if state.stopped_early
                 else f"It timed out after {seconds:.3g} s ({option})."
             )

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import psycopg
 
 from recipes.postgres.advisor.analysis.access import Access
-from recipes.postgres.advisor.analysis.catalog import Table
-from recipes.postgres.advisor.analysis.ranking import SMALLEST_TABLE, beyond_budget, guess
+from recipes.postgres.advisor.analysis.catalog import SMALLEST_TABLE, Table
+from recipes.postgres.advisor.analysis.ranking import beyond_budget, guess
 from recipes.postgres.advisor.measure.query_state import QueryState
 from recipes.postgres.advisor.measure.trial_indexes import TrialIndexes
 from recipes.postgres.advisor.report import megabytes

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from recipes.postgres.advisor.analysis.access import Access
-from recipes.postgres.advisor.analysis.catalog import Table
+from recipes.postgres.advisor.analysis.catalog import SMALLEST_TABLE, Table
 from recipes.postgres.advisor.analysis.conditions import Condition
 from recipes.postgres.advisor.analysis.sizes import is_deduplicated
 from recipes.postgres.sql.index import Index, Key, TableName, leads, quote
@@ -65,6 +65,8 @@ def covering_existing(name: str, access: Access) -> Index | None:
     """The keys of an index that the table has, and after them all that this access needs."""
     table = access.table
     existing = next((each.index for each in table.existing if each.name == name), None)
+    if table.size_bytes < SMALLEST_TABLE:
+        return None
     if not existing or existing.where or existing.method != "btree":
         return None
     keys = tuple(itertools.takewhile(lambda k: access.searched >= {*k.columns}, existing.keys))

@@ -10,6 +10,7 @@ from typing import Literal
 
 from recipes.postgres.advisor.analysis import candidates
 from recipes.postgres.advisor.analysis.access import Access
+from recipes.postgres.advisor.analysis.catalog import SMALLEST_TABLE
 from recipes.postgres.advisor.analysis.conditions import Condition
 from recipes.postgres.advisor.analysis.sizes import estimated_bytes
 from recipes.postgres.sql.index import Index, TableName, leads
@@ -22,7 +23,6 @@ TABLE_PAGE = 0.002
 SORTED_ROW = 0.0002
 ROUND_TRIP = 0.15
 
-SMALLEST_TABLE = 16 * 8192
 JOIN_ODDS = 0.6  # that the planner reorders its joins as the guess has it
 MOST_GAIN = 4
 TIMED_OUT_FACTOR = 3

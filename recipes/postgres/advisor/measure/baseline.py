@@ -16,6 +16,7 @@ from recipes.postgres.advisor.measure.query_state import QueryState
 from recipes.postgres.advisor.measure.selectivity import set_selectivities
 from recipes.postgres.advisor.measure.session import Session, Statement
 from recipes.postgres.advisor.measure.timing import elapsed, shape, time_repeatedly
+from recipes.postgres.plans.model import Plan
 from recipes.postgres.server.connection import reason
 from recipes.postgres.sql.parameters import with_values
 from recipes.postgres.sql.workload import Query
@@ -24,6 +25,7 @@ UNRESOLVED_TYPE_CODES = ("42P18", "42725", "42883", "42P08", "42804")
 REPEATED_MS = 300  # a slower query is run again only when a comparison needs it
 # A query that is expected to take this many timeouts first gets only a share of one.
 HOPELESS, HOPELESS_SHARE, LEAST_SHORTENED_S = 3, 0.2, 5
+LONG_SCAN_MS = 50
 
 
 def query_state(query: Query, options: Options) -> QueryState:
@@ -39,22 +41,26 @@ def query_state(query: Query, options: Options) -> QueryState:
 
 
 async def measure_baseline(
-    session: Session, catalog: Catalog, state: QueryState, seconds: float
+    session: Session, catalog: Catalog, state: QueryState, seconds: float, *, hurried: bool = False
 ) -> None:
-    """Plan it, time it for up to `seconds`, and see how it reads its tables."""
+    """Plan it, time it for up to `seconds`, and see how it reads its tables.
+
+    If `hurried`, a query that looks sure to time out is stopped well before that.
+    """
     try:
         verbose = state.plan = await session.plan(state.statement, verbose=True)
         state.base.cost = verbose.root.cost
         state.base.steps = steps_of(verbose, lambda name: None)
         state.base.fetches = fetches_of(verbose)
         state.outcomes[shape(verbose)] = state.seen[frozenset()] = state.base
-        async with session.guarded():
-            for relation in relations(verbose):
-                await catalog.load(session.connection, relation)
-                if table := catalog.table_of(relation):
-                    state.tables.add(table.name)
+        if unknown := [each for each in relations(verbose) if not catalog.table_of(each)]:
+            async with session.guarded():
+                for relation in unknown:
+                    await catalog.load(session.connection, relation)
+        tables = filter(None, map(catalog.table_of, relations(verbose)))
+        state.tables.update(table.name for table in tables)
         if state.runnable:
-            await _measure(session, state, seconds)
+            await _measure(session, state, seconds, hurried and _is_hopeless(verbose, seconds))
     except psycopg.Error as error:
         if session.connection.broken:
             raise
@@ -74,9 +80,20 @@ async def measure_baseline(
         state.tables.update(each.table.name for each in checks)
 
 
-async def _measure(session: Session, state: QueryState, seconds: float) -> None:
+def _is_hopeless(plan: Plan, seconds: float) -> bool:
+    """By the planner's cost, or as a subquery reads a large table again for each row."""
+    scanned_again = any(
+        node.node_type == "Seq Scan" and node.cost * MS_PER_COST > LONG_SCAN_MS
+        for top in plan.nodes
+        if (name := top.subplan_name or "").startswith("SubPlan")
+        and f"hashed {name})" not in plan.raw
+        for node in top.walk()
+    )
+    return scanned_again or plan.root.cost * MS_PER_COST > HOPELESS * seconds * 1000
+
+
+async def _measure(session: Session, state: QueryState, seconds: float, hopeless: bool) -> None:
     given = None if state.variant else session.options.baselines.get(state.query.id)
-    hopeless = state.base.cost * MS_PER_COST > HOPELESS * seconds * 1000
     if shortened := hopeless and seconds >= LEAST_SHORTENED_S and not state.statement.writes:
         seconds *= HOPELESS_SHARE
     try:

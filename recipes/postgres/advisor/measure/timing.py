@@ -21,6 +21,8 @@ CLEAR_RATIOS = {
     100: [(0.7, 1.6), (0.92, 1.2), (1.0, 1.12), (1.02, 1.09)],
     0: [(0.6, 2.1), (0.85, 1.35), (0.95, 1.17), *[(1.0, 1.09)] * 7],
 }
+CLEAR_GAIN = 0.7
+SHORTEST_TIMEOUT_S = 0.1
 BEYOND_NOISE = 0.3  # no load on the machine makes a plan look this much faster than it is
 SLOWER_IN_PARALLEL = 1.25  # times vary more when processes compete for the cores
 
@@ -78,6 +80,8 @@ async def settle(trial: Session, control: Session, state: QueryState, outcome: O
     clear = state.ratio(outcome) < BEYOND_NOISE / (1.5 if state.timed_with_overhead else 1)
     if outcome.pairs and outcome.runs and state.base.runs:
         clear = _is_clear(outcome.pairs, ratio_of(min(outcome.runs), min(state.base.runs)))
+    if not (clear or outcome.pairs or state.statement.writes):
+        clear = await _is_still_faster(control, state, outcome)
     # The control can't write: the trial's lock would stop it.
     while outcome.runs and state.base.runs and not (clear or state.statement.writes):
         turns = [(control, state.base), (trial, outcome)]
@@ -95,6 +99,14 @@ async def settle(trial: Session, control: Session, state: QueryState, outcome: O
     elif not outcome.runs and (seconds < timeout_s * 0.999 or outcome.cost > state.base.cost):
         outcome.harm = f"it still takes over {seconds:.1f} s, and may be slower"
     outcome.settled = True
+
+
+async def _is_still_faster(control: Session, state: QueryState, outcome: Outcome) -> bool:
+    """Confirm a long query's gain cheaply: without the indexes, it need not run to its end."""
+    if not (outcome.runs and state.base.runs) or state.ratio(outcome) > CLEAR_GAIN:
+        return False
+    seconds = min(outcome.runs) / CLEAR_GAIN / 1000
+    return seconds > SHORTEST_TIMEOUT_S and not await control.run(state.statement, seconds)
 
 
 def _is_clear(pairs: list[tuple[float, float]], best: float) -> bool:

@@ -20,7 +20,8 @@ COMBINING, TIMING, CHOOSING = 0.25, 0.5, 0.7
 SHORTEST_BUILDING_S = 2
 BUILDING_OF_WORKLOAD = 1.5  # over the time of one run of every query
 FIRST_BUILDING, LATER_BUILDING = 1 / 9, 1 / 3.5  # at most, of the time that is left
-LAST_ROUND, LAST_CHOICE = 0.85, 0.92  # the shares of the time by which these begin
+LAST_ROUND = 0.85  # the share of the time by which it begins
+FIRST_PROOF_GRACE_S = 3  # past the limit, rather than end with no advice
 # The rounds are fitted into this time. Only large gains, or a long limit, keep them going after it.
 USUAL_S = 110
 # The search stops when, at its recent pace, the whole time limit would gain less than this.
@@ -41,21 +42,29 @@ class Rounds:
         self.cut_short = True  # by the time limit
 
     async def run(self) -> IndexSet:
+        self._set_deadline(FIRST_PROOF_GRACE_S)
         with contextlib.suppress(OutOfTime):
             finished = await self._improve()
-            await self._validation.improve(self._schedule.at(LAST_CHOICE), last=True)
+            await self._validation.improve(time.monotonic() + self._building_seconds(), last=True)
             self.cut_short = not finished
         return self._validation.best()
+
+    def _set_deadline(self, grace_s: float) -> None:
+        experiments = self._search.experiments
+        deadline = self._schedule.at(1) + grace_s
+        experiments.trials.session.deadline = experiments.control.deadline = deadline
 
     def unfinished(self) -> set[QueryState]:
         """The queries with a promising candidate or plan that the time limit left untried."""
         if not self.cut_short:
             return set()
         waiting = {access for each in self._backlog.pending() for access in each.serves}
+        served = {access for each in self._search.tried for access in each.serves}
         return {
             state
             for state in self._search.states
             if not waiting.isdisjoint(state.accesses)
+            or (served.isdisjoint(state.accesses) and any(a.searched for a in state.accesses))
             or any(
                 not each.ms and not each.settled for each in state.outcomes.values() if each.uses
             )
@@ -67,14 +76,16 @@ class Rounds:
         while not self._schedule.past(LAST_ROUND):
             seconds = self._building_seconds()
             await self._backlog.refine(validation.best(), time.monotonic() + seconds)
-            if not (pending := self._backlog.pending()) and not search.has_plans_to_time:
+            if not (pending := self._backlog.pending()) and not search.has_plans_left:
                 return True
             search.stage = 1 - 0.7 ** (len(self._history) + 1)
             await self._round(pending, seconds)
             self._history.append((time.monotonic(), validation.best()))
+            if self._history[-1][1]:
+                self._set_deadline(0)
             if self._has_levelled_off() and not self._backlog.has_unserved_access():
                 return True
-        return not self._backlog.pending() and not search.has_plans_to_time
+        return not self._backlog.pending() and not search.has_plans_left
 
     async def _round(self, pending: list[Proposal], seconds: float) -> None:
         search, best = self._search, self._validation.best()

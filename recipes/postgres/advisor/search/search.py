@@ -18,8 +18,8 @@ from recipes.postgres.sql.index import Index
 DISK_FACTOR = 8  # trial indexes kept at one time, as a multiple of the tables' size
 MIN_DISK_BYTES = 64 * 2**20
 MAX_ALTERNATIVES = 8
-# How much faster than guessed a plan may be, as a logarithm, at a distance of 0 and of 1.
-LEAST_DOUBT, MOST_DOUBT = 0.0, 1.6
+# How much faster than guessed a plan may be, as a logarithm, if it is like none that was timed.
+DOUBT = 1.6
 MIN_HOPE = 0.1
 QUICK_MS = 3  # a plan this quick is timed, however little is hoped of it
 
@@ -40,7 +40,12 @@ class Search:
         self._pruning = Pruning(self.experiments.control, self.states)
         self._serving: dict[Access, list[Proposal]] = defaultdict(list)  # the fastest first
         self.tried: list[Proposal] = []
-        self.has_plans_to_time = False
+        self._is_combined = self._is_timed = True
+
+    @property
+    def has_plans_left(self) -> bool:
+        """Whether a stage ran out of time, with plans still to be found or timed."""
+        return not (self._is_combined and self._is_timed)
 
     def report(self, message: str) -> None:
         self.on_progress(message, max(self.stage, self.schedule.used))
@@ -98,11 +103,14 @@ class Search:
 
     async def combine(self, chosen: IndexSet, deadline: float) -> None:
         """Some plans need several indexes at once: both sides of a join, every arm of an OR."""
-        switches = self._trials.switches_freely
+        switches, self._is_combined = self._trials.switches_freely, True
         for state in self.states:
             choices = [found for access in state.accesses if (found := self._serving[access])]
-            if len(choices) < 2 or (not switches and time.monotonic() > deadline):
+            if len(choices) < 2:
                 continue
+            if time.monotonic() > deadline:
+                self._is_combined = False
+                return
             self.report(f"Combining indexes for {state.name}")
             fastest = {found[0].index for found in choices}
             smallest = {min(found, key=lambda each: each.size_bytes).index for found in choices}
@@ -146,7 +154,7 @@ class Search:
             await self.experiments.time(state, outcome)
             timed.add(outcome)
             queue[state] = self._next_plan(state, chosen, timed)
-        self.has_plans_to_time = bool(waiting)
+        self._is_timed = not waiting
 
     def _next_plan(
         self, state: QueryState, chosen: IndexSet, timed: set[Outcome]
@@ -160,8 +168,7 @@ class Search:
             available = chosen | outcome.uses
             rival = min((state.ratio(each) for each in known if each.uses <= available), default=1)
             ratio = state.ratio(outcome)
-            doubt = LEAST_DOUBT + (MOST_DOUBT - LEAST_DOUBT) * outcome.distance
-            hope = math.log(rival / ratio) + doubt if outcome.distance else 0
+            hope = math.log(rival / ratio) + DOUBT * outcome.distance if outcome.distance else 0
             ms = ratio * (state.base.ms or 0)
             if hope > MIN_HOPE or ms < QUICK_MS:
                 extra = sum(self._trials.sizes[each] for each in outcome.uses - chosen)

@@ -17,7 +17,8 @@ from recipes.postgres.advisor.search.prices import prices_of
 from recipes.postgres.advisor.search.search import Search
 from recipes.postgres.advisor.search.selection import Model
 
-MAX_CHOICES = 30
+MIN_CHOICES, MAX_CHOICES = 3, 30  # after the first, most plans have been timed already
+LAST_CHOICE = 0.92  # of the time
 CHOOSING_S = 0.3
 FIXING_S = 2
 # Of the value for each query: a smaller gain is not worth a validation, except as the last.
@@ -50,8 +51,8 @@ class Validation:
         least_gain = 1e-3 if last else WORTH_PROVING * len(self._states)
         model = self.model()
         chosen = self.best(model)
-        for _ in range(MAX_CHOICES):
-            if last and time.monotonic() > deadline:
+        for attempt in range(1, MAX_CHOICES):
+            if attempt > 1 and self._search.schedule.past(LAST_CHOICE):
                 break
             self._report("Choosing for the workload as a whole")
             chosen = await asyncio.to_thread(model.choose, chosen, CHOOSING_S)
@@ -71,7 +72,7 @@ class Validation:
             if not last:
                 await self._fix_slowdowns(chosen, max(deadline, time.monotonic() + FIXING_S))
             model = self.model()
-            if time.monotonic() > deadline:
+            if attempt >= MIN_CHOICES and time.monotonic() > deadline:
                 break
         if last or not self.best(model):  # otherwise the next round goes on from here
             await self._salvage(least_gain)
