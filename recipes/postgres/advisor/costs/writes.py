@@ -4,6 +4,7 @@ The table itself is only read, so no trigger fires, no sequence moves and no wri
 """
 
 import contextlib
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -14,14 +15,13 @@ from recipes.core.system.files import MB
 from recipes.postgres.advisor.advice import WriteCost
 from recipes.postgres.advisor.analysis.catalog import Column, Table
 from recipes.postgres.advisor.measure.session import STEADY, Session
-from recipes.postgres.plans.reader import parse_plan
 from recipes.postgres.server.connection import plan_text
 from recipes.postgres.sql.expressions import and_terms, references
 from recipes.postgres.sql.index import Index, TableName, quote
 from recipes.postgres.sql.writes import Write
 
 MAX_ROWS, MAX_BYTES = 3000, 1 * MB  # all three tables must fit in the default temp_buffers
-FEWEST_ROWS = 400
+FEWEST_ROWS = 800
 ROUNDS = 10
 MAX_UPDATES = 3  # different sets of columns
 # Under half, so that each row has room for a HOT update, as it has where old versions get pruned.
@@ -186,5 +186,7 @@ async def _time(session: Session, index: Index, statements: list[str], rows: int
 
 async def _own_ms(session: Session, sql: str) -> float:
     """The time of the writing, without that of finding the rows."""
-    root = parse_plan(await plan_text(session.connection, "ANALYZE", sql)).root
-    return root.exclusive_ms or 0
+    root = json.loads(await plan_text(session.connection, "ANALYZE", sql))[0]["Plan"]
+    # An InitPlan is listed under the root, but its time is part of the outer plan's.
+    outer = [each for each in root.get("Plans", []) if each["Parent Relationship"] != "InitPlan"]
+    return float(root["Actual Total Time"] - sum(each["Actual Total Time"] for each in outer))

@@ -24,7 +24,7 @@ def test_updates_that_stop_being_hot_are_counted(dsn):
     (hot,) = with_writes(dsn, "UPDATE orders SET note = $1 WHERE id = $2", 10**9).indexes
     assert (hot.write_cost.loses_hot, hot.write_cost.workload_ms) == ((), 0)
     assert hot.write_cost.percent > 0
-    advice = with_writes(dsn, "UPDATE orders SET customer = $1 WHERE id = $2", 10)
+    advice = with_writes(dsn, "UPDATE orders SET customer = $1, note = $3 WHERE id = $2", 10)
     assert advice.indexes[0].write_cost.loses_hot == ("customer",)
     assert advice.indexes[0].write_cost.update_percent > 0
     assert "of 500 ms" in report.headline(advice)
