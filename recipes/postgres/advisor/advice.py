@@ -239,12 +239,20 @@ class Advice:
 
     @property
     def saving(self) -> Saving | None:
-        """Each query's total time, cut by its speed-up. Estimates count only if none was timed."""
-        known = [(q.total_ms, q.effect) for q in self.queries if q.total_ms and q.effect]
-        if not (known := [(ms, effect) for ms, effect in known if effect.measured] or known):
+        """Each query's total time, cut by its speed-up. Timings and estimates are never mixed."""
+        known = [(q.total_ms, q.effect) for q in self.headline_queries if q.total_ms and q.effect]
+        if not known:
             return None
-        saved = sum(ms * (1 - 1 / effect.speedup) for ms, effect in known)
+        saved = max(0, sum(ms * (1 - 1 / effect.speedup) for ms, effect in known))
         return Saving(saved, sum(ms for ms, _ in known), len(known), known[0][1].measured)
+
+    @property
+    def headline_queries(self) -> list[QueryAdvice]:
+        """The measured ones, unless the indexes help only those that were estimated."""
+        helped = {query.basis for query in self.queries if query.indexes}
+        bases = helped or {query.basis for query in self.queries}
+        basis = "measured" if "measured" in bases else "estimated"
+        return [query for query in self.queries if query.basis == basis and query.effect]
 
     @property
     def speedup(self) -> float | None:

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from statistics import geometric_mean
 
 from recipes.postgres.advisor.advice import (
     Advice,
@@ -103,10 +104,8 @@ def headline(advice: Advice) -> str:
         return "No index to advise."
     cost = f"{indexes(len(advice.indexes))}, {_size(advice, advice.size_bytes)}"
     if not (saving := advice.saving):
-        known = _queries(sum(query.effect is not None for query in advice.queries))
-        return (
-            f"{cost}: {factor(advice.speedup)} lower estimated cost on {known}{on_sample(advice)}"
-        )
+        known = _queries(len(advice.headline_queries))
+        return f"{cost}: {_mean_gain(advice)} on {known}{on_sample(advice)}"
     share = min(100 * saving.saved_ms / saving.total_ms, 99.9)
     gain = f"{duration(saving.saved_ms)} of {duration(saving.total_ms)}"
     return (
@@ -115,21 +114,25 @@ def headline(advice: Advice) -> str:
     )
 
 
+def _mean_gain(advice: Advice) -> str:
+    if not (effects := [query.effect for query in advice.headline_queries if query.effect]):
+        return "an unknown gain"
+    mean = factor(geometric_mean(effect.speedup for effect in effects))
+    return f"{mean} {'faster' if effects[0].measured else 'lower estimated cost'}"
+
+
 def _queries(number: int) -> str:
     return f"{number:,} {'query' if number == 1 else 'queries'}"
 
 
 def summary(advice: Advice) -> list[str]:
     """What the headline leaves out: the mean speed-up, and how much of the workload it covers."""
-    lines, saving = [], advice.saving
-    if advice.indexes and advice.speedup is not None:
-        gain = "faster" if saving and saving.measured else "lower estimated cost"
+    lines = []
+    if advice.indexes:
         budget = megabytes(advice.budget_bytes)
-        lines.append(
-            f"{factor(advice.speedup)} {gain} (geometric mean), within a budget of {budget}."
-        )
-    if advice.indexes and saving and (left_out := len(advice.queries) - saving.queries):
-        lines.append(f"The headline leaves out {_queries(left_out)} that could not be timed.")
+        lines.append(f"{_mean_gain(advice)} (geometric mean), within a budget of {budget}.")
+        if left_out := len(advice.queries) - len(advice.headline_queries):
+            lines.append(f"These figures leave out {_queries(left_out)}: see the notes below.")
     if traffic := advice.traffic:
         total = sum(query.total_ms or 0 for query in advice.queries)
         share = f", with {total / traffic.total_ms:.0%} of their time" if traffic.total_ms else ""

@@ -92,6 +92,8 @@ def test_the_top_of_pg_stat_statements(advise, tmp_path, processes):
         status, out, _ = advise(
             "--dsn", server.dsn, "--values", values, "--top", "1", "-y", "--json", sql=""
         )
+        again = asyncio.run(top_queries(server.dsn, 99)).queries
+        assert {each.sql for each in again} == {each.sql for each in queries}  # none of its own
     finally:
         processes.stop_all()
         shutil.rmtree(server.folder)

@@ -30,7 +30,9 @@ async def long_value_warning(session: Session, index: Index) -> str:
 
 
 async def _is_unbounded(session: Session, index: Index, sql: str) -> bool:
-    result = (await session.connection.execute(f"SELECT {sql} FROM {index.table} LIMIT 0")).pgresult
+    # The alias keeps this statement out of a later --top.
+    probe = f"SELECT {sql} AS opsconsole_key FROM {index.table} LIMIT 0"
+    result = (await session.connection.execute(probe)).pgresult
     assert result
     longest = MAX_ENTRY_BYTES // BYTES_PER_CHARACTER
     return bool((await session.rows(_UNBOUNDED, result.fmod(0), longest, result.ftype(0)))[0][0])
