@@ -17,7 +17,7 @@ from console.tui.messages import (
     StatusChanged,
 )
 from recipes.core.engine.engine import Engine
-from recipes.core.engine.events import Ended, Event, Output
+from recipes.core.engine.events import Ended, Event, Output, Saved
 from recipes.core.engine.questions import Question, T
 from recipes.core.engine.recipe import Job, Step
 from recipes.core.engine.step_status import step_statuses
@@ -65,6 +65,8 @@ class EngineThread:
             self._thread.join()
 
     def tell(self, event: Event) -> None:
+        if isinstance(event, Saved):  # as a message, it could be shown after later output
+            event = Output(f"Saved in results/: {', '.join(event.names)}", "good")
         if isinstance(event, Output):
             self._output.append(event)
             if not self._output_announced:

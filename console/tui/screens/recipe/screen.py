@@ -28,7 +28,7 @@ from console.tui.messages import (
 from console.tui.panes.base import Pane, pane_for
 from console.tui.score_watcher import ScoreWatcher
 from console.tui.screens.recipe.layout import PanedScreen, RecipeBody, ScoreWarning
-from recipes.core.engine.events import Ended, Interim, Output, Progress, Saved
+from recipes.core.engine.events import Ended, Interim, Output, Progress
 from recipes.core.engine.recipe import Job, Step
 from recipes.core.engine.services import ServiceState
 from recipes.core.engine.step_status import StepStatus
@@ -233,8 +233,6 @@ class RecipeScreen(PanedScreen):
         match message.event:
             case Progress() as progress:
                 self.query_one(ProgressLine).show(progress)
-            case Saved(names):
-                self._log(Output(f"Saved in results/: {', '.join(names)}", "good"))
             case Interim(question) if self.pane and type(self.pane) is pane_for(question):
                 self.pane.question = question
                 self.pane.draw()
