@@ -12,8 +12,8 @@ import click
 from console import catalog
 from console.cli import options
 from console.cli.attempts import AttemptOptions, AttemptsCommand, attempts_given
-from console.cli.checklist_text import print_checklist
 from console.cli.grading import Judging, keep_rubric_scores, offer_grader
+from console.cli.printers.checklist_text import print_checklist
 from console.cli.terminal import json_option, yes_option
 from recipes.core.engine.recipe import Job
 from recipes.core.grading.scorecard import Scorecard
@@ -111,7 +111,7 @@ def _report(attempts: Sequence[Checked], cards: Sequence[Scorecard], as_json: bo
         _record(each, card)
     if len(cards) == 1:
         return print_checklist(cards[0], as_json)
-    from console.cli.comparison_text import print_comparison
+    from console.cli.printers.comparison_text import print_comparison
     from recipes.taskfile.benchmark.comparison import ScoredAttempt
 
     scored = [

@@ -58,7 +58,7 @@ def command(
     elif reply:
         raise BadInput("--reply is for a task file with its own grader.", "Leave --reply out.")
     if not is_interactive():
-        from console.cli import demo_text
+        from console.cli.printers import demo_text
         from recipes.review.demo.sandbox import Sandbox
 
         if task:

@@ -52,7 +52,7 @@ def command(trust: bool | None, as_json: bool, **given: Any) -> int:
 
 def _open_folder(folder: Path, workspaces: str | None, as_json: bool) -> int:
     if as_json or not is_interactive():
-        from console.cli.task_list_text import print_tasks
+        from console.cli.printers.task_list_text import print_tasks
 
         print_tasks(folder, as_json)
         return 0

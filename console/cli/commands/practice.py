@@ -8,7 +8,7 @@ from functools import partial
 import click
 
 from console import catalog
-from console.cli import practice_text
+from console.cli.printers import practice_text
 from console.cli.terminal import is_interactive, json_option, print_json
 from recipes import registry
 from recipes.core.system.files import read_input_text

@@ -26,7 +26,7 @@ def print_checklist(card: Scorecard, as_json: bool) -> int:
 def _lines(card: Scorecard) -> list[str]:
     width = min(shutil.get_terminal_size((100, 24)).columns, 120)
     if card.by_key:
-        from console.cli.task_text import TaskText
+        from console.cli.printers.task_text import TaskText
 
         return TaskText(cast("TaskScorecard", card), width).lines()
 
