@@ -8,11 +8,11 @@ from importlib import import_module
 
 import click
 
-from console.cli.passwords import hide_password
+from console.cli.arguments.passwords import hide_password
 from recipes.core.system.problems import as_problem
 from recipes.core.system.text import printable
 
-# Each is `command` in the module of that name under console/commands, imported only when used.
+# Each is `command` in the module of that name in console/cli/commands, imported only when used.
 COMMANDS = (
     "open", "run", "check", "demo", "practice", "plan", "flame", "profile", "advise", "verify",
     "export", "audit", "new", "doctor",

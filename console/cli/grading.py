@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from console import catalog
-from console.cli.options import require_task_file
+from console.cli.arguments.options import require_task_file
 from console.cli.terminal import consent
 from recipes.core.engine.recipe import Job
 from recipes.core.grading import verdicts

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from console.cli.options import last_workspace
+from console.cli.arguments.options import last_workspace
 from console.cli.signals import stopping_on_signals
 from console.cli.terminal import consent, json_option, print_json, yes_option
 from recipes.core.system.files import write_atomically

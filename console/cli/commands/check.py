@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 import click
 
 from console import catalog
-from console.cli import options
-from console.cli.attempts import AttemptOptions, AttemptsCommand, attempts_given
+from console.cli.arguments import options
+from console.cli.arguments.attempts import AttemptOptions, AttemptsCommand, attempts_given
 from console.cli.grading import Judging, keep_rubric_scores, offer_grader
 from console.cli.printers.checklist_text import print_checklist
 from console.cli.terminal import json_option, yes_option

@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 
 import click
 
-from console.cli import options
+from console.cli.arguments import options
 from console.cli.terminal import is_interactive, yes_option
 from recipes.core.system.problems import BadInput
 

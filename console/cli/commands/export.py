@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from console import catalog
-from console.cli import options
+from console.cli.arguments import options
 from console.cli.commands.verify import around_results
 from console.cli.grading import offer_grader
 from console.cli.terminal import yes_option

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from console import catalog
-from console.cli import options
-from console.cli.recipe_flags import RecipeCommand
+from console.cli.arguments import options
+from console.cli.arguments.recipe_flags import RecipeCommand
 from console.cli.terminal import is_interactive
 from recipes.core.system.problems import BadInput
 

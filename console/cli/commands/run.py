@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from console.cli import options
+from console.cli.arguments import options
+from console.cli.arguments.recipe_flags import RecipeCommand
 from console.cli.grading import Judging, offer_grader
 from console.cli.printers.checklist_text import print_checklist
-from console.cli.recipe_flags import RecipeCommand
 from console.cli.terminal import consent, json_option, yes_option
 from recipes import registry
 from recipes.core.engine.events import Ended, Event, Output, Progress, Saved, Started

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import click
 
-from console.cli import options
+from console.cli.arguments import options
 from console.cli.terminal import json_option, print_json
 from recipes import registry
 from recipes.core.engine.recipe import Job

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from console.cli import options
+from console.cli.arguments import options
 from recipes.core.system import paths
 from recipes.core.system.problems import BadInput
 from recipes.core.workspace.watch import changes

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from console.cli import options
+from console.cli.arguments import options
 from console.main import opsconsole
 from recipes.review.scoring import score
 from recipes.taskfile.recipe import with_background_grading

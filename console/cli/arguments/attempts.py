@@ -6,7 +6,7 @@ import click
 
 from recipes.core.system.problems import BadInput
 
-GIVEN = "console.cli.attempts"
+GIVEN = "console.cli.arguments.attempts"
 PER_ATTEMPT = ("replies", "transcript", "verdicts", "rubric_scores")
 FORM = "Put each after its own -w, as in: -w mine --reply mine.txt -w agent --transcript log.jsonl"
 
