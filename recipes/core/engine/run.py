@@ -79,10 +79,12 @@ class Run:
     def show(self, question: Question[Any]) -> None:
         self._operator.tell(Interim(question))
 
-    async def insist(self, prompt: str, agree: str, otherwise: str) -> None:
+    async def require_consent(self, prompt: str, agree: str, otherwise: str) -> None:
         """Ask for consent, and raise a `Problem` if it is refused."""
         if not await self.ask(Consent(prompt, agree)):
             raise Problem("Nothing was changed.", otherwise)
+
+    insist = require_consent  # its name in 0.1.0
 
     async def attempt(self, work: Coroutine[Any, Any, T]) -> T | None:
         """Await `work`. If the operator cancels it, return None and let the step go on."""

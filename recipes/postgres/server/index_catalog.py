@@ -1,7 +1,8 @@
 """The database's indexes, and the record of those that the console created."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 import psycopg
@@ -10,8 +11,11 @@ from psycopg.sql import SQL, Identifier
 import assets
 from recipes.core.engine.run import Run
 from recipes.core.system.files import load_state, save_state
-from recipes.postgres.server.connection import Connection
+from recipes.core.system.problems import BadInput
+from recipes.postgres.server.connection import Connection, is_pooled
 from recipes.postgres.sql.create_index import IndexStatement, parse_indexes
+
+LOCK_TIMEOUT = "30s"
 
 
 class Index(NamedTuple):
@@ -32,11 +36,31 @@ class IndexCatalog:
     def __init__(self, run: Run, connection: Connection, server_name: str) -> None:
         self.connection = connection
         self._run = run
+        self._pooled = False
         self._path = run.workspace.private_dir / "indexes.json"
         self._state = load_state(self._path)
         self.has_record = bool(self._state)
         # By index id: the statement that created it, and the search path at the time.
         self.created: dict[str, list[str]] = self._state.setdefault(server_name, {})
+
+    async def limit_lock_waits(self) -> None:
+        """Behind a pooler each transaction sets the limit, so that no other client gets it."""
+        self._pooled = await is_pooled(self.connection)
+        if not self._pooled:
+            await self.connection.execute(f"SET lock_timeout = '{LOCK_TIMEOUT}'")
+
+    async def change_setting(self, sql: str, parameters: Sequence[str] | None = None) -> None:
+        """Run a statement that changes a setting for the rest of the connection."""
+        if self._pooled:
+            raise BadInput(
+                "A SET can't be run through a pooler: it would reach the pooler's other clients.",
+                "Remove it and write each table with its schema, or connect to the server itself.",
+            )
+        await self.connection.execute(sql.encode(), parameters)
+
+    async def use_search_path(self, path: str) -> None:
+        if path != await self._search_path():
+            await self.change_setting("SELECT set_config('search_path', %s, false)", [path])
 
     async def own(self) -> list[Index]:
         """The indexes that the console created. It drops no others."""
@@ -53,8 +77,7 @@ class IndexCatalog:
         return next((each for each in candidates if each.identity == identity), None)
 
     async def record(self, index: Index, statement: IndexStatement) -> None:
-        rows = await self.connection.execute("SHOW search_path")
-        self.created[index.id] = [statement.sql, *(await rows.fetchone() or ())]
+        self.created[index.id] = [statement.sql, await self._search_path()]
         save_state(self._path, self._state)
 
     async def create(self, statement: IndexStatement, replacing: Index | None = None) -> None:
@@ -77,7 +100,7 @@ class IndexCatalog:
             finally:  # CONCURRENTLY leaves an invalid index behind if it fails
                 await record_new()
         else:
-            async with connection.transaction():
+            async with self._transaction():
                 if replacing:  # dropping it first would block reads during the build
                     old = Identifier(replacing.schema, replacing.name)
                     replacing = replacing._replace(name="opsconsole_replaced")
@@ -94,13 +117,25 @@ class IndexCatalog:
         for each in indexes:
             command = f"DROP INDEX {Identifier(each.schema, each.name).as_string()}"
             self._run.ran(command)
-            await self.connection.execute(command.encode())
+            async with self._transaction():
+                await self.connection.execute(command.encode())
+
+    @asynccontextmanager
+    async def _transaction(self, force_rollback: bool = False) -> AsyncIterator[None]:
+        async with self.connection.transaction(force_rollback=force_rollback):
+            if self._pooled:
+                await self.connection.execute(f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT}'")
+            yield
+
+    async def _search_path(self) -> str:
+        rows = await self.connection.execute("SHOW search_path")
+        return str((await rows.fetchall())[0][0])
 
     async def _identity(self, statement: IndexStatement) -> str | None:
         """What the catalog makes of the statement, on an empty copy of its table."""
         copy = Identifier("pg_temp", statement.table)
         try:
-            async with self.connection.transaction(force_rollback=True):
+            async with self._transaction(force_rollback=True):
                 create = SQL("CREATE TABLE {} (LIKE {})").format(copy, _table(statement))
                 await self.connection.execute(create)
                 await self.connection.execute(statement.on_temp_table().encode())

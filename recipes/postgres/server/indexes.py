@@ -63,7 +63,7 @@ async def without_indexes(run: Run) -> AsyncIterator[str]:
     if not own:
         yield server.dsn
         return
-    await run.insist(
+    await run.require_consent(
         f"This shows the database before the change, but {', '.join(e.name for e in own)} "
         "already exist. Drop them now, and rebuild them afterwards?",
         "Drop and rebuild",
@@ -90,8 +90,7 @@ async def _rebuild(run: Run, server: Server, dropped: list["Index"]) -> None:
             async with _catalog(run, server) as catalog:
                 if index.valid and index not in await catalog.own():
                     sql, path = catalog.created[index.id]
-                    set_path = "SELECT set_config('search_path', %s, false)"
-                    await catalog.connection.execute(set_path, [path])
+                    await catalog.use_search_path(path)
                     await catalog.create(parse_indexes(sql)[0])
         except Problem as problem:
             fix = '"Create indexes" builds it again.'
@@ -103,9 +102,9 @@ async def _catalog(run: Run, server: Server) -> AsyncIterator["IndexCatalog"]:
     from recipes.postgres.server.index_catalog import IndexCatalog  # psycopg is slow to import
 
     async with database.connect(server.dsn) as connection:
-        await connection.execute("SET lock_timeout = '30s'")
         name = server.place if isinstance(server, ExternalServer) else "private"
         catalog = IndexCatalog(run, connection, name)
+        await catalog.limit_lock_waits()
         if not isinstance(server, ExternalServer) and not catalog.has_record:
             # 0.1.0 kept only the journal, which names no server: it is proof on our cluster alone.
             for entry in Journal(run.workspace).entries():
@@ -139,7 +138,7 @@ async def _existing(catalog: "IndexCatalog", statements: list[Statement]) -> lis
     for each in statements:
         if each.kind is Kind.SET:  # such as search_path; running the file reports a bad one
             with suppress(psycopg.Error):
-                await catalog.connection.execute(each.sql.encode())
+                await catalog.change_setting(each.sql)
         elif each.index and (index := await catalog.find(each.index)):
             found.append(index)
     return found

@@ -100,7 +100,7 @@ async def running_pgadmin(run: Run) -> PgAdmin:
 async def require_consent(run: Run, action: str, consequence: str, agree: str) -> None:
     """The private cluster is ours to change. Any other server is changed only with consent."""
     if isinstance(own := await server(run), ExternalServer):
-        await run.insist(
+        await run.require_consent(
             f"{action} in {own.place}? {consequence}",
             agree,
             "To work on a scratch cluster instead, open the workspace with --private.",

@@ -6,16 +6,19 @@ from types import SimpleNamespace
 import psycopg
 import pytest
 
+from recipes.core.engine.questions import Consent
 from recipes.core.engine.recipe import Job
 from recipes.core.engine.run import Run
 from recipes.core.system.problems import Problem
 from recipes.core.workspace.workspace import Workspace
-from recipes.postgres.deliverables import INDEX_DDL
+from recipes.postgres.deliverables import BASELINE, INDEX_DDL, QUERY_FILE, SCHEMA_FILE
 from recipes.postgres.recipe import RECIPE
 from recipes.postgres.server import schema
 from recipes.postgres.server.indexes import with_indexes, without_indexes
 from recipes.postgres.server.service import ExternalServer
 from recipes.postgres.steps import indexes as step
+from recipes.postgres.steps.support.measure import measure
+from tests.support.postgres.production import owner_of, pgbouncer
 
 SCHEMA = """
 CREATE TABLE housing (a int, b varchar(9), "Email" text);
@@ -28,7 +31,7 @@ WHERE relkind IN ('i', 'I') AND relnamespace = 'public'::regnamespace"""
 
 
 class Site:
-    """A workspace on the test's database, and an operator who agrees to everything."""
+    """A workspace on the test's database, and an operator whose every answer is `agrees`."""
 
     hands_free = True
 
@@ -36,8 +39,10 @@ class Site:
         self.sql = connection.execute
         self.server = server
         self.said = []
+        self.asked = []
+        self.agrees = True
         self.on_output = lambda text: None
-        services = SimpleNamespace(running=lambda name: server)
+        services = SimpleNamespace(running=lambda name: server, in_use=set(), died=list)
         job = Job(RECIPE, Workspace.at(root))
         self.run = Run(job, RECIPE.step("indexes"), self, processes, services)
 
@@ -46,10 +51,16 @@ class Site:
         self.on_output(self.said[-1])
 
     async def ask(self, question):
-        return True
+        self.asked.append(question)
+        return self.agrees
 
     def write(self, script):
         (self.run.workspace.results / INDEX_DDL).write_text(script)
+
+    def write_input(self, name, text):
+        path = self.run.workspace.root / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
 
     async def apply(self, script):
         self.write(script)
@@ -199,3 +210,74 @@ async def test_a_cancel_leaves_the_indexes_in_place(site, moment):
     with pytest.raises(asyncio.CancelledError):
         await task
     assert site.indexes().keys() == names
+
+
+async def test_nothing_is_built_on_a_users_server_without_consent(site):
+    await site.server.start()
+    before, site.agrees = site.indexes(), False
+    with pytest.raises(Problem, match="Nothing was changed") as refusal:
+        await site.apply("CREATE INDEX mine ON housing (a)")
+    assert site.indexes() == before
+    assert "--private" in refusal.value.fix
+    [question] = site.asked
+    database = site.sql("SELECT current_database()").fetchone()[0]
+    assert isinstance(question, Consent)
+    assert f"in database {database} on " in question.prompt
+    assert "Writes to each table wait" in question.prompt
+
+
+async def test_nothing_is_dropped_from_a_users_server_without_consent(site):
+    await site.apply("CREATE INDEX mine ON housing (a)")
+    before, site.agrees = site.indexes(), False
+    with pytest.raises(Problem, match="Nothing was changed"):
+        async with without_indexes(site.run):
+            pass
+    assert site.indexes() == before
+    assert "mine" in site.asked[-1].prompt
+
+
+async def test_no_schema_is_loaded_on_a_users_server_without_consent(site):
+    site.write_input(SCHEMA_FILE, "CREATE TABLE loaded (a int);")
+    site.sql("DROP TABLE housing, parts")
+    site.agrees = False
+    with pytest.raises(Problem, match="Nothing was changed"):
+        await schema.load(site.run)
+    assert site.sql("SELECT to_regclass('loaded')").fetchone() == (None,)
+    assert "may drop tables" in site.asked[-1].prompt
+
+
+def settings_of_next_client(pooled):
+    with psycopg.connect(pooled) as client:
+        changed = "SELECT name FROM pg_settings WHERE source = 'session' AND name !~ 'application'"
+        return {name for (name,) in client.execute(changed)}
+
+
+@pytest.fixture
+def pooled(site, dsn, processes):
+    """The site's server, behind a pooler with one connection, which every client therefore gets."""
+    with pgbouncer(owner_of(dsn, "housing"), processes, size=1) as site.server.dsn:
+        yield site.server.dsn
+
+
+async def test_no_setting_reaches_a_poolers_other_clients(site, pooled):
+    before = settings_of_next_client(pooled)
+    site.write_input(QUERY_FILE, "SET search_path = public; TABLE housing;")
+    await site.apply(
+        "CREATE INDEX one ON housing (a); CREATE INDEX CONCURRENTLY two ON housing (b)"
+    )
+    async with without_indexes(site.run) as dsn:
+        assert site.indexes().keys() == {"theirs"}
+        await measure(site.run, dsn, BASELINE)
+    assert site.indexes().keys() == {"theirs", "one", "two"}
+    with pytest.raises(Problem, match="through a pooler"):
+        await site.apply("SET work_mem = '9MB'; CREATE INDEX three ON housing (a, b)")
+    assert "three" not in site.indexes()
+    assert settings_of_next_client(pooled) == before
+
+
+async def test_a_build_behind_a_pooler_stops_waiting_for_a_lock(site, pooled, dsn, monkeypatch):
+    monkeypatch.setattr("recipes.postgres.server.index_catalog.LOCK_TIMEOUT", "50ms")
+    with psycopg.connect(dsn) as writer:
+        writer.execute("INSERT INTO housing (a) VALUES (1)")
+        with pytest.raises(Problem, match="lock timeout"):
+            await site.apply("CREATE INDEX mine ON housing (a)")

@@ -16,9 +16,9 @@ TIMES = '/"Planning Time"/{p=$3} /"Execution Time"/{e=$3} END{print toupper(q) "
 
 
 def search_path(query: Query) -> str:
-    """The statement that gives a query the search path set above it in its file."""
+    """The statement that gives a query's transaction the search path set above it in its file."""
     names = ", ".join('"{}"'.format(name.replace('"', '""')) for name in query.search_path)
-    return f"SET search_path = {names or 'DEFAULT'}"
+    return f"SET LOCAL search_path = {names or 'DEFAULT'}"
 
 
 async def measure(run: Run, dsn: str, round: task.Round) -> None:
@@ -35,8 +35,9 @@ async def measure(run: Run, dsn: str, round: task.Round) -> None:
         ):
             run.ran(f"{EXPLAIN} /* {query.id} */ …", tools)
             try:
-                await connection.execute(search_path(query).encode())
-                plan = await database.explain(connection, query.sql, timeout_s=timeout_s)
+                async with connection.transaction(force_rollback=True):
+                    await connection.execute(search_path(query).encode())
+                    plan = await database.explain(connection, query.sql, timeout_s=timeout_s)
             except Problem as problem:
                 if connection.closed:
                     raise
