@@ -52,7 +52,7 @@ class ConsoleApp(App[None]):
         self.cleanup = cleanup or ExitStack()
         """What must be stopped when the app ends, however it ends."""
         self.unsaved: dict[str, str] = {}
-        """Typed text that no disk would take, by what it is. It is printed when the app ends."""
+        """Typed text that could not be saved, by its name. It is printed when the app ends."""
 
     def show(self) -> int:
         """Run until the operator leaves, and return the exit status."""

@@ -9,7 +9,7 @@ from recipes.core.system.text import printable
 
 MAX_BLOCKS = 400
 """Each becomes a widget, so a longer text is shown as it is written."""
-LONGEST = 40_000
+MAX_LENGTH = 40_000
 
 
 class Document(VerticalScroll):
@@ -33,7 +33,7 @@ class Document(VerticalScroll):
     def compose(self) -> ComposeResult:
         # Terminals disagree on the width of a symbol that this turns into an emoji.
         text = printable(self._text).replace("\N{VARIATION SELECTOR-16}", "")
-        if len(text) > LONGEST or text.count("\n") + text.count("|") > MAX_BLOCKS:
+        if len(text) > MAX_LENGTH or text.count("\n") + text.count("|") > MAX_BLOCKS:
             yield CodeView(text)
         else:
             yield Markdown(text, open_links=False, parser_factory=_parser)

@@ -16,7 +16,7 @@ from recipes.tools.capture.images import pixels
 SHADES = " ░▒▓█"
 
 
-class Picture(Widget):
+class ImageView(Widget):
     def __init__(self, picture: bytes | None = None, empty: str = "No image yet.") -> None:
         super().__init__()
         self._picture = picture

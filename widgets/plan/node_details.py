@@ -21,7 +21,7 @@ SHOWN_ABOVE = {
     "Scan Direction", "Operation", "CTE Name", "Function Name",
 }  # fmt: skip
 MAX_FIELDS = 200
-LONGEST_VALUE = 4000
+MAX_VALUE_LENGTH = 4000
 
 
 class NodeDetails(VerticalScroll):
@@ -77,4 +77,4 @@ def _format_value(value: object, depth: int = 0) -> str:
         text = "yes"
     else:
         text = f"{value:,}".removesuffix(".0") if isinstance(value, int | float) else str(value)
-    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}…"
+    return text if len(text) <= MAX_VALUE_LENGTH else f"{text[:MAX_VALUE_LENGTH]}…"

@@ -11,7 +11,7 @@ from textual.widgets import OptionList
 
 from recipes.core.grading.verdicts import JudgeRequest
 from recipes.core.system.text import printable
-from widgets.common.image_view import Picture
+from widgets.common.image_view import ImageView
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.text_block import TextBlock
@@ -28,7 +28,7 @@ class JudgeRequestView(Container):
     JudgeRequestView #shown {
         width: 3fr; border: round $foreground 25%; border-title-color: $text;
     }
-    JudgeRequestView Picture { height: 1fr; }
+    JudgeRequestView ImageView { height: 1fr; }
     JudgeRequestView VerticalScroll { padding: 0 1; scrollbar-size: 1 1; }
     JudgeRequestView OptionList {
         width: 2fr; max-width: 60; height: 100%; max-height: 100%; padding: 0 1;
@@ -56,7 +56,7 @@ class JudgeRequestView(Container):
 
     def compose(self) -> ComposeResult:
         with Vertical(id="shown"):
-            yield Picture()
+            yield ImageView()
             with VerticalScroll():
                 yield TextBlock()
         questions = OptionList()
@@ -122,12 +122,12 @@ class JudgeRequestView(Container):
     def _draw(self) -> None:
         request, picture = self._request, self.picture
         box = self.query_one("#shown")
-        self.query_one(Picture).display = bool(picture)
+        self.query_one(ImageView).display = bool(picture)
         self.query_one(VerticalScroll).display = not picture
         if picture:
             count = len(request.pictures)
             title = f"{self._page % count + 1} of {count} · {printable(picture[0])}"
-            self.query_one(Picture).show(picture[1])
+            self.query_one(ImageView).show(picture[1])
         else:
             title = "The text to judge"
             self.query_one(TextBlock).update(printable(request.text[:SHOWN_CHARACTERS]))

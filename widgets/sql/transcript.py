@@ -8,7 +8,7 @@ from recipes.core.system.text import printable
 from recipes.postgres.plans import units
 from recipes.postgres.teaching.sql_results import MAX_PLAN_LINES, Explained, Note, Result, Rows
 
-LONGEST_LINE = 2000
+MAX_LINE_LENGTH = 2000
 
 
 class Transcript(RichLog):
@@ -30,14 +30,14 @@ class Transcript(RichLog):
         style = self.app.theme_variables[colour] if colour else ""
         # While it is hidden it has no width of its own to wrap at.
         width = self.container_size.width or self.screen.size.width
-        self.write(Text(printable(text[: 5 * LONGEST_LINE]), style), width=max(20, width - 3))
+        self.write(Text(printable(text[: 5 * MAX_LINE_LENGTH]), style), width=max(20, width - 3))
 
     def show(self, result: Result) -> None:
         if isinstance(result, Note):
             self.say(result.text)
             return
         lines = result.text.splitlines() if isinstance(result, Explained) else table_lines(result)
-        lines = [units.printable(line[:LONGEST_LINE]) for line in lines]
+        lines = [units.printable(line[:MAX_LINE_LENGTH]) for line in lines]
         self.write(Text("\n".join(lines)), width=max(map(cell_len, lines), default=1))
 
 

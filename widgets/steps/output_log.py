@@ -14,7 +14,7 @@ from recipes.core.system.text import printable
 from widgets.common.wrapping import wrap_cells
 
 KEPT_LINES = 5000
-LONGEST = 2000
+MAX_LENGTH = 2000
 PREFIXES = {"plain": "", "command": "$ ", "good": "✓ ", "warning": "! "}
 
 
@@ -59,7 +59,7 @@ class OutputLog(ScrollView, can_focus=True):
 
     def _wrapped(self, output: Output) -> Iterator[Output]:
         for line in (PREFIXES[output.tone] + output.text).splitlines()[-KEPT_LINES:]:
-            text = printable(line[:LONGEST]).expandtabs()
+            text = printable(line[:MAX_LENGTH]).expandtabs()
             wrap = _wrap_at_spaces if cell_len(text) == len(text) else _wrap_wide
             pieces = wrap(text, self._width)
             yield from (Output(piece, output.tone) for piece in pieces)

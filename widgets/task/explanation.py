@@ -14,9 +14,9 @@ from recipes.taskfile.explain.explainer import HIDDEN
 from recipes.taskfile.grading.excerpt import MASK, SourceLine, excerpt
 from recipes.taskfile.grading.task_card import SHORT, TaskScorecard
 from widgets.task.entries import Entry
-from widgets.task.lines import NARROWEST, Lines, wrapped
+from widgets.task.lines import MIN_WIDTH, Lines, wrapped
 
-LONGEST_SOURCE_LINE = 400
+MAX_SOURCE_LINE_LENGTH = 400
 TITLES = {"failure": "No score", "warning": "Warning", "rubric": "Judge's rubric"}
 NOTE = Content.styled("! ", "bold $text-warning")
 
@@ -43,7 +43,7 @@ class ExplanationView(VerticalScroll):
         title, hint, parts = "Explanation", "", []
         if self._shown:
             card, entry, spoilers = self._shown
-            width = self.scrollable_content_region.width or NARROWEST
+            width = self.scrollable_content_region.width or MIN_WIDTH
             title = printable(_title(card, entry))
             if explanation := card.explanations.get(entry.key):
                 parts = _explained(card, entry, explanation, width, spoilers)
@@ -120,7 +120,7 @@ def _source(lines: list[SourceLine], deciding: int, width: int) -> list[Content]
             context = Content.styled(printable(text), "dim").truncate(room, ellipsis=True)
             drawn.append(lead + context)
             continue
-        for piece in _pieces(printable(text[:LONGEST_SOURCE_LINE]), room):
+        for piece in _pieces(printable(text[:MAX_SOURCE_LINE_LENGTH]), room):
             drawn.append(lead + Content(piece).highlight_regex(MASK, style="dim"))
             here = [
                 (cell_len(piece[: column - start]), value)

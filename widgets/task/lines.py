@@ -11,8 +11,8 @@ from widgets.common.rows import Rows
 from widgets.common.text_block import TextBlock
 from widgets.common.wrapping import wrap_cells
 
-LONGEST_TEXT = 4000
-NARROWEST = 30
+MAX_TEXT_LENGTH = 4000
+MIN_WIDTH = 30
 """The width to assume for a pane that has not been shown yet."""
 
 
@@ -22,7 +22,7 @@ def wrapped(
     """`text` in at most `most` lines, which hang beside `lead`."""
     lead = lead or Content()
     room = max(2, width - lead.cell_length)
-    paragraphs = printable(text[:LONGEST_TEXT]).expandtabs(4).split("\n")
+    paragraphs = printable(text[:MAX_TEXT_LENGTH]).expandtabs(4).split("\n")
     lines = [line for each in paragraphs for line in wrap_cells(each, room)]
     if len(lines) > most:
         lines[most - 1 :] = [
@@ -54,7 +54,7 @@ class FittedRows(OptionList):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id, compact=True)
         self._make: Callable[[int], Sequence[tuple[Content, bool]]] = lambda _: ()
-        self._width = NARROWEST
+        self._width = MIN_WIDTH
         self._made: list[tuple[str, object, bool]] = []
 
     def show_rows(self, make: Callable[[int], Sequence[tuple[Content, bool]]]) -> None:

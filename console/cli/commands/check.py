@@ -24,7 +24,7 @@ EDITED = "The grader has changed. Pass --trust to run it after every edit of thi
 
 
 @dataclass
-class Checked:
+class PreparedAttempt:
     given: AttemptOptions
     job: Job
     judging: Judging | None
@@ -100,13 +100,13 @@ def _prompts(name: str) -> int:
     return len(task.sessions) if task else 1
 
 
-def _prepare(recipe: str, given: AttemptOptions, judge: bool) -> Checked:
+def _prepare(recipe: str, given: AttemptOptions, judge: bool) -> PreparedAttempt:
     answers = given.last("verdicts"), given.all("replies"), given.last("transcript")
     job = options.job(recipe, given.workspace, *answers)
-    return Checked(given, job, Judging(job, aside=True) if judge else None)
+    return PreparedAttempt(given, job, Judging(job, aside=True) if judge else None)
 
 
-def _report(attempts: Sequence[Checked], cards: Sequence[Scorecard], as_json: bool) -> int:
+def _report(attempts: Sequence[PreparedAttempt], cards: Sequence[Scorecard], as_json: bool) -> int:
     for each, card in zip(attempts, cards, strict=True):
         _record(each, card)
     if len(cards) == 1:
@@ -121,7 +121,7 @@ def _report(attempts: Sequence[Checked], cards: Sequence[Scorecard], as_json: bo
     return print_comparison(scored, as_json)
 
 
-def _record(attempt: Checked, card: Scorecard) -> None:
+def _record(attempt: PreparedAttempt, card: Scorecard) -> None:
     """Only a workspace that `open` or `run` made is the operator's, and no agent's log is."""
     workspace, task = attempt.job.workspace, catalog.task_of(attempt.job.recipe)
     if task and (workspace.state_dir / "lock").exists() and not attempt.given.all("transcript"):
@@ -132,7 +132,7 @@ def _record(attempt: Checked, card: Scorecard) -> None:
 
 
 def _watch(
-    attempts: Sequence[Checked],
+    attempts: Sequence[PreparedAttempt],
     report: Callable[[Sequence[Scorecard]], object],
     *,
     yes: bool,

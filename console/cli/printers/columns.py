@@ -10,8 +10,8 @@ from recipes.core.system.text import printable
 from widgets.common.wrapping import wrap_cells
 
 
-def page_width(most: int = 120) -> int:
-    return min(shutil.get_terminal_size((100, 24)).columns, most)
+def page_width(limit: int = 120) -> int:
+    return min(shutil.get_terminal_size((100, 24)).columns, limit)
 
 
 def fitted(text: str, width: int) -> str:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from recipes.taskfile.demo.sandbox import TaskChange, TaskSandbox
 
 MAX_WARNINGS = 4
-WIDEST = 100
+MAX_WIDTH = 100
 
 
 def print_recipe_demo(sandbox: Sandbox) -> None:
@@ -94,4 +94,4 @@ def _play_all(sandbox: "TaskSandbox", heading: str, changes: Iterable["TaskChang
 
 
 def _say(text: str, first: str) -> None:
-    click.echo("\n".join(wrapped(text, page_width(WIDEST), first)))
+    click.echo("\n".join(wrapped(text, page_width(MAX_WIDTH), first)))

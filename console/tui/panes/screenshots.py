@@ -16,7 +16,7 @@ from recipes.core.system.text import printable
 from recipes.tools.capture import screenshot_step
 from recipes.tools.capture.desktop import Region
 from recipes.tools.capture.screenshot_step import Screenshot, ScreenshotAction, TakeScreenshots
-from widgets.common.image_view import Picture
+from widgets.common.image_view import ImageView
 from widgets.common.keys import bindings
 from widgets.common.marks import mark
 from widgets.common.rows import Rows
@@ -36,7 +36,7 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
     ScreenshotsPane #list { width: 31; margin-right: 1; }
     ScreenshotsPane Rows { max-height: 100%; }
     ScreenshotsPane #where { margin-top: 1; color: $text-muted; }
-    ScreenshotsPane Picture { height: 1fr; }
+    ScreenshotsPane ImageView { height: 1fr; }
     ScreenshotsPane #must-show { min-height: 2; }
     """
     BINDINGS = bindings("ScreenshotsPane")
@@ -49,7 +49,7 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
                 if not self.question.monitors and self.question.screenshots[0].spec.can_stage:
                     yield TextBlock(NO_DESKTOP.format(key_name("console.reach")), id="where")
             with Vertical():
-                yield Picture(empty=f"No screenshot yet: {key_name('shots.stage')} takes it.")
+                yield ImageView(empty=f"No screenshot yet: {key_name('shots.stage')} takes it.")
                 yield TextBlock(id="checks")
 
     @property
@@ -138,7 +138,7 @@ class ScreenshotsPane(Pane[TakeScreenshots]):
         if self.question.error:
             must += Content.styled(f"\n✗ {printable(self.question.error)}", "$text-error")
         self.query_one("#must-show", TextBlock).update(must)
-        self.query_one(Picture).show(shot.data)
+        self.query_one(ImageView).show(shot.data)
         facts = shot.inspection.facts if shot.inspection else ()
         checks = [mark("pass" if good else "fail") + f"\xa0{fact}" for good, fact in facts]
         if shot.data and not shot.saved:

@@ -20,7 +20,7 @@ from recipes.core.system.problems import Problem
 from recipes.core.system.text import printable
 from recipes.tools.capture.images import dimensions
 from widgets.common.document import CodeView, Document
-from widgets.common.image_view import Picture
+from widgets.common.image_view import ImageView
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
 
@@ -28,17 +28,17 @@ SHOWN_BYTES = 40_000
 
 
 class FilePreview(Container, WorkerOwner):
-    DEFAULT_CSS = "FilePreview Picture { height: 1fr; display: none; }"
+    DEFAULT_CSS = "FilePreview ImageView { height: 1fr; display: none; }"
 
     def compose(self) -> ComposeResult:
         yield CodeView("")
-        yield Picture()
+        yield ImageView()
 
     @work(exclusive=True)
     async def show(self, path: Path | None) -> None:
         content = await asyncio.to_thread(_content, path)
         self.border_title = Content(printable(path.name)) if path else ""
-        text, picture = self.query_one(CodeView), self.query_one(Picture)
+        text, picture = self.query_one(CodeView), self.query_one(ImageView)
         text.display, picture.display = isinstance(content, str), isinstance(content, bytes)
         if isinstance(content, str):
             text.soft_wrap = "-+-" not in content  # the rule under the header of a psql table

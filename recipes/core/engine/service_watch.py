@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from recipes.core.engine.services import Essential, Services
+from recipes.core.engine.services import EssentialService, Services
 from recipes.core.system.problems import Problem
 
 EXIT_S = 0.1  # a dying process closes its connections before it is seen to have ended
@@ -14,7 +14,7 @@ class ServiceWatch:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._paused = False
-        self._died_while_paused: list[Essential] = []
+        self._died_while_paused: list[EssentialService] = []
         self._noticed: Problem | None = None
 
     @contextmanager

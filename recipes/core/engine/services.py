@@ -20,7 +20,7 @@ class Service(Protocol):
 
 
 @runtime_checkable
-class Essential(Protocol):
+class EssentialService(Protocol):
     """A service without which the step that uses it can't go on."""
 
     def failure(self) -> Problem:
@@ -78,10 +78,10 @@ class Services:
     def states(self) -> list[ServiceState]:
         return [self.state(name) for name in list(self._services)]
 
-    def died(self) -> list[Essential]:
+    def died(self) -> list[EssentialService]:
         """The essential services in use that have died. One comes before those that need it."""
         used = [service for name, (service, _) in self._services.items() if name in self.in_use]
-        return [each for each in used if isinstance(each, Essential) and not each.alive]
+        return [each for each in used if isinstance(each, EssentialService) and not each.alive]
 
     async def stop(self, *names: str) -> None:
         for name in names:

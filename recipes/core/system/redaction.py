@@ -5,7 +5,7 @@ import re
 
 HIDDEN = "(hidden)"
 VARIABLES = ("PGPASSWORD", "OPENROUTER_API_KEY")
-SHORTEST = 6  # a shorter value would be found in ordinary words
+MIN_SECRET_LENGTH = 6  # a shorter value would be found in ordinary words
 
 _VALUE = r"""(?:'(?:[^'\\\n]|\\.){0,500}'|"[^"\n]{0,500}"|[^\s&`|]{1,500})"""
 _NAME = r"(?:passw(?:or)?d|pwd|secret|token|(?:api|access|secret|private|int)[_-]?key)"
@@ -25,7 +25,7 @@ _PATTERNS = [
 
 def redact(text: str) -> str:
     for name in VARIABLES:
-        if len(value := os.environ.get(name, "")) >= SHORTEST:
+        if len(value := os.environ.get(name, "")) >= MIN_SECRET_LENGTH:
             text = text.replace(value, HIDDEN)
     for pattern in _PATTERNS:
         text = pattern.sub(rf"\1{HIDDEN}", text)

@@ -11,7 +11,7 @@ from recipes.core.system import paths
 from recipes.core.workspace.workspace import Workspace
 
 MAX_FOLDERS = 5000
-FEWEST_FOLDERS = 20
+MIN_FOLDERS = 20
 WATCHED_OWN = ("journal.jsonl", "verdicts.json")
 
 
@@ -30,7 +30,7 @@ def changes(
         except FileNotFoundError:
             continue
         except OSError:  # the system limits the folders that one user may watch
-            if (most := most // 4) < FEWEST_FOLDERS:
+            if (most := most // 4) < MIN_FOLDERS:
                 raise
 
 

@@ -70,7 +70,7 @@ class Workspace:
                 self._make_folders()
                 _lock_file(self.state_dir / "lock", cleanup)
                 _lock_folder(self.root, cleanup)
-            except _Held as held:
+            except _LockHeld as held:
                 raise Problem(
                     f"{self.root} is held by another opsconsole ({held}).",
                     "Quit that one, or choose another folder with -w. `check` works at any time.",
@@ -97,7 +97,7 @@ class Workspace:
         self.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
-class _Held(Exception):
+class _LockHeld(Exception):
     """Its text says by whom."""
 
 
@@ -107,7 +107,7 @@ def _lock_file(path: Path, cleanup: contextlib.ExitStack) -> None:
     try:
         fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise _Held(os.read(handle, 200).decode(errors="replace").strip() or UNKNOWN) from None
+        raise _LockHeld(os.read(handle, 200).decode(errors="replace").strip() or UNKNOWN) from None
     _write_holder(handle, _holder())
     cleanup.callback(_write_holder, handle, "")
 
@@ -125,7 +125,7 @@ def _lock_folder(folder: Path, cleanup: contextlib.ExitStack) -> None:
     try:
         fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise _Held(UNKNOWN) from None
+        raise _LockHeld(UNKNOWN) from None
     except OSError:  # a network file system may lock only files
         return
 
@@ -157,7 +157,7 @@ def remove_orphaned_state() -> None:
     for home, visit in _visits().items():
         running = load_state(home / "processes.json").get("families")
         if not running and not os.path.exists(visit["root"]):
-            with contextlib.suppress(_Held, OSError), contextlib.ExitStack() as cleanup:
+            with contextlib.suppress(_LockHeld, OSError), contextlib.ExitStack() as cleanup:
                 _lock_file(home / "lock", cleanup)
                 shutil.rmtree(home, ignore_errors=True)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import psycopg
 
 from recipes.postgres.advisor.analysis.access import Access
-from recipes.postgres.advisor.analysis.catalog import SMALLEST_TABLE, Table
+from recipes.postgres.advisor.analysis.catalog import MIN_TABLE_BYTES, Table
 from recipes.postgres.advisor.analysis.ranking import beyond_budget, guess
 from recipes.postgres.advisor.measure.query_state import QueryState
 from recipes.postgres.advisor.measure.trial_indexes import TrialIndexes
@@ -40,7 +40,7 @@ def nothing_to_gain(state: QueryState, tables: Sequence[Table]) -> str:
         return "It reads no table that could have an index."
     if state.runnable and (state.base.ms or 0) < QUICK_MS:
         return _existing_index(state) or "It takes under a millisecond already."
-    if all(table.size_bytes < SMALLEST_TABLE for table in tables):
+    if all(table.size_bytes < MIN_TABLE_BYTES for table in tables):
         return "Its tables are so small that an index would save nothing."
     return ""
 

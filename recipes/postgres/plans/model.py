@@ -14,7 +14,7 @@ DISCARDS = (
     "Rows Removed by Conflict Filter",
 )
 AGGREGATES = {"Sorted": "GroupAggregate", "Hashed": "HashAggregate", "Mixed": "MixedAggregate"}
-LARGEST_FIGURE = 1e101  # the planner clamps its estimates at 1e100
+MAX_FIGURE = 1e101  # the planner clamps its estimates at 1e100
 
 
 def figure(details: Details, key: str) -> float | None:
@@ -22,7 +22,7 @@ def figure(details: Details, key: str) -> float | None:
     value = details.get(key)
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
-    return value if 0 <= value <= LARGEST_FIGURE else None
+    return value if 0 <= value <= MAX_FIGURE else None
 
 
 @dataclass(eq=False)

@@ -8,13 +8,13 @@ from recipes.postgres.sql.syntax import parse
 
 Row = tuple[str, ...]
 
-MOST_ROWS = 10_000  # far more than any exercise returns
+MAX_ROWS = 10_000  # far more than any exercise returns
 SHOWN_LENGTH = 70
 
 
 async def fetch_rows(connection: Connection, sql: str) -> list[Row]:
     # As a subquery it can't write, as SELECT INTO or a DELETE in a WITH clause would.
-    found = await connection.execute(f"SELECT * FROM ({sql}\n) AS result LIMIT {MOST_ROWS}")
+    found = await connection.execute(f"SELECT * FROM ({sql}\n) AS result LIMIT {MAX_ROWS}")
     rows = await found.fetchall()
     return [tuple("NULL" if value is None else str(value) for value in row) for row in rows]
 
@@ -31,7 +31,7 @@ def difference(wanted: list[Row], found: list[Row], *, ordered: bool) -> str | N
         if ordered and wanted != found:
             return "The rows are the same, but in another order. Keep the ORDER BY."
         return None
-    amount = counted(len(found), "row") + (" or more" if len(found) == MOST_ROWS else "")
+    amount = counted(len(found), "row") + (" or more" if len(found) == MAX_ROWS else "")
     sentences = [f"It returns {amount}, and the original {len(wanted):,}."]
     for label, rows in (("Missing", missing), ("Extra", extra)):
         if rows:

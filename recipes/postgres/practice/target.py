@@ -17,7 +17,7 @@ from recipes.postgres.server.connection import Connection, explain
 Unit = Literal["pages", "rows"]
 
 ROUNDS = 3
-MOST_ROUNDS = 9
+MAX_ROUNDS = 9
 VERY_SLOW_MS = 5000  # one such run is enough
 SPEEDUPS = (2, 3, 5, 10)
 CLEAR_GAIN = 10  # in pages; a reference fix that saves fewer is judged by rows
@@ -96,7 +96,7 @@ async def measure(
 ) -> Comparison:
     """Run the two alternately. A fix that misses only the time gets more rounds."""
     befores, afters = [], []
-    for rounds in range(1, MOST_ROUNDS + 1):
+    for rounds in range(1, MAX_ROUNDS + 1):
         befores.append(await explain(*original, timeout_s=TIMEOUT_S))
         afters.append(await explain(*fixed, timeout_s=TIMEOUT_S))
         best = Comparison(min(befores, key=time_ms), min(afters, key=time_ms))

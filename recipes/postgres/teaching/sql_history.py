@@ -7,7 +7,7 @@ from pathlib import Path
 from recipes.core.system.files import load_state, save_state
 
 MAX_ENTRIES = 200
-LONGEST_ENTRY = 10_000
+MAX_ENTRY_LENGTH = 10_000
 
 
 class History:
@@ -33,7 +33,7 @@ class History:
         entries = [
             each
             for each in self.entries
-            if len(each) <= LONGEST_ENTRY and not re.search("(?i)password", each)
+            if len(each) <= MAX_ENTRY_LENGTH and not re.search("(?i)password", each)
         ]
         if self._file:
             with contextlib.suppress(OSError):  # a full disk must not stop the prompt

@@ -15,7 +15,7 @@ from recipes.postgres.server.connection import Connection
 
 MAX_ROWS = 200
 MAX_PLAN_LINES = 5000
-LONGEST_CELL = 200
+MAX_CELL_LENGTH = 200
 
 Row = tuple[str | None, ...]
 
@@ -50,7 +50,7 @@ async def read_rows(
     values: Mapping[str, object] | None = None,
     *,
     most: int = MAX_ROWS,
-    longest: int | None = LONGEST_CELL,
+    longest: int | None = MAX_CELL_LENGTH,
 ) -> Rows:
     """The first rows, as the server spells them. Streaming refuses a second statement."""
     cursor = connection.cursor()

@@ -20,7 +20,7 @@ from recipes.postgres.teaching import sql_results
 from recipes.postgres.teaching.sql_completion import Names
 from recipes.postgres.teaching.sql_history import History
 from recipes.postgres.teaching.sql_results import Note, Result
-from recipes.postgres.teaching.sql_statements import ROWS_STAY, Kind, Typed, statements
+from recipes.postgres.teaching.sql_statements import ROWS_STAY, Kind, PromptStatement, statements
 
 LOCK_TIMEOUT_S = 2
 CHANGES = (Kind.CREATE_INDEX, Kind.CHANGE)
@@ -114,7 +114,7 @@ class SqlSession:
                 await self.close()
                 show(Note(f"Rolled back, so that writes can go on. {ONE_ENTRY}"))
 
-    async def _run_one(self, typed: Typed) -> list[Result]:
+    async def _run_one(self, typed: PromptStatement) -> list[Result]:
         match typed.kind:
             case Kind.COMMAND:
                 return await self._command(typed.sql)
@@ -168,7 +168,7 @@ class SqlSession:
                 return [Note(assets.text("guides/sql-prompt.txt").rstrip())]
         raise BadInput(f"There is no command {name[:40]}.", "\\? lists the commands.")
 
-    async def _change(self, typed: Typed) -> Note:
+    async def _change(self, typed: PromptStatement) -> Note:
         if self.mode is Mode.SHARED and typed.kind is not Kind.CREATE_INDEX:
             cause = "On your own server, the only change that the prompt tries is CREATE INDEX."
             raise BadInput(cause, "Use psql for others.")

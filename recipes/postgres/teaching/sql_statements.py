@@ -11,7 +11,7 @@ from recipes.postgres.sql.create_index import parse_indexes
 from recipes.postgres.sql.script import split_script
 from recipes.postgres.sql.workload import Query
 
-LONGEST = 100_000
+MAX_LENGTH = 100_000
 ROWS_STAY = "Rows can't be changed here: even rolled back, that leaves dead rows to slow a scan."
 WHAT_RUNS = "It runs SELECT, EXPLAIN, SET, ANALYZE, and CREATE or DROP of indexes and statistics."
 # The prompt's own limits, and what its reading of the results depends on.
@@ -46,25 +46,25 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Typed:
+class PromptStatement:
     kind: Kind
     sql: str
     search_path: tuple[str, ...] = ()
 
 
-def statements(text: str, queries: Sequence[Query] = ()) -> Iterator[Typed]:
+def statements(text: str, queries: Sequence[Query] = ()) -> Iterator[PromptStatement]:
     """Each statement of the text. One that the prompt does not run raises, when its turn comes."""
-    if len(text) > LONGEST:
-        raise BadInput(f"That is longer than the limit of {LONGEST:,} characters.", "Use psql.")
+    if len(text) > MAX_LENGTH:
+        raise BadInput(f"That is longer than the limit of {MAX_LENGTH:,} characters.", "Use psql.")
     for fragment in split_script(text, keep_meta=True):
         sql = text[fragment.start : fragment.end]
         if sql.startswith("\\"):
-            yield Typed(Kind.COMMAND, sql.strip().rstrip(";"))
+            yield PromptStatement(Kind.COMMAND, sql.strip().rstrip(";"))
         elif not fragment.is_comment:
             yield _with_query(sql, queries)
 
 
-def _with_query(sql: str, queries: Sequence[Query]) -> Typed:
+def _with_query(sql: str, queries: Sequence[Query]) -> PromptStatement:
     if not (named := re.search(r"(?<!\S):(\w+)$", sql)):
         return _classified(sql, ())
     for query in queries:
@@ -74,7 +74,7 @@ def _with_query(sql: str, queries: Sequence[Query]) -> Typed:
     raise BadInput(f"There is no query {named[0]}.", f"There are {known}." if known else "")
 
 
-def _classified(sql: str, search_path: tuple[str, ...]) -> Typed:
+def _classified(sql: str, search_path: tuple[str, ...]) -> PromptStatement:
     from postgast import pg_query_pb2 as pb
 
     try:
@@ -84,7 +84,7 @@ def _classified(sql: str, search_path: tuple[str, ...]) -> Typed:
     form = node.WhichOneof("node") or ""
     kind = KINDS.get(form)
     if form == "index_stmt":  # CONCURRENTLY can't run in a transaction
-        return Typed(Kind.CREATE_INDEX, parse_indexes(sql)[0].plain_sql)
+        return PromptStatement(Kind.CREATE_INDEX, parse_indexes(sql)[0].plain_sql)
     if form in ("insert_stmt", "update_stmt", "delete_stmt", "merge_stmt", "truncate_stmt"):
         raise BadInput(ROWS_STAY, "EXPLAIN without ANALYZE shows how it would run.")
     if form == "variable_set_stmt":
@@ -105,4 +105,4 @@ def _classified(sql: str, search_path: tuple[str, ...]) -> Typed:
         }.get(node.transaction_stmt.kind)
     if kind is None:
         raise BadInput(f"The prompt does not run {' '.join(sql.split()[:2])[:40]}.", WHAT_RUNS)
-    return Typed(kind, sql, search_path)
+    return PromptStatement(kind, sql, search_path)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from recipes.postgres.verify.plan_summary import NodeSummary
 from recipes.review.verify.evidence import Evidence
 
-LONGEST_NAME = 63
+MAX_NAME_LENGTH = 63
 
 
 class Index(NamedTuple):
@@ -33,7 +33,7 @@ class Index(NamedTuple):
         """Postgres names an index `table_column_column_idx`, cut to length and numbered."""
         if not (found := re.fullmatch(r"(.+)_idx\d*", name)):
             return False
-        if len(name.encode()) >= LONGEST_NAME - 2:
+        if len(name.encode()) >= MAX_NAME_LENGTH - 2:
             return name.startswith(table[:20])
         parts = [table, *self.keys, *self.included]
         if all(parts):

@@ -14,7 +14,7 @@ from recipes.review.practice.model import Outcome
 SPEEDUPS = (2, 3, 5)
 REFERENCE_RUNS = 2
 MORE_ROUNDS = 3
-DOUBT = 2
+NOISE_FACTOR = 2
 """A speed-up within this factor of the target is measured again."""
 
 
@@ -60,7 +60,7 @@ class Trial:
         while True:
             if differs := difference(self.original.output, runs[-1].output):
                 return Outcome("output_differs", "Your program prints something else.", (differs,))
-            in_doubt = self.target / DOUBT < before / after < self.target * DOUBT
+            in_doubt = self.target / NOISE_FACTOR < before / after < self.target * NOISE_FACTOR
             if not in_doubt or len(runs) > MORE_ROUNDS:
                 break
             before = min(before, (await self.runner.time(self.runner.case.program)).seconds)

@@ -235,7 +235,7 @@ class Session:
         if "permission" in cause.lower() or "not permitted" in cause.lower():
             cause, fix = "permission was denied", "Pass --sudo."
             if permissions.yama_scope():
-                fix = f"Pass --sudo, or run `{permissions.PERMIT}`."
+                fix = f"Pass --sudo, or run `{permissions.ALLOW_PTRACE_COMMAND}`."
         return f"py-spy could not sample {_processes(len(failed))}: {cause}. {fix}"
 
 

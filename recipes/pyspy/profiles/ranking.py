@@ -17,7 +17,7 @@ BLOCKS = 12
 # Student's t for 11 degrees of freedom, one-sided at 99.5%: strict, because the question is asked
 # again after each longer recording.
 T_SETTLED = 3.106
-FEWEST_SAMPLES = 20 * BLOCKS
+MIN_SAMPLES = 20 * BLOCKS
 
 
 class Lead(NamedTuple):
@@ -45,10 +45,10 @@ def rank(profile: Profile) -> Ranking:
             top, False, "Collapsed stacks don't say when each sample was taken, so it can't be "
             "told whether the order is settled. Record in speedscope format."
         )  # fmt: skip
-    if profile.sample_count < FEWEST_SAMPLES:
+    if profile.sample_count < MIN_SAMPLES:
         return Ranking(
             top, False, f"The order is not settled: with {counted(profile.sample_count, 'sample')} "
-            "it could be chance. Record longer.", longer=FEWEST_SAMPLES / profile.sample_count
+            "it could be chance. Record longer.", longer=MIN_SAMPLES / profile.sample_count
         )  # fmt: skip
     contenders = profile.top(4)
     shares = _shares_by_block(profile, contenders)

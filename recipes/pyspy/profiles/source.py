@@ -11,7 +11,7 @@ from recipes.pyspy.profiles.model import Function, printable
 
 SOURCE_LIMIT = 4 * MB
 MAX_LINES = 400
-LONGEST_LINE = 400
+MAX_LINE_LENGTH = 400
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def read_source(function: Function, root: Path | None = None) -> Excerpt:
     hottest = max(function.lines, key=function.lines.__getitem__, default=first)
     first = max(first, min(hottest, last) - MAX_LINES // 2)
     shown = lines[first - 1 : min(last, first - 1 + MAX_LINES)]
-    shown = [printable(line[:LONGEST_LINE].expandtabs(4)) for line in shown]
+    shown = [printable(line[:MAX_LINE_LENGTH].expandtabs(4)) for line in shown]
     return Excerpt(path, first, shown, path.stat().st_mtime)
 
 

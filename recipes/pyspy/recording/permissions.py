@@ -12,7 +12,7 @@ from recipes.core.engine.run import Run
 from recipes.core.system.problems import Problem
 
 YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
-PERMIT = "sudo sysctl kernel.yama.ptrace_scope=0"
+ALLOW_PTRACE_COMMAND = "sudo sysctl kernel.yama.ptrace_scope=0"
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def refusal(pid: int, command_flag: str = "--command") -> tuple[str, str]:
     if yama_scope():
         start = f"Start it with {command_flag} in place of --pid, or run"
         under = start if yama_scope() == 1 else "Run"
-        return "Yama forbids it", f"{under} `{PERMIT}`."
+        return "Yama forbids it", f"{under} `{ALLOW_PTRACE_COMMAND}`."
     return "the system forbids it", f"{as_root}. A container needs --cap-add SYS_PTRACE."
 
 

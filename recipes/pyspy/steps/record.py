@@ -13,7 +13,7 @@ from recipes.core.workspace.artifacts import digest
 from recipes.pyspy.deliverables import PROFILE, PROFILE_BYTES
 from recipes.pyspy.dependencies import PY_SPY
 from recipes.pyspy.profiles.joining import join_recordings
-from recipes.pyspy.profiles.ranking import FEWEST_SAMPLES, Ranking, rank
+from recipes.pyspy.profiles.ranking import MIN_SAMPLES, Ranking, rank
 from recipes.pyspy.profiles.reader import SIZE_LIMIT, parse_profile
 from recipes.pyspy.recording import outcome, program, recorder, target
 from recipes.pyspy.recording.program import Program
@@ -193,7 +193,7 @@ class Recording:
 
     @property
     def _mostly_waits(self) -> bool:
-        return self._seconds >= IDLE_S and self._samples < FEWEST_SAMPLES * self._seconds / LIMIT_S
+        return self._seconds >= IDLE_S and self._samples < MIN_SAMPLES * self._seconds / LIMIT_S
 
     async def _next_length(self, running: Program, end: EndReason | None) -> float | None:
         if end == "ended" and not (running.started_by_us and self._ranking):

@@ -31,7 +31,7 @@ ENOUGH_S = 10
 """After this long, the original is stopped at the next line that it prints."""
 MAX_S = 300
 MAX_OUTPUT = 16 * MB
-PATIENCE = 3
+TIME_LIMIT_FACTOR = 3
 """A fixed program is given this many times the original's time, and `ENOUGH_S` more."""
 BUSY_MARGIN = 0.3
 """With more work than processors, two runs of one program differ by about this share."""
@@ -61,7 +61,7 @@ class _Watch:
         self._output, self._original, self._status = output, original, status
         self._lines = self._reported = 0
         self._began = time.monotonic()
-        self._limit_s = PATIENCE * original.clock.seconds + ENOUGH_S if original else MAX_S
+        self._limit_s = TIME_LIMIT_FACTOR * original.clock.seconds + ENOUGH_S if original else MAX_S
 
     def should_stop(self) -> bool:
         seconds = time.monotonic() - self._began

@@ -9,7 +9,7 @@ from recipes.pyspy.own_code.breakdown import Entry, OwnCode
 from recipes.pyspy.profiles.model import printable
 from recipes.pyspy.profiles.source import read_source
 
-MOST = 0.5
+MAJORITY = 0.5
 
 
 class Cause(StrEnum):
@@ -27,10 +27,10 @@ class Hotspot:
     @property
     def cause(self) -> Cause:
         time = self.entry.time
-        if time.waiting > MOST * time.total:
+        if time.waiting > MAJORITY * time.total:
             return Cause.WAITING
         in_libraries = sum(each.time.total for each in self.entry.libraries)
-        return Cause.LIBRARY if in_libraries > MOST * time.total else Cause.OWN_CODE
+        return Cause.LIBRARY if in_libraries > MAJORITY * time.total else Cause.OWN_CODE
 
     @property
     def line(self) -> int | None:

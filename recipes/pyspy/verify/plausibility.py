@@ -12,7 +12,7 @@ from recipes.pyspy.profiles.model import Profile, Thread, counted
 from recipes.pyspy.profiles.reader import SIZE_LIMIT, parse_profile
 
 # With fewer, a share of 25% is uncertain by more than 6 points, even if they are independent.
-FEWEST_SAMPLES = 200
+MIN_SAMPLES = 200
 MAX_LISTED = 500
 MAX_THREADS = 20
 
@@ -34,10 +34,10 @@ def examine(path: Path, data: bytes | None) -> dict[str, Any]:
 
 
 def _faults(profile: Profile, data: bytes) -> Iterator[str]:
-    if (count := profile.sample_count) < FEWEST_SAMPLES and not _merged(profile, data):
+    if (count := profile.sample_count) < MIN_SAMPLES and not _merged(profile, data):
         yield (
             f"It has {counted(count, 'sample')}, too few to give a share within {TOLERANCE} "
-            f"points. Record at least {FEWEST_SAMPLES}."
+            f"points. Record at least {MIN_SAMPLES}."
         )
     elif profile.timed and (period := _period(profile.busiest.samples)):
         yield f"The same {period:,} samples repeat exactly to its end, as no recording's do."
@@ -48,7 +48,7 @@ def _faults(profile: Profile, data: bytes) -> Iterator[str]:
 def _merged(profile: Profile, data: bytes) -> bool:
     """speedscope's own export joins equal neighbours, which leaves their number in the weights."""
     weights = [weight for thread in profile.threads for weight in thread.weights if weight]
-    enough = profile.weight / min(weights) >= FEWEST_SAMPLES
+    enough = profile.weight / min(weights) >= MIN_SAMPLES
     return profile.timed and enough and b'"evented"' in data
 
 

@@ -9,8 +9,8 @@ from recipes.pyspy.deliverables import EXPLANATION_LENGTH, TOLERANCE
 Shares = Mapping[str, Sequence[float]]
 """For each name in lower case, every percentage that a viewer may show for it."""
 
-LONGEST = 20_000
-MOST_NAMES = 12
+MAX_LENGTH = 20_000
+MAX_NAMES = 12
 SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[。；\n]")
 WORD = re.compile(r"(`?)([A-Za-z_][A-Za-z0-9_]*+)(`|\(\))?")
 PERCENT = re.compile(r"(?<![\w.,])(\d{1,3}(?:[.,]\d{1,9})?) ?(?:[%％]|per ?cent\b)")
@@ -26,12 +26,12 @@ HOTTEST = re.compile(
 
 def faults(text: str, shares: Shares, top: Sequence[float], source: str) -> Iterator[str]:
     """`top` is the self time of the hottest functions, in order. `source` is the program's."""
-    text = text[:LONGEST]
+    text = text[:MAX_LENGTH]
     if len(text) >= EXPLANATION_LENGTH and _is_padding(text):
         yield "Its explanation is padding: the same few words or letters, repeated."
     for sentence in SENTENCE_END.split(text):
         words = list(WORD.finditer(sentence))
-        named = [word for word in words if word[2].lower() in shares][:MOST_NAMES]
+        named = [word for word in words if word[2].lower() in shares][:MAX_NAMES]
         # A function may be called `main` or `time`, so a plain word is not taken for one.
         as_code = [word for word in words if word[1] or word[3] or "_" in word[2].strip("_")]
         for word in named:

@@ -34,8 +34,8 @@ IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".webp")
 MAX_SCREENSHOTS = 60
 MAX_REPORTS = 5
 MAX_STEP_RUNS = 500
-LONGEST_REPORT = 200_000
-LONGEST_SIDE = 2560
+MAX_REPORT_LENGTH = 200_000
+MAX_IMAGE_SIDE = 2560
 
 
 PLAIN_PAGE = ExportTemplate(assets.path("templates/page.html"), lambda evidence: {})
@@ -73,7 +73,7 @@ def page(job: Job, reader: OcrReader | None = None) -> str:
     texts = {name: text for name in documents[:MAX_REPORTS] if (text := evidence.text(name))}
     shown = {*texts, *(each.name for each in screenshots)}
     left_out = [name for name in (*image_names, *documents) if name not in shown]
-    left_out += [f"the end of {name}" for name in texts if len(texts[name]) > LONGEST_REPORT]
+    left_out += [f"the end of {name}" for name in texts if len(texts[name]) > MAX_REPORT_LENGTH]
     template = resolve_name(job.recipe.export) if job.recipe.export else PLAIN_PAGE
     return render(
         template.file,
@@ -83,7 +83,7 @@ def page(job: Job, reader: OcrReader | None = None) -> str:
         card=card,
         audit=audit,
         pictures=screenshots,
-        reports={name: rendered(text[:LONGEST_REPORT], anchors) for name, text in texts.items()},
+        reports={name: rendered(text[:MAX_REPORT_LENGTH], anchors) for name, text in texts.items()},
         left_out=listed(left_out, 10),
     )
 
@@ -143,7 +143,7 @@ def embed_image(data: bytes) -> tuple[tuple[int, int], Markup] | None:
     except BadInput:
         return None
     image.info.clear()
-    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    image.thumbnail((MAX_IMAGE_SIDE, MAX_IMAGE_SIDE))
     image.save(file := io.BytesIO(), "WEBP", lossless=True, method=1, quality=20)
     encoded = base64.b64encode(file.getvalue()).decode()
     return image.size, Markup(f"data:image/webp;base64,{encoded}")

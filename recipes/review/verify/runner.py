@@ -17,7 +17,7 @@ from recipes.tools.capture.ocr import Ocr
 
 Check = Callable[[Evidence], Iterable[Flaw]]
 MAX_FLAWS_PER_CHECK = 100
-LONGEST_PROBLEM = 500
+MAX_PROBLEM_LENGTH = 500
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def flaws(recipe: Recipe, evidence: Evidence) -> list[Flaw]:
     for check in _verifier(recipe).checks:
         try:
             for file, problem in islice(check(evidence), MAX_FLAWS_PER_CHECK):
-                line = " ".join(printable(problem[:LONGEST_PROBLEM]).split())
+                line = " ".join(printable(problem[:MAX_PROBLEM_LENGTH]).split())
                 found[Flaw(printable(file), line)] = None
         except NotReady:
             evidence.pending = True
@@ -72,7 +72,7 @@ def verify(job: Job, reader: OcrReader | None = None) -> Verification:
     return Verification(job.recipe.name, tuple(found), origins, unchecked)
 
 
-def listed(names: Iterable[str], most: int = 4) -> str:
+def listed(names: Iterable[str], limit: int = 4) -> str:
     distinct = [name[:80] for name in dict.fromkeys(names)]
-    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
-    return ", ".join(distinct[:most]) + more
+    more = f" and {len(distinct) - limit} more" if len(distinct) > limit else ""
+    return ", ".join(distinct[:limit]) + more

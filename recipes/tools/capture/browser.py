@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from playwright.async_api import BrowserContext, Page, Playwright
 
 WIDTH, HEIGHT = 1920, 1200
-SMALLEST_SHRINK = 0.8
+MIN_SHRINK = 0.8
 TIMEOUT_S = 60
 SETTLE_S = 5
 STILL_S = 0.08
@@ -228,7 +228,7 @@ class Browser:
         if sys.platform == "darwin":  # windows and mss both count in points there
             self._zoom = 1
         else:
-            shrink = max(SMALLEST_SHRINK, min(width / WIDTH, height / HEIGHT))
+            shrink = max(MIN_SHRINK, min(width / WIDTH, height / HEIGHT))
             self._zoom = max(1, round(self.scale * shrink * 4) / 4)
             arguments += ["--ozone-platform=x11", f"--force-device-scale-factor={self._zoom}"]
         if self.desktop.private:

@@ -18,8 +18,8 @@ MARGIN = 8  # left out all round: window frames and resampling artefacts
 CELL = 8
 PATCH = 5  # cells each way that may be painted over
 # In pixels of a thumbnail, where one new row in a tree changes about 250.
-FEWEST_CHANGES = 80
-FEWEST_AFTER_RESAMPLING = 200
+MIN_CHANGES = 80
+MIN_AFTER_RESAMPLING = 200
 DETAIL = 12  # shades between neighbours
 
 Span = tuple[float, float]
@@ -60,7 +60,7 @@ class ImageSimilarity:
         shades = difference.histogram(self._detail)
         if sum(shades[:2]) > 0.2 * sum(shades) and shades[0] > 2 * shades[1]:
             # Much of the detail is identical, so they are already aligned.
-            return _changes(difference, self._detail) < FEWEST_CHANGES
+            return _changes(difference, self._detail) < MIN_CHANGES
         if _is_similar(self._blurred, other._blurred, self._detail):
             return True
         (left, right), (top, bottom) = map(_align, self._edge_profiles, other._edge_profiles)
@@ -75,7 +75,7 @@ def _is_similar(one: Image.Image, other: Image.Image, detail: Image.Image) -> bo
     # Brightening loses the lightest shades, so only one of the two can be matched to the other.
     return any(
         _changes(ImageChops.difference(_match_histogram(source, target), target), detail)
-        < FEWEST_AFTER_RESAMPLING
+        < MIN_AFTER_RESAMPLING
         for source, target in ((one, other), (other, one))
     )
 
@@ -98,7 +98,7 @@ def _changes(difference: Image.Image, detail: Image.Image) -> float:
     inner = (MARGIN, MARGIN, difference.width - MARGIN, difference.height - MARGIN)
     changed = threshold(difference.crop(inner), min(18 + 3 * noise, 36))
     total = changed.histogram()[255]
-    if not FEWEST_CHANGES <= total <= (CELL * PATCH) ** 2 + FEWEST_AFTER_RESAMPLING:
+    if not MIN_CHANGES <= total <= (CELL * PATCH) ** 2 + MIN_AFTER_RESAMPLING:
         return total
     cells = changed.reduce(CELL)
     shares = cells.tobytes()

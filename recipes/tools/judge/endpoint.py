@@ -29,7 +29,7 @@ TIMEOUT_S = 120
 MAX_TOKENS = 4096  # room for a model that reasons before it answers
 TRIES = 3
 FIRST_WAIT_S = 1.0
-LONGEST_WAIT_S = 20
+MAX_WAIT_S = 20
 REPLY_LIMIT = MB
 NOTE_LENGTH = 300
 REFUSED = (400, 422)
@@ -156,7 +156,7 @@ class Endpoint:
                     continue
             asked = reply.headers.get("Retry-After", "")
             wait = float(asked) if asked.isdecimal() else FIRST_WAIT_S * tries
-            if not (status == 429 or status >= 500) or tries == TRIES or wait > LONGEST_WAIT_S:
+            if not (status == 429 or status >= 500) or tries == TRIES or wait > MAX_WAIT_S:
                 raise Problem(_http_error(status, wait, error_in(body)))
             time.sleep(wait)
 

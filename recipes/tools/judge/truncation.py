@@ -13,7 +13,7 @@ from recipes.core.system.problems import Problem
 
 Request = dict[str, Any]
 Messages = list[dict[str, Any]]
-LEAST_TOKENS_PER_PICTURE = 16
+MIN_TOKENS_PER_PICTURE = 16
 PADDING_WORDS = 16
 CONTEXT_STEP, CONTEXT_SLACK = 1024, 8
 
@@ -30,7 +30,7 @@ def require_whole(request: Request, reply: str, send: Callable[[Request], str]) 
 
     messages = request["messages"]
     parts = [part for message in messages for part in _parts(message)]
-    for_pictures = LEAST_TOKENS_PER_PICTURE * sum("image_url" in part for part in parts)
+    for_pictures = MIN_TOKENS_PER_PICTURE * sum("image_url" in part for part in parts)
     words = sum(len(str(part.get("text", "")).split()) for part in parts)
     is_cut = tokens < words // 2 + for_pictures  # far fewer than any tokenizer makes of it
     fills_a_context = (tokens + CONTEXT_SLACK) % CONTEXT_STEP <= 2 * CONTEXT_SLACK

@@ -37,7 +37,7 @@ PARTS = {
 }
 ALL_PARTS = set().union(*PARTS.values())
 KEY_STYLE = "bold $text-accent"
-HOLDERS = {"side": "files", "grades": "checklist"}
+PART_BY_CONTAINER = {"side": "files", "grades": "checklist"}
 FOCUS = {"checklist": "#checklist FittedRows", "work": "StepCard"}
 
 
@@ -113,7 +113,7 @@ class TaskPanes(TaskFileScreen):
         if event:
             event.prevent_default()
         for node in self.focused.ancestors_with_self if self.focused else ():
-            if (name := HOLDERS.get(node.id or "", node.id)) in PARTS:
+            if (name := PART_BY_CONTAINER.get(node.id or "", node.id)) in PARTS:
                 self._show_tab(name)
                 return
 

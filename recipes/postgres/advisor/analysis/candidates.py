@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from recipes.postgres.advisor.analysis.access import Access
-from recipes.postgres.advisor.analysis.catalog import SMALLEST_TABLE, Table
+from recipes.postgres.advisor.analysis.catalog import MIN_TABLE_BYTES, Table
 from recipes.postgres.advisor.analysis.conditions import Condition
 from recipes.postgres.advisor.analysis.sizes import is_deduplicated
 from recipes.postgres.sql.index import Index, Key, TableName, leads, quote
@@ -65,7 +65,7 @@ def covering_existing(name: str, access: Access) -> Index | None:
     """The keys of an index that the table has, and after them all that this access needs."""
     table = access.table
     existing = next((each.index for each in table.existing if each.name == name), None)
-    if table.size_bytes < SMALLEST_TABLE:
+    if table.size_bytes < MIN_TABLE_BYTES:
         return None
     if not existing or existing.where or existing.method != "btree":
         return None

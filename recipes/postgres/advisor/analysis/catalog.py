@@ -13,7 +13,7 @@ from recipes.postgres.sql.expressions import (
 )
 from recipes.postgres.sql.index import Index, Key, TableName, quote
 
-SMALLEST_TABLE = 16 * 8192  # bytes: reading a smaller one costs next to nothing
+MIN_TABLE_BYTES = 16 * 8192  # bytes: reading a smaller one costs next to nothing
 
 
 @dataclass(frozen=True)

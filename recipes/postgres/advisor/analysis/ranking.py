@@ -10,7 +10,7 @@ from typing import Literal
 
 from recipes.postgres.advisor.analysis import candidates
 from recipes.postgres.advisor.analysis.access import Access
-from recipes.postgres.advisor.analysis.catalog import SMALLEST_TABLE
+from recipes.postgres.advisor.analysis.catalog import MIN_TABLE_BYTES
 from recipes.postgres.advisor.analysis.conditions import Condition
 from recipes.postgres.advisor.analysis.sizes import estimated_bytes
 from recipes.postgres.sql.index import Index, TableName, leads
@@ -24,7 +24,7 @@ SORTED_ROW = 0.0002
 ROUND_TRIP = 0.15
 
 JOIN_ODDS = 0.6  # that the planner reorders its joins as the guess has it
-MOST_GAIN = 4
+MAX_GAIN = 4
 TIMED_OUT_FACTOR = 3
 UNSAVED_SHARE = 0.05  # of the time of the other accesses, whatever indexes they get
 MIN_SCORE = 0.04
@@ -89,7 +89,7 @@ def rank(
     Past `deadline`, no more accesses get candidates. Nor do `others`, which an index may serve too.
     """
     owners = {each: cost for cost in costs for each in cost.accesses}
-    accesses = [each for each in owners if each.table.size_bytes >= SMALLEST_TABLE]
+    accesses = [each for each in owners if each.table.size_bytes >= MIN_TABLE_BYTES]
     accesses.sort(key=lambda each: -each.ms * owners[each].weight)
     proposals = [
         each
@@ -130,7 +130,7 @@ def _gain(proposal: Proposal, access: Access, query: QueryCost, rest_ms: float) 
     """The logarithm of the query's guessed speed-up, if its other accesses get their indexes."""
     # For a query that timed out, the accesses' times are the planner's, and can be any size.
     before = min(access.ms, TIMED_OUT_FACTOR * query.ms or math.inf)
-    gain = min(MOST_GAIN, math.log((rest_ms + before) / (rest_ms + proposal.serves[access])))
+    gain = min(MAX_GAIN, math.log((rest_ms + before) / (rest_ms + proposal.serves[access])))
     odds = JOIN_ODDS if isinstance(proposal.paths[access], frozenset) else 1
     return query.weight * odds * gain / max(access.arms, 1)
 

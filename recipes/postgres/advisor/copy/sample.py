@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from recipes.postgres.advisor.copy.model import Join, Table
 
-FEWEST_PARENT_ROWS = 1000  # following fewer would make the sample's size a matter of luck
+MIN_PARENT_ROWS = 1000  # following fewer would make the sample's size a matter of luck
 
 
 class Sample:
@@ -29,7 +29,7 @@ class Sample:
         for join in sorted(self.joins, key=lambda join: -join.parent.rows):
             if (
                 join.child in self.sampled
-                and join.child.rows >= join.parent.rows >= FEWEST_PARENT_ROWS
+                and join.child.rows >= join.parent.rows >= MIN_PARENT_ROWS
                 and not self._descends(join.parent, join.child)
             ):
                 self._follows.setdefault(join.child, join)

@@ -21,7 +21,7 @@ from recipes.postgres.sql.index import Index, TableName, quote
 from recipes.postgres.sql.writes import Write
 
 MAX_ROWS, MAX_BYTES = 3000, 1 * MB  # all three tables must fit in the default temp_buffers
-FEWEST_ROWS = 800
+MIN_ROWS = 800
 ROUNDS = 10
 MAX_UPDATES = 3  # different sets of columns
 # Under half, so that each row has room for a HOT update, as it has where old versions get pruned.
@@ -68,7 +68,7 @@ async def write_cost(
         updates = {(name,): 0 for name in own[:1]}
     async with session.guarded(**STEADY):
         fitting = min(MAX_ROWS, int(MAX_BYTES * table.rows / max(table.size_bytes, 1)))
-        count = FEWEST_ROWS if quick else max(FEWEST_ROWS, fitting)
+        count = MIN_ROWS if quick else max(MIN_ROWS, fitting)
         batch, loaded = await _make_tables(session, table, index, count)
         insert = await _time_inserts(session, index, batch, loaded)
         timings = [

@@ -24,7 +24,7 @@ from recipes.postgres.sql.workload import Query
 UNRESOLVED_TYPE_CODES = ("42P18", "42725", "42883", "42P08", "42804")
 REPEATED_MS = 300  # a slower query is run again only when a comparison needs it
 # A query that is expected to take this many timeouts first gets only a share of one.
-HOPELESS, HOPELESS_SHARE, LEAST_SHORTENED_S = 3, 0.2, 5
+HOPELESS, HOPELESS_SHARE, MIN_SHORTENED_S = 3, 0.2, 5
 LONG_SCAN_MS = 50
 
 
@@ -94,7 +94,7 @@ def _is_hopeless(plan: Plan, seconds: float) -> bool:
 
 async def _measure(session: Session, state: QueryState, seconds: float, hopeless: bool) -> None:
     given = None if state.variant else session.options.baselines.get(state.query.id)
-    if shortened := hopeless and seconds >= LEAST_SHORTENED_S and not state.statement.writes:
+    if shortened := hopeless and seconds >= MIN_SHORTENED_S and not state.statement.writes:
         seconds *= HOPELESS_SHARE
     try:
         plan = given or await session.run(state.statement, seconds, detailed=True)

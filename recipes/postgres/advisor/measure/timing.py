@@ -22,7 +22,7 @@ CLEAR_RATIOS = {
     0: [(0.6, 2.1), (0.85, 1.35), (0.95, 1.17), *[(1.0, 1.09)] * 7],
 }
 CLEAR_GAIN = 0.7
-SHORTEST_TIMEOUT_S = 0.1
+MIN_TIMEOUT_S = 0.1
 BEYOND_NOISE = 0.3  # no load on the machine makes a plan look this much faster than it is
 SLOWER_IN_PARALLEL = 1.25  # times vary more when processes compete for the cores
 
@@ -106,7 +106,7 @@ async def _is_still_faster(control: Session, state: QueryState, outcome: Outcome
     if not (outcome.runs and state.base.runs) or state.ratio(outcome) > CLEAR_GAIN:
         return False
     seconds = min(outcome.runs) / CLEAR_GAIN / 1000
-    return seconds > SHORTEST_TIMEOUT_S and not await control.run(state.statement, seconds)
+    return seconds > MIN_TIMEOUT_S and not await control.run(state.statement, seconds)
 
 
 def _is_clear(pairs: list[tuple[float, float]], best: float) -> bool:

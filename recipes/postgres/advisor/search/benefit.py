@@ -10,7 +10,7 @@ from recipes.postgres.sql.index import Index
 FORBIDDEN = -100_000.0
 RISK = 0.1  # of any new plan: one that is barely faster here may be slower with a colder cache
 SHARE_OF_TOTAL = 1.0  # the extra benefit of saving all of the workload's time
-LEAST_WEIGHT, MOST_WEIGHT = 0.25, 4
+MIN_WEIGHT, MAX_WEIGHT = 0.25, 4
 FAR_SMALLER = 4
 # Plans count as equally fast within these factors: if they differ by more than NOTICEABLE_MS, if
 # they differ by less, and if they also do the same work.
@@ -22,7 +22,7 @@ def weigh(states: Sequence[QueryState]) -> None:
     """A query that is called more often counts for more, and none counts for nothing."""
     usual = geometric_mean(max(state.query.calls, 1) for state in states) if states else 1
     for state in states:
-        state.weight = min(max(math.sqrt(state.query.calls / usual), LEAST_WEIGHT), MOST_WEIGHT)
+        state.weight = min(max(math.sqrt(state.query.calls / usual), MIN_WEIGHT), MAX_WEIGHT)
 
 
 def value_of_a_ms(states: Sequence[QueryState]) -> float:

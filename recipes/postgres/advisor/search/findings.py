@@ -15,7 +15,7 @@ from recipes.postgres.plans.model import Plan
 from recipes.postgres.sql.create_index import parse_indexes
 from recipes.postgres.sql.index import Index
 
-LEAST_S = 2
+MIN_S = 2
 SHARE_OF_ELAPSED = 0.02
 
 
@@ -24,7 +24,7 @@ async def findings_for(search: Search, limit: TimeBudget) -> dict[QueryState, st
     trials, found = search.experiments.trials, {}
     if not trials.switches_freely:
         return {}
-    seconds = max(LEAST_S, SHARE_OF_ELAPSED * (time.monotonic() - limit.start))
+    seconds = max(MIN_S, SHARE_OF_ELAPSED * (time.monotonic() - limit.start))
     deadline = min(time.monotonic() + seconds, limit.at(1))
     for state in sorted(search.states, key=lambda each: -(each.base.ms or 0)):
         measured = state.plan and state.plan.execution_time_ms and not state.statement.writes

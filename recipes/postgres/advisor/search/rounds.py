@@ -17,7 +17,7 @@ from recipes.postgres.advisor.search.validation import Validation
 
 # A round builds for a while. Its other stages take these shares of that, and then it proves a set.
 COMBINING, TIMING, CHOOSING = 0.25, 0.5, 0.7
-SHORTEST_BUILDING_S = 2
+MIN_BUILDING_S = 2
 BUILDING_OF_WORKLOAD = 1.5  # over the time of one run of every query
 FIRST_BUILDING, LATER_BUILDING = 1 / 9, 1 / 3.5  # at most, of the time that is left
 LAST_ROUND = 0.85  # the share of the time by which it begins
@@ -26,8 +26,8 @@ FIRST_PROOF_GRACE_S = 3  # past the limit, rather than end with no advice
 USUAL_S = 110
 # The search stops when, at its recent pace, the whole time limit would gain less than this.
 WORTH_THE_TIME, WORTH_MORE_TIME = 0.5, 1.5
-LEAST_PATIENCE_S = 250
-SHORTEST_WINDOW_S = 15
+MIN_PATIENCE_S = 250
+MIN_WINDOW_S = 15
 WINDOW_OF_ELAPSED = 0.2
 
 
@@ -97,7 +97,7 @@ class Rounds:
     def _building_seconds(self) -> float:
         states = self._search.states
         workload_s = sum(min(each.base.runs, default=0) for each in states) / 1000
-        wanted = max(SHORTEST_BUILDING_S, BUILDING_OF_WORKLOAD * workload_s)
+        wanted = max(MIN_BUILDING_S, BUILDING_OF_WORKLOAD * workload_s)
         left = self._schedule.left()
         if not self._usual.past(LAST_ROUND):
             left = min(left, self._usual.left())
@@ -105,7 +105,7 @@ class Rounds:
 
     def _has_levelled_off(self) -> bool:
         now, best = self._history[-1]
-        window = max(SHORTEST_WINDOW_S, WINDOW_OF_ELAPSED * (now - self._schedule.start))
+        window = max(MIN_WINDOW_S, WINDOW_OF_ELAPSED * (now - self._schedule.start))
         if not (earlier := [each for each in self._history if each[0] <= now - window]):
             return False
         then, before = earlier[-1]
@@ -113,4 +113,4 @@ class Rounds:
         weight = sum(state.weight for state in self._search.states)
         pace = (model.value(best) - model.value(before)) / weight / (now - then)
         worth = WORTH_MORE_TIME if self._usual.past(LAST_ROUND) else WORTH_THE_TIME
-        return pace * max(self._schedule.seconds, LEAST_PATIENCE_S) < worth
+        return pace * max(self._schedule.seconds, MIN_PATIENCE_S) < worth

@@ -15,7 +15,7 @@ from recipes.postgres.sql.index import quote
 WORTH_REPAIR = 5  # times fewer rows
 FEW_ROWS = 500
 SMALL_SHARE = 0.02
-MOST = 0.5
+MAJORITY = 0.5
 
 
 async def finding_for(case: Case) -> Finding:
@@ -56,7 +56,9 @@ async def _rows_now(case: Case, fit: Fit) -> float:
     if not fit.sorts_fully and not case.nodes:
         return rows
     fetched = rows_read(case.nodes)
-    if sum(node.buffers or 0 for node in case.nodes) - fetched > max(10, case.index_pages * MOST):
+    if sum(node.buffers or 0 for node in case.nodes) - fetched > max(
+        10, case.index_pages * MAJORITY
+    ):
         return rows
     matches = await case.rows([*fit.bound, *case.usage.filters])
     return min(rows, max(fetched, fit.order.limit * rows / max(matches, 1)))
@@ -66,7 +68,7 @@ async def _matters(case: Case, fit: Fit, flaw: Flaw, repaired: float, has_start:
     """An index that can start a search is blamed only for a flaw that costs it many rows."""
     if not has_start:
         # Read whole, as a narrow copy of the table, it may be the best that there is.
-        return not case.helps or repaired < MOST * await case.table.count()
+        return not case.helps or repaired < MAJORITY * await case.table.count()
     now, total = await _rows_now(case, fit), await case.table.count()
     least = FEW_ROWS if flaw.limit else max(FEW_ROWS, SMALL_SHARE * total)
     if not fit.bound and not case.helps and flaw.finding.cause is Cause.SORT_ORDER:
@@ -82,7 +84,7 @@ def _is_skipped(case: Case, flaw: Flaw) -> bool:
     searches = sum(node.figure("Index Searches") or 0 for node in case.nodes) / loops
     heap_scans = [node for node in case.nodes if node.node_type == "Index Scan"]
     pages = (sum(node.buffers or 0 for node in case.nodes) - rows_read(heap_scans)) / loops
-    return searches > len(case.nodes) and max(pages, 3 * searches) < MOST * case.index_pages
+    return searches > len(case.nodes) and max(pages, 3 * searches) < MAJORITY * case.index_pages
 
 
 async def _with_figures(case: Case, fit: Fit, flaw: Flaw, repaired: float) -> Finding:
@@ -92,7 +94,7 @@ async def _with_figures(case: Case, fit: Fit, flaw: Flaw, repaired: float) -> Fi
     figures = f"{repaired:,.0f} of {counted(total, 'row')} match"
     if len(flaw.terms) < len(case.usage.terms):
         figures += f" {listed(flaw.terms)}"
-    if repaired > MOST * total:
+    if repaired > MAJORITY * total:
         figures = f"{percent(repaired, total)} of rows match, so even the right index may not pay"
     elif fit.bound:
         figures += f", and the index narrows them only to {await case.rows(fit.bound):,.0f}"
@@ -120,7 +122,7 @@ def _sound(case: Case, fit: Fit) -> Finding:
     text = f"The index {', and '.join(jobs)}." if jobs else ""
     scans = case.scans(case.measured.after)
     discarded = sum(scan.rows_discarded for scan in scans)
-    if discarded > max(FEW_ROWS, rows_read(scans) * MOST):
+    if discarded > max(FEW_ROWS, rows_read(scans) * MAJORITY):
         left = f"{counted(discarded, 'row')} are still read and discarded: see by which condition."
         return Finding(None, text, left)
     return Finding(None, text)

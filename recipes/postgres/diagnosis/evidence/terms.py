@@ -20,7 +20,7 @@ from recipes.postgres.sql.expressions import (
 
 PROBE_TABLE = "pg_temp.opsconsole_probe"
 SPELLINGS = {"~~": "LIKE", "~~*": "ILIKE", "!~~": "NOT LIKE", "!~~*": "NOT ILIKE"}
-LONGEST_SHOWN = 90
+MAX_SHOWN_LENGTH = 90
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +143,7 @@ def shown(node: pb.Node, aliases: Collection[str] | None = None) -> str:
     text = _NUMBER.sub(r"\1", text)
     text = _ADDED.sub(lambda part: part["literal"] or SPELLINGS.get(part["operator"], ""), text)
     text = text.replace(f'"{OPAQUE}".value', "(subquery)").replace("$0", "(subquery)")
-    return text if len(text) <= LONGEST_SHOWN else f"{text[: LONGEST_SHOWN - 1]}…"
+    return text if len(text) <= MAX_SHOWN_LENGTH else f"{text[: MAX_SHOWN_LENGTH - 1]}…"
 
 
 _NUMBER = re.compile(r"'(-?[\d.]+)'::(?:numeric|bigint|smallint|int|real|double precision)\b")

@@ -20,7 +20,7 @@ from . import chat, judge_helper
 from .channel import Channel
 
 FILE = "<task file>"
-DEEPEST = 20
+MAX_DEPTH = 20
 
 
 def run(console: Channel, order: dict[str, Any], tracer: str) -> None:
@@ -171,9 +171,9 @@ def plain(value: Any, depth: int = 0) -> Any:
         value = value.tolist()
     if value is None or isinstance(value, (bool, int, str)):
         return value
-    if isinstance(value, Mapping) and depth < DEEPEST:
+    if isinstance(value, Mapping) and depth < MAX_DEPTH:
         return {str(key): plain(each, depth + 1) for key, each in value.items()}
-    if isinstance(value, (list, tuple, set)) and depth < DEEPEST:
+    if isinstance(value, (list, tuple, set)) and depth < MAX_DEPTH:
         return [plain(each, depth + 1) for each in value]
     if hasattr(value, "__float__") and not isinstance(value, complex):
         return float(value)

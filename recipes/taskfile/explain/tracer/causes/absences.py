@@ -10,7 +10,7 @@ from typing import Any
 
 from ..recording.snapshots import Caught
 from ..recording.syntax import called
-from ..slicing.files import Touch
+from ..slicing.files import FileAccess
 from ..slicing.trace import Event
 from ..slicing.writes import is_key
 from ..wording.differences import with_hint
@@ -26,7 +26,7 @@ USAGE = re.compile(r"^(?:usage: |Use '--' to separate|(?:Try|See) '.* --help')",
 ERROR_LINE = re.compile(r"^(?:\S+: )?(?:error|fatal): ", re.I | re.M)
 
 
-def about_file(ask: Asker, event: Event, touch: Touch, up: bool) -> list[Cause]:
+def about_file(ask: Asker, event: Event, touch: FileAccess, up: bool) -> list[Cause]:
     if touch.is_probe and not up:
         text = f"{touch.path} exists, and the grader wants it gone"
         return [Cause(Kind.CHECK, event, text, (touch.path,))]
@@ -37,7 +37,7 @@ def about_file(ask: Asker, event: Event, touch: Touch, up: bool) -> list[Cause]:
     return []
 
 
-def missing_file(ask: Asker, event: Event, touch: Touch) -> Cause:
+def missing_file(ask: Asker, event: Event, touch: FileAccess) -> Cause:
     files, path = ask.slicer.files, touch.path
     is_there = os.path.exists(files.located(path))
     if touch.is_glob:
@@ -95,7 +95,7 @@ def about_exception(ask: Asker, event: Event) -> list[Cause]:
         text = f"it rests on a judge, and the grader got no verdict ({error})"
         return [Cause(Kind.JUDGE, event, text)]
     if isinstance(caught.path, (str, PurePath)):
-        touch = Touch(slicer.files.relative(str(caught.path)), "open")
+        touch = FileAccess(slicer.files.relative(str(caught.path)), "open")
         return [missing_file(ask, event, touch).extended(f" (the grader caught {caught.kind})")]
     operands = slicer.provenance.failed_operands(event)
     paths = tuple(slicer.provenance.paths(event)) or _paths_among(ask, operands)

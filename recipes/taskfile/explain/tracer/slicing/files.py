@@ -29,7 +29,7 @@ SAMPLE_LENGTH = 30_000
 
 
 @dataclass(frozen=True)
-class Touch:
+class FileAccess:
     path: str
     """Relative to the workspace if it is inside. A glob has its pattern at the end."""
     call: str
@@ -111,7 +111,7 @@ class Files:
         """Whether the file is one that only the grader sees."""
         return path.startswith("gt/")
 
-    def touch(self, call: Event) -> Touch | None:
+    def touch(self, call: Event) -> FileAccess | None:
         name = "" if call.whole else called(call.node)
         if not _is_file_call(name) or self.trace.returned(call):
             return None
@@ -131,9 +131,9 @@ class Files:
             return None
         if name.endswith("glob") and second:
             path = os.path.join(path, "**" if name == "rglob" else "", second)
-        return Touch(self.relative(path), name)
+        return FileAccess(self.relative(path), name)
 
-    def attempts(self) -> Iterator[tuple[Event, Touch]]:
+    def attempts(self) -> Iterator[tuple[Event, FileAccess]]:
         """Every look at a file, those that raised too, in order."""
         calls = [
             Event(ready.time + 1, call, UNKNOWN)
