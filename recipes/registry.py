@@ -110,6 +110,9 @@ def _load(entry: EntryPoint) -> Recipe:
             raise ValueError(f"its name, {recipe.name!r}, is not that of its entry point")
         if not recipe.steps:
             raise ValueError("it has no steps")
+        for step in recipe.steps:
+            if not callable(step.outputs):
+                raise TypeError(f"`outputs` of step {step.id} must be a function of the workspace")
     except (Exception, SystemExit) as error:
         raise _broken(entry, error) from error
     return recipe

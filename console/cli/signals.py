@@ -4,6 +4,8 @@ import contextlib
 import signal
 from collections.abc import Iterator
 
+from recipes.core.system.signals import SIGNAL_STATUS_BASE
+
 
 @contextlib.contextmanager
 def stopping_on_signals() -> Iterator[None]:
@@ -12,7 +14,7 @@ def stopping_on_signals() -> Iterator[None]:
     def stop(number: int, _: object) -> None:
         for each in numbers:
             signal.signal(each, signal.SIG_IGN)
-        raise SystemExit(128 + number)
+        raise SystemExit(SIGNAL_STATUS_BASE + number)
 
     usual = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     numbers = [each for each in usual if signal.getsignal(each) is not signal.SIG_IGN]

@@ -19,13 +19,13 @@ from textual.theme import BUILTIN_THEMES
 
 from recipes.core.system import keys, paths, settings
 from recipes.core.system.problems import BadInput, as_problem
+from recipes.core.system.signals import SIGNAL_STATUS_BASE
 from recipes.core.system.text import printable
 from widgets.common.control_filter import ControlFilter
 from widgets.common.keys import bindings
 from widgets.terminal.escapes import prepare_parser
 
 DARK, LIGHT = "textual-dark", "textual-light"
-SIGNAL_STATUS_BASE = 128
 WIDE_FROM = 120
 GC_THRESHOLD = 20_000
 THREAD_SWITCH_S = 0.0005

@@ -19,6 +19,7 @@ from console.cli.terminal import (
     yes_option,
 )
 from console.cli.trial_consent import agreed_target
+from recipes.core.system.text import shortened
 from recipes.postgres.advisor import report, report_json
 from recipes.postgres.advisor.advice import Advice, Options, Progress
 from recipes.postgres.advisor.consent import own_index_risks, search_risks
@@ -233,7 +234,7 @@ def _print_trials(trials: list[Trial], queries: list[Query]) -> None:
     for trial in trials:
         diagnosis = trial.diagnosis
         heading = printable(f"{trial.query} {diagnosis.label}  {titles[trial.query]}")
-        click.echo(f"  {status_mark(diagnosis.status)} {report.shortened(heading, width - 4)}")
+        click.echo(f"  {status_mark(diagnosis.status)} {shortened(heading, width - 4)}")
         for text in filter(None, (diagnosis.text, diagnosis.next_step)):
             click.echo(textwrap.indent(textwrap.fill(printable(text), width - 4), "    "))
     click.echo()

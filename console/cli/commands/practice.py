@@ -13,12 +13,11 @@ from console.cli.terminal import is_interactive, json_option, print_json
 from recipes import registry
 from recipes.core.system.files import read_input_text
 from recipes.core.system.problems import BadInput
-from recipes.core.system.signals import termination_signals
+from recipes.core.system.signals import SIGNAL_STATUS_BASE, termination_signals
 from recipes.review.practice.course import Course
 from recipes.review.practice.model import ANSWER_LIMIT, Topic
 from recipes.review.practice.session import Session
 
-SIGNAL_STATUS_BASE = 128
 EXAMPLES = """\b
 Examples:
   opsconsole practice postgres

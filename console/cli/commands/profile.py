@@ -14,9 +14,10 @@ from console.cli.profiles.options import own_option
 from console.cli.terminal import is_interactive, json_option, print_json
 from recipes.core.system.files import write_atomically
 from recipes.core.system.problems import BadInput, as_problem
+from recipes.core.system.signals import SIGNAL_STATUS_BASE
 from recipes.core.system.text import printable
 from recipes.pyspy.own_code.breakdown import own_code
-from recipes.pyspy.own_code.wording import SIGNAL_STATUS_BASE, ending
+from recipes.pyspy.own_code.wording import ending
 from recipes.pyspy.profiles.model import Profile
 from recipes.pyspy.profiles.reader import read_profile
 

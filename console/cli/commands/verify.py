@@ -12,7 +12,7 @@ from console.cli.terminal import json_option, print_json
 from recipes import registry
 from recipes.core.engine.recipe import Job
 from recipes.core.system.problems import BadInput
-from recipes.core.system.text import printable
+from recipes.core.system.text import counted, printable
 from recipes.core.workspace.artifacts import Origin
 from recipes.core.workspace.workspace import Workspace
 from recipes.review.verify.findings import Verification
@@ -92,7 +92,7 @@ def _lines(audit: Verification) -> list[str]:
         lines += [wrap(each.problem, "  - ") for each in audit.findings if each.file == file]
     lines += ["", *(wrap(note, "? ") for note in audit.unchecked)]
     count, origins = len(audit.findings), Counter(audit.origins.values())
-    verdict = f"✗ {count} finding{'s' * (count > 1)}" if count else "✓ No findings"
+    verdict = f"✗ {counted(count, 'finding')}" if count else "✓ No findings"
     if audit.unchecked and not count:
         verdict = "? No findings in what could be checked"
     files = ", ".join(f"{origins[each]} {each}" for each in MARKS if origins[each]) or "none"

@@ -2,6 +2,9 @@
 
 import signal
 
+SIGNAL_STATUS_BASE = 128
+"""A shell reports this plus n as the status of a command that signal n ended."""
+
 
 def survives_hang_up() -> bool:
     """Whether the command was started with `nohup`."""

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from statistics import geometric_mean
 
+from recipes.core.system.text import shortened
 from recipes.postgres.advisor.advice import (
     Advice,
     Candidate,
@@ -42,10 +43,6 @@ def apply_question(database: str, picked: Sequence[Candidate], advice: Advice | 
     if len(names) > MAX_LISTED:
         names[MAX_LISTED - 1 :] = [f"and {len(names) - MAX_LISTED + 1} more"]
     return "\n".join([*lines, "", *names])
-
-
-def shortened(text: str, width: int) -> str:
-    return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
 def indexes(number: int) -> str:

@@ -17,6 +17,10 @@ def quote(name: str) -> str:
     harmless = (pb.NO_KEYWORD, pb.UNRESERVED_KEYWORD)
     if re.fullmatch(r"[a-z_][a-z0-9_]*", name) and scan(name).tokens[0].keyword_kind in harmless:
         return name
+    return always_quote(name)
+
+
+def always_quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 

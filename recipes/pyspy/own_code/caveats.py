@@ -3,8 +3,8 @@
 import math
 import re
 
+from recipes.core.system.text import counted
 from recipes.pyspy.own_code.breakdown import OwnCode
-from recipes.pyspy.profiles.model import counted
 
 MIN_SAMPLES = 100
 MIN_ASYNCIO_PERCENT = 5

@@ -2,12 +2,12 @@
 
 import signal
 
+from recipes.core.system.signals import SIGNAL_STATUS_BASE
+from recipes.core.system.text import counted
 from recipes.pyspy.own_code.breakdown import OwnCode
 from recipes.pyspy.own_code.files import short_name
 from recipes.pyspy.profiles.comparison import Difference, compare_totals
-from recipes.pyspy.profiles.model import Clock, Function, Profile, counted, printable
-
-SIGNAL_STATUS_BASE = 128
+from recipes.pyspy.profiles.model import Clock, Function, Profile, printable
 
 
 def amount(profile: Profile, weight: float, sign: str = "") -> str:

@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 
 from recipes.core.system.problems import BadInput, Problem
-from recipes.pyspy.own_code.wording import SIGNAL_STATUS_BASE
+from recipes.core.system.signals import SIGNAL_STATUS_BASE
 from recipes.pyspy.profiler import kernel, launcher
 from recipes.pyspy.recording import target
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import psutil
 
+from recipes.core.system.text import counted
 from recipes.pyspy.dependencies import PY_SPY
 from recipes.pyspy.profiler import kernel
 from recipes.pyspy.profiler.programs import Attached, Launched, Program
@@ -16,7 +17,7 @@ from recipes.pyspy.profiler.saved import as_speedscope
 from recipes.pyspy.profiler.timeline import Timeline
 from recipes.pyspy.profiler.watched import WatchedProcess
 from recipes.pyspy.profiles.formats.speedscope import CLOCK_VERSION
-from recipes.pyspy.profiles.model import Clock, Profile, counted
+from recipes.pyspy.profiles.model import Clock, Profile
 from recipes.pyspy.profiles.reader import parse_profile
 from recipes.pyspy.recording import permissions, python_processes
 
@@ -240,4 +241,4 @@ class Session:
 
 
 def _processes(count: int) -> str:
-    return counted(count, "process") if count == 1 else f"{count:,} processes"
+    return counted(count, "process", "processes")

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
+from recipes.core.system.text import counted
+
 Stack = tuple[int, ...]
 """Function ids, the outermost caller first."""
 
@@ -133,7 +135,3 @@ class Profile:
         if len(self.threads) > 1:
             parts.append(counted(len(self.threads), "thread"))
         return " · ".join(parts)
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"

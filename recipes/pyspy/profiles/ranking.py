@@ -11,7 +11,8 @@ from itertools import pairwise
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from recipes.pyspy.profiles.model import Function, Profile, counted
+from recipes.core.system.text import counted
+from recipes.pyspy.profiles.model import Function, Profile
 
 BLOCKS = 12
 # Student's t for 11 degrees of freedom, one-sided at 99.5%: strict, because the question is asked

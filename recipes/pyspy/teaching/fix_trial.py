@@ -16,11 +16,12 @@ from typing import BinaryIO
 from recipes.core.system.files import MB, decode_for_display
 from recipes.core.system.problems import Problem
 from recipes.core.system.processes import log_tail
+from recipes.core.system.text import counted
 from recipes.pyspy.own_code.breakdown import OwnCode, own_code
 from recipes.pyspy.own_code.comparison import compare_own
 from recipes.pyspy.profiler.sampler import Options
 from recipes.pyspy.profiles.comparison import Difference, difference
-from recipes.pyspy.profiles.model import Clock, counted, printable
+from recipes.pyspy.profiles.model import Clock, printable
 from recipes.pyspy.teaching import outputs
 from recipes.pyspy.teaching.background_recording import record
 from recipes.pyspy.teaching.hotspot import hottest

@@ -2,7 +2,8 @@
 
 from itertools import zip_longest
 
-from recipes.pyspy.profiles.model import counted, printable
+from recipes.core.system.text import counted
+from recipes.pyspy.profiles.model import printable
 
 SHOWN = 100
 CONTEXT = 30

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from recipes.core.system.text import counted
 from recipes.pyspy.own_code.calls import calls
-from recipes.pyspy.profiles.model import Function, Profile, counted, is_process
+from recipes.pyspy.profiles.model import Function, Profile, is_process
 
 LABEL_WIDTH = 40
 CALLER_SHARE = 0.5

@@ -7,8 +7,9 @@ from typing import Any
 
 from recipes.core.system.files import read_bytes
 from recipes.core.system.problems import BadInput
+from recipes.core.system.text import counted
 from recipes.pyspy.deliverables import TOLERANCE
-from recipes.pyspy.profiles.model import Profile, Thread, counted
+from recipes.pyspy.profiles.model import Profile, Thread
 from recipes.pyspy.profiles.reader import SIZE_LIMIT, parse_profile
 
 # With fewer, a share of 25% is uncertain by more than 6 points, even if they are independent.

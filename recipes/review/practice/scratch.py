@@ -1,16 +1,15 @@
 """A temporary folder and its processes, which end with this program even if it is killed."""
 
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from recipes.core.system.processes import Processes
+from recipes.core.system.watchdog import start_watchdog, wait_for_parent
 
-LEDGER = "processes.json"
+PROCESS_FILE = "processes.json"
 ELSEWHERE = "elsewhere"
 
 
@@ -18,15 +17,9 @@ ELSEWHERE = "elsewhere"
 def scratch_folder() -> Iterator[tuple[Path, Processes]]:
     with tempfile.TemporaryDirectory(prefix="opsconsole-practice-") as name:
         folder = Path(name)
-        processes = Processes(folder / LEDGER)
+        processes = Processes(folder / PROCESS_FILE)
         # Nothing reopens this folder, so no later start would stop what a kill left running.
-        with subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, name],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        ) as watchdog:
+        with start_watchdog(__name__, folder) as watchdog:
             try:
                 yield folder, processes
             finally:
@@ -51,11 +44,10 @@ def _remove(folder: Path) -> None:
 
 
 def _clean_up_after_parent(folder: Path) -> None:
-    sys.stdin.read()  # the pipe closes when the parent ends
-    with suppress(OSError):  # on a full disk, the ledger can't be written
-        Processes(folder / LEDGER).stop_leftovers()
+    with suppress(OSError):  # on a full disk, the process file can't be written
+        Processes(folder / PROCESS_FILE).stop_leftovers()
     _remove(folder)
 
 
 if __name__ == "__main__":
-    _clean_up_after_parent(Path(sys.argv[1]))
+    _clean_up_after_parent(wait_for_parent())

@@ -10,7 +10,7 @@ from typing import Any
 from recipes.core.system import paths
 from recipes.core.system.files import load_state, save_state
 from recipes.core.system.problems import BadInput
-from recipes.core.system.text import printable
+from recipes.core.system.text import counted, printable
 from recipes.taskfile.benchmark.best_scores import BestScore, best_score, grader_hash
 from recipes.taskfile.grading.scores import shown
 from recipes.taskfile.reading.reader import file_stamp, read_task
@@ -104,7 +104,7 @@ def summary(tasks: Sequence[ListedTask]) -> str:
         "at full marks": sum(score >= 1 for score in scores),
         "unreadable": sum(bool(each.problem) for each in tasks),
     }
-    total = "1 task" if len(tasks) == 1 else f"{len(tasks)} tasks"
+    total = counted(len(tasks), "task")
     return " · ".join([total, *(f"{count} {label}" for label, count in counts.items() if count)])
 
 

@@ -85,7 +85,9 @@ def compared(task: Task, card: Scorecard, result: Graded | None, *, allowed: boo
         warnings = (f"{own} could not be compared with this checklist: {result.failure}",)
     elif result and (differences := _differences(card, result)):
         more = len(differences) - MAX_DIFFERENCES
-        listed = "; ".join(differences[:MAX_DIFFERENCES]) + f"; and {more} more" * (more > 0)
+        listed = "; ".join(differences[:MAX_DIFFERENCES])
+        if more > 0:
+            listed += f"; and {more} more"
         advice = "Change the file's id to be scored by its grader alone."
         warnings = (f"{own} differs from this checklist: {listed}. {advice}", *result.warnings)
     return replace(card, warnings=(*warnings, *card.warnings))

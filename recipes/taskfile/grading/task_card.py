@@ -7,6 +7,7 @@ from typing import Any
 
 from recipes.core.grading.explanation import Explanation
 from recipes.core.grading.scorecard import CriterionResult, Scorecard, Status
+from recipes.core.system.text import shortened
 from recipes.taskfile.explain.analysis import Analysis
 from recipes.taskfile.grading import scores as arithmetic
 from recipes.taskfile.grading.rubric_scores import RubricScores
@@ -168,7 +169,7 @@ class TaskScorecard(Scorecard):
         report["explanations"] = {
             key: {
                 "line": each.line,
-                "text": _shortened(each.text),
+                "text": shortened(each.text, MAX_EXPLANATION_LENGTH),
                 "files": each.files,
                 "gain": self.gain(key),
                 "notes": each.notes,
@@ -199,7 +200,3 @@ class TaskScorecard(Scorecard):
         by = None if self.judge_score is None else self.rubric_scores.judge or "operator"
         notes = self.rubric_scores.notes
         return {"score": self.judge_score, "by": by, "notes": notes, "criteria": criteria}
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_EXPLANATION_LENGTH else f"{text[: MAX_EXPLANATION_LENGTH - 1]}…"

@@ -244,7 +244,7 @@ def _below(folder: str, path: str) -> str:
 
 def _stands_for_others(deliverable: Deliverable, files: Files) -> bool:
     """`view_*.png`, `qN.json` or `plans/`, beside the files that are meant."""
-    path = deliverable.path + "*" * deliverable.path.endswith("/")
+    path = f"{deliverable.path}*" if deliverable.path.endswith("/") else deliverable.path
     pattern = re.sub(r"N+(?![a-zA-Z])", "[0-9]*", path)
     if "*" not in pattern or pattern.count("*") > 4:
         return False

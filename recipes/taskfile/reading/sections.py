@@ -110,7 +110,7 @@ def criteria_of(tokens: list[Token]) -> tuple[tuple[int, str], ...]:
                 items[-1][1].append(token.content)
             elif opener.type == "paragraph_open":
                 prose += token.content.splitlines()
-    written = [f"{number}. " * bool(number) + " · ".join(parts) for number, parts in items]
+    written = [(f"{number}. " if number else "") + " · ".join(parts) for number, parts in items]
     written = written or [" · ".join(row) for row in rows if row] or prose
     return _numbered([" ".join(each.split()) for each in written if each.strip()])
 

@@ -8,17 +8,16 @@ import fcntl
 import os
 import secrets
 import shutil
-import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from recipes.core.system import paths
 from recipes.core.system.ports import LOOPBACK
 from recipes.core.system.processes import Processes
+from recipes.core.system.watchdog import start_watchdog, wait_for_parent
 from recipes.postgres.server.cluster import Cluster
 
-LEDGER = "processes.json"
+PROCESS_FILE = "processes.json"
 SETTINGS = ("autovacuum=off", "max_wal_size=256MB", "max_locks_per_transaction=1024")
 
 
@@ -53,25 +52,19 @@ def _copies() -> Path:
 
 
 def data_folder(home: Path) -> Path:
-    return CopyServer(home, Processes(home / LEDGER), port=1).folder
+    return CopyServer(home, Processes(home / PROCESS_FILE), port=1).folder
 
 
 @contextlib.contextmanager
 def private_server(home: Path) -> Iterator[CopyServer]:
     """A server that is not started yet. It is removed, with its data, when this closes."""
     home.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    processes = Processes(home / LEDGER)
+    processes = Processes(home / PROCESS_FILE)
     with contextlib.ExitStack() as stack:
         with _locked(home.parent):  # or another start could take the new folder for a leftover
             home.mkdir(mode=0o700)
             stack.enter_context(_locked(home))
-        watchdog = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, home],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        watchdog = start_watchdog(__name__, home)
         stack.enter_context(watchdog)
         try:
             yield CopyServer(home, processes)
@@ -107,7 +100,7 @@ def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
 
 def _remove(home: Path) -> None:
     with contextlib.suppress(OSError):  # a full disk must not keep the data there
-        Processes(home / LEDGER).stop_leftovers()
+        Processes(home / PROCESS_FILE).stop_leftovers()
     data = data_folder(home)
     shutil.rmtree(data, ignore_errors=True)
     data.with_suffix(".home").unlink(missing_ok=True)
@@ -115,6 +108,6 @@ def _remove(home: Path) -> None:
 
 
 if __name__ == "__main__":
-    sys.stdin.read()  # the pipe closes when the command ends
-    with _locked(Path(sys.argv[1])):
-        _remove(Path(sys.argv[1]))
+    abandoned = wait_for_parent()
+    with _locked(abandoned):
+        _remove(abandoned)

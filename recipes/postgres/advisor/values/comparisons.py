@@ -10,6 +10,7 @@ from postgast import pg_query_pb2 as pb
 
 from recipes.postgres.sql import syntax
 from recipes.postgres.sql.expressions import last_name, uncast
+from recipes.postgres.sql.index import always_quote
 
 Kind = Literal[
     "equal", "any", "unequal", "lower", "upper", "prefix", "substring", "word", "element",
@@ -122,7 +123,7 @@ def _assignments(statement: Message) -> Iterator[Comparison]:
     table = statement.relation.alias.aliasname or statement.relation.relname
     for name, value in pairs:
         if number := uncast(value).param_ref.number:
-            column = ".".join('"' + part.replace('"', '""') + '"' for part in (table, name))
+            column = ".".join(map(always_quote, (table, name)))
             yield Comparison(number, "assigned", column)
 
 

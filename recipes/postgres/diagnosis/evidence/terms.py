@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import postgast
 from postgast import pg_query_pb2 as pb
 
+from recipes.core.system.text import shortened
 from recipes.postgres.sql import syntax
 from recipes.postgres.sql.expressions import (
     OPAQUE,
@@ -143,7 +144,7 @@ def shown(node: pb.Node, aliases: Collection[str] | None = None) -> str:
     text = _NUMBER.sub(r"\1", text)
     text = _ADDED.sub(lambda part: part["literal"] or SPELLINGS.get(part["operator"], ""), text)
     text = text.replace(f'"{OPAQUE}".value', "(subquery)").replace("$0", "(subquery)")
-    return text if len(text) <= MAX_SHOWN_LENGTH else f"{text[: MAX_SHOWN_LENGTH - 1]}…"
+    return shortened(text, MAX_SHOWN_LENGTH)
 
 
 _NUMBER = re.compile(r"'(-?[\d.]+)'::(?:numeric|bigint|smallint|int|real|double precision)\b")

@@ -8,6 +8,7 @@ from recipes.postgres import saved_results
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.server import connection as database
 from recipes.postgres.server.service import PSQL_COMMAND, with_environment
+from recipes.postgres.sql.index import always_quote
 from recipes.postgres.sql.workload import Query
 
 EXPLAIN = "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON)"
@@ -17,7 +18,7 @@ TIMES = '/"Planning Time"/{p=$3} /"Execution Time"/{e=$3} END{print toupper(q) "
 
 def search_path(query: Query) -> str:
     """The statement that gives a query's transaction the search path set above it in its file."""
-    names = ", ".join('"{}"'.format(name.replace('"', '""')) for name in query.search_path)
+    names = ", ".join(map(always_quote, query.search_path))
     return f"SET LOCAL search_path = {names or 'DEFAULT'}"
 
 

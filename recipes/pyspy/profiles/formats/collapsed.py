@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
+from recipes.core.system.text import counted
 from recipes.pyspy.profiles.formats.builder import ProfileBuilder, Unreadable, check_depth
 from recipes.pyspy.profiles.formats.frame_names import split_frame, split_thread
-from recipes.pyspy.profiles.model import Profile, counted
+from recipes.pyspy.profiles.model import Profile
 
 LINE_LIMIT = 8_000_000
 TWO_COUNTS = "Every line has two counts, which are read as before and after."

@@ -6,6 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from recipes.core.system.text import counted
 from recipes.taskfile.audit.findings import KINDS, Finding, Kind, NotTried, TaskAudit
 from recipes.taskfile.audit.search.wording import listed
 
@@ -28,10 +29,6 @@ def status_of(audit: TaskAudit) -> str:
     if audit.error:
         return "not_audited"
     return "audited" if audit.has_grader else "no_grader"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def headline(audits: Sequence[TaskAudit]) -> str:

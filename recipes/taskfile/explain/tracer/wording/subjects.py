@@ -25,6 +25,7 @@ CONVERSIONS = frozenset(
 )
 UNITS = {"DictReader": "row", "reader": "line", "splitlines": "line", "readlines": "line"}
 SEARCHES = frozenset({"search", "match", "fullmatch", "findall", "finditer"})
+REPLY = "the reply"
 STREAMS = frozenset({"stdout", "stderr", "returncode"})
 SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//"}
 
@@ -32,7 +33,7 @@ SYMBOLS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv
 @dataclass
 class Place:
     name: str = ""
-    """The file, or words such as "the reply". Empty if the value was computed."""
+    """The file, or a source such as `REPLY`. Empty if the value was computed."""
     keys: list[Any] = field(default_factory=list)
     unit: str = ""
     """What the first index counts."""
@@ -96,7 +97,7 @@ class Subjects:
         if place.name:
             return _described(place)
         origins = self.origins(event)
-        if origins == "the reply":
+        if origins == REPLY:
             return origins
         return f"the text of {origins} ({self.label(event)})" if origins else self.label(event)
 
@@ -114,7 +115,7 @@ class Subjects:
     def origins(self, event: Event) -> str:
         paths = self.provenance.paths(event)
         own = [path for path in paths if not self.slicer.files.is_given(path)]
-        names = ["the reply"] if self.provenance.facts("reply", event) else []
+        names = [REPLY] if self.provenance.facts("reply", event) else []
         if names and not self.provenance.facts("read", event):
             own = []  # a log that was looked for in vain, before the reply was used
         own = ["the workspace" if path == "." else path for path in own]
@@ -152,7 +153,7 @@ class Subjects:
     def _step(self, made: Event, place: Place) -> Event | None:
         """Notes what this link adds to the place, and gives the next one."""
         if self.provenance.is_transcript(made):
-            place.name, place.keys, place.unit = "the reply", [], ""
+            place.name, place.keys, place.unit = REPLY, [], ""
         elif made.whole:
             if isinstance(made.whole.value, re.Match):
                 return made.whole
@@ -183,8 +184,8 @@ class Subjects:
         if name in ("group", "groups") or name in SEARCHES:
             place.is_match, place.keys = True, []
             return main if name in SEARCHES else given[0]
-        if name == "join" and self.origins(main) == "the reply":
-            place.name = "the reply"
+        if name == "join" and self.origins(main) == REPLY:
+            place.name = REPLY
         if name == "split":
             is_lines = any(each.value == "\n" for each in given[1:] if isinstance(each.value, str))
             place.unit = "line" if is_lines else "word" if len(given) == 1 else "part"
