@@ -70,6 +70,11 @@ def decode_for_display(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), errors="replace")
 
 
+def unix_line_ends(text: str) -> str:
+    """CR CR LF, which Windows makes of a CRLF that is written as text, is one line end too."""
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
     """Replace `path` in one move, so that a crash leaves the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,15 @@
 """Loading the schema, and checking that it is still loaded."""
 
+import codecs
 import re
+from contextlib import suppress
+from pathlib import Path
 
 import assets
 from recipes.core.engine.questions import Choice, Option
 from recipes.core.engine.run import Run
-from recipes.core.system.files import load_state, save_state
-from recipes.core.system.problems import FREE_SPACE, Problem, full_disk_line
+from recipes.core.system.files import MB, load_state, save_state
+from recipes.core.system.problems import FREE_SPACE, BadInput, Problem, full_disk_line
 from recipes.postgres import deliverables as task
 from recipes.postgres.server import connection as database
 from recipes.postgres.server.cluster import DATABASE, Cluster
@@ -45,6 +48,8 @@ async def load(run: Run) -> str:
     ):
         save_state(state, {"tables": []})
         return f"Nothing was loaded. The database has: {', '.join(before.values())}\n"
+    file = run.workspace.root / task.SCHEMA_FILE
+    check_schema_file(file)
     consequence = "Whatever it says is run there, and it may drop tables."
     await require_consent(run, f"Run {task.SCHEMA_FILE}", consequence, "Load it")
     if isinstance(running, Cluster) and (before or state.exists()):
@@ -52,7 +57,6 @@ async def load(run: Run) -> str:
     save_state(state, {"loading": True})
     start_pgadmin_early(run, running.dsn)
     run.status("Loading the schema")
-    file = run.workspace.root / task.SCHEMA_FILE
     done = await psql(run, "-f", file.name, on_line=run.say, cwd=file.parent)
     if done.status:
         errors = re.findall(r"^(?:psql:)? ?(.*(?:ERROR|FATAL|PANIC|error):.*)", done.output, re.M)
@@ -65,6 +69,24 @@ async def load(run: Run) -> str:
     await _vacuum_new_tables(run, running.dsn, skip=set(before))
     save_state(state, {"tables": list((await _tables(running.dsn)).values())})
     return done.output or "psql loaded the file without a message.\n"
+
+
+def check_schema_file(file: Path) -> None:
+    """Refuse what psql would misread. Other encodings pass, as a dump can name its own."""
+    start = b""
+    with suppress(OSError), file.open("rb") as opened:  # psql reports a file that it can't open
+        start = opened.read(MB)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise BadInput(
+            f"{task.SCHEMA_FILE} is UTF-16, which psql can't read.",
+            "Save it as UTF-8: `iconv -f utf-16 -t utf-8` converts it.",
+        )
+    if b"\r" in start and b"\n" not in start.rstrip() and re.search(rb"(?:^|\r) *\\", start):
+        raise BadInput(
+            f"The lines of {task.SCHEMA_FILE} end in CR alone, so psql would take all that "
+            "follows a backslash command for one line.",
+            "Save it with LF or CRLF line ends.",
+        )
 
 
 async def quoted_table_names(dsn: str) -> dict[str, str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _TOKEN = re.compile(
-    r"""(?P<comment>--[^\n]*|/\*)
-      | (?P<meta>\\[^\n]*)
+    r"""(?P<comment>--[^\r\n]*|/\*)
+      | (?P<meta>\\[^\r\n]*)
       | (?P<end>;)
       | (?P<dollar>\$(?:[^\W\d]\w*+)?\$)
       | [eE]'(?:[^'\\]++|\\.|'')*+'? | '[^']*+'? | "[^"]*+"?

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,11 +31,20 @@ def parse(sql: str) -> ParseResult:
             raise TooComplex(f"it has more than {MAX_WORDS} words and operators")
         return postgast.parse(sql)
     except postgast.PgQueryError as error:
-        raise Unreadable(error.message[:200]) from error
+        raise Unreadable(_with_invisible_named(error.message[:200])) from error
     except UnicodeError as error:
         raise Unreadable("it is not valid UTF-8") from error
     except DecodeError as error:
         raise TooComplex("it is nested too deeply") from error
+
+
+def _with_invisible_named(message: str) -> str:
+    """Postgres reads a no-break space as a letter, so its message alone shows nothing wrong."""
+    for character in message:
+        if character != " " and unicodedata.category(character) in ("Zs", "Cf"):
+            name = f"U+{ord(character):04X}, {unicodedata.name(character, 'unnamed').lower()}"
+            return f"{message}, which holds an invisible character ({name})"
+    return message
 
 
 def _words(sql: str) -> int:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from recipes.core.system.files import MB, read_text
+from recipes.core.system.files import MB, read_text, unix_line_ends
 from recipes.core.system.problems import BadInput
 from recipes.postgres.sql import syntax
 from recipes.postgres.sql.parameters import denormalised
@@ -92,7 +92,8 @@ def parse_queries(text: str) -> list[Query]:
         raise BadInput(f"The queries are larger than the limit of {LIMIT // MB} MB.")
     if "\0" in text:
         raise BadInput("This is not SQL text: it holds NUL characters.", "Save it as UTF-8.")
-    found = _find(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+    # Files joined with `cat` each bring their byte-order mark.
+    found = _find(unix_line_ends(text).removeprefix("\ufeff").replace("\n\ufeff", "\n"))
     labels = [_label(each.comments) for each in found]
     numbers = _numbers([number for number, _ in labels])
     return [

@@ -25,11 +25,16 @@ CITED = re.compile(r"""(?i)(?<![^\s,;"'(\[])[^\s,;"'()\[\]]{1,300}?\.(?:png|json
 
 
 def _entries(evidence: Evidence) -> list[Entry]:
-    """The entries, or none if the file is malformed: the checklist reports that."""
+    """The entries, or none if the file is malformed: the checklist says how."""
+    if (text := evidence.text(task.OPTIMIZATION_PLAN)) is None:
+        return []
     try:
-        given = json.loads(evidence.text(task.OPTIMIZATION_PLAN) or "")["queries"]
+        given = json.loads(text)["queries"]
         return [each for each in given[:MAX_ENTRIES] if isinstance(each, dict)]
     except (ValueError, TypeError, KeyError, RecursionError):
+        note = f'{task.OPTIMIZATION_PLAN} is not a JSON object with a list of "queries".'
+        if note not in evidence.unchecked:
+            evidence.unchecked.append(note)
         return []
 
 

@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 
 from recipes.core.grading.results import Results
 from recipes.core.system import paths
-from recipes.core.system.files import MB, decode, read_text
+from recipes.core.system.files import MB, decode, read_text, unix_line_ends
 from recipes.core.system.problems import BadInput
 from recipes.tools.cache import cached
 
@@ -51,7 +51,7 @@ class Evidence:
         if (data := self.data(name)) is None:
             return None
         try:
-            return decode(data, "it").replace("\r\n", "\n").replace("\r", "\n")
+            return unix_line_ends(decode(data, "it"))
         except BadInput as problem:
             self.undecodable[name] = f"It was not checked. {problem}"
             return None

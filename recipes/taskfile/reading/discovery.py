@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from recipes.core.system.files import decode_for_display, unix_line_ends
 from recipes.core.system.problems import BadInput
 
 MAX_ENTRIES = 200_000
@@ -43,7 +44,7 @@ def _is_task_file(path: Path) -> bool:
         return False
     try:
         with path.open("rb") as file:
-            text = file.read(HEAD_BYTES).decode("utf-8-sig", errors="replace")
+            text = unix_line_ends(decode_for_display(file.read(HEAD_BYTES)))
     except OSError:
         return True
     parts = {match.lower().strip("#* ") for match in TASK_PART.findall(text)}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from recipes.core.system.files import MB, read_input_text
+from recipes.core.system.files import MB, read_input_text, unix_line_ends
 from recipes.core.system.problems import BadInput
 
 REPLY_LIMIT = 4 * MB
@@ -83,7 +83,7 @@ def summary(transcript: Transcript) -> Iterator[tuple[str, str]]:
 
 
 def _read(name: str, limit: int) -> str:
-    return re.sub(r"\r+\n?", "\n", read_input_text(name, limit))
+    return unix_line_ends(read_input_text(name, limit))
 
 
 def _events(value: object) -> list[Any]:

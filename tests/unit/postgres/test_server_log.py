@@ -38,9 +38,9 @@ def stderr(entries, prefix=f"{TIME} [77] app@shop "):
     return "\n".join([*lines, *failed, ""])
 
 
-def csvlog(entries):
+def csvlog(entries, delimiter=","):
     rows = [[TIME, "app", "shop", 77, *[""] * 7, "LOG", "00000", *e, *[""] * 11] for e in entries]
-    csv.writer(out := io.StringIO(), lineterminator="\n").writerows(rows)
+    csv.writer(out := io.StringIO(), delimiter=delimiter, lineterminator="\n").writerows(rows)
     return out.getvalue()
 
 
@@ -103,3 +103,43 @@ def test_a_damaged_log_gives_queries_or_a_message(write, data):
         assert all(query.calls for query in logged_queries(text, "log", 5).queries)
     except BadInput as problem:
         assert "log" in problem.cause
+
+
+LINES = [("duration: 9 ms  statement: SELECT n FROM a\n\n  WHERE t = 'x'", ""), *ENTRIES[4:]]
+
+
+def prefixed(prefix, text):
+    return "".join(prefix + line for line in text.splitlines(keepends=True))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        *(
+            write(LINES).replace("\n", end)
+            for write in (stderr, csvlog, jsonlog)
+            for end in ("\r", "\r\r\n")
+        ),
+        *(prefixed("db-1  | ", write(LINES)) for write in (stderr, csvlog, jsonlog)),
+        *(csvlog(LINES, delimiter) for delimiter in ";\t"),
+        stderr(LINES).expandtabs(),
+        stderr(LINES).replace("\t\n", "\n"),
+        stderr(LINES, prefix="   77 "),
+    ],
+    ids=range(14),
+)
+def test_a_log_saved_another_way_reads_the_same(saved):
+    assert logged_queries(saved, "log", 5) == logged_queries(stderr(LINES), "log", 5)
+
+
+def test_a_statement_whose_further_lines_have_a_prefix_is_not_taken_by_its_first():
+    syslog = "Jan  5 10:00:00 db postgres[77]: "
+    (query,), traffic = logged_queries(prefixed(syslog, stderr(LINES)), "log", 5)
+    assert "items" in query.sql and "1 statement of the log, followed by" in traffic.warnings[0]
+    with pytest.raises(BadInput, match="maybe cut short"):
+        logged_queries(prefixed(syslog, stderr(LINES[:1])), "log", 5)
+
+
+def test_a_table_that_is_no_log_is_not_said_to_lack_queries():
+    with pytest.raises(BadInput, match="holds no LOG entry"):
+        logged_queries(prefixed("0,", csvlog(ENTRIES[5:])), "log", 5)

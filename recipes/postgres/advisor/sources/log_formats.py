@@ -12,13 +12,21 @@ from recipes.core.system.problems import BadInput
 # The places of csvlog's columns. Later versions only add columns at the end.
 _DATABASE, _PROCESS, _LEVEL, _MESSAGE, _DETAIL = 2, 3, 11, 13, 14
 _CSV_ROW = re.compile(
-    r'^"?\d{4}-\d\d-\d\d [\d:.]+ [^\s,"]+"?,(?:[^,\n]*,){2}"?\d+"?,', re.MULTILINE
+    r'^"?\d{4}-\d\d-\d\d [\d:.]+ [^\s,;"]+"?([,;\t])(?:[^,;\t\n]*\1){2} ?"?\d[\d.]*"?\1',
+    re.MULTILINE,
 )
 _JSON_ROW = re.compile(r'^ *\{.*"error_severity" *:', re.MULTILINE)
 _LEVEL_MARK = re.compile(
     r"\b(LOG|DETAIL|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG|HINT|STATEMENT|CONTEXT|LOCATION"
     r"|QUERY): {1,2}(?:[0-9A-Z]{5}: )?"
 )
+# The server starts each further line of a message with a tab. A terminal's copy has spaces
+# there, and an editor that trims lines leaves a blank one empty.
+_RECORD = re.compile(
+    rf"^[^\t\n].*(?:\n++(?:\t| (?!.{{0,500}}{_LEVEL_MARK.pattern})).*)*", re.MULTILINE
+)
+_INDENT = re.compile(r"\n(?:\t| {1,8})")
+_COMPOSE_PREFIX = re.compile(r"^[\w.-]+ +\| ?", re.MULTILINE)  # as `docker compose logs` adds
 _PREFIX_PROCESS = re.compile(r"\[(\d+)\]")
 _PREFIX_DATABASE = re.compile(
     r"\b(?:db|database)=([^\s,\]]+)|\] [^\s@]+@([^\s@:]+) $|@([^\s@:]+):\["
@@ -31,10 +39,13 @@ class Entry:
     detail: str = ""
     process: str = ""
     database: str = ""  # empty if the log doesn't say
+    maybe_cut: bool = False  # the next line is neither an entry nor marked as part of this one
 
 
 def entries(text: str) -> Iterator[Entry]:
     """Those of the level LOG, at which statements are written."""
+    if _COMPOSE_PREFIX.match(text):
+        text = _COMPOSE_PREFIX.sub("", text)
     start = text[:200_000]
     first = {
         reader: found.start()
@@ -57,7 +68,8 @@ def _json(text: str) -> Iterator[Entry]:
 def _csv(text: str) -> Iterator[Entry]:
     first = _CSV_ROW.search(text)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    rows = csv.reader(io.StringIO(text[first.start() if first else 0 :]))
+    start, delimiter = (first.start(), first[1]) if first else (0, ",")
+    rows = csv.reader(io.StringIO(text[start:]), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in rows:
             if len(row) > _DETAIL and row[_LEVEL] == "LOG":
@@ -67,12 +79,14 @@ def _csv(text: str) -> Iterator[Entry]:
 
 
 def _stderr(text: str) -> Iterator[Entry]:
-    """Any log_line_prefix will do. The server starts each further line of a message with a tab."""
+    """Any log_line_prefix will do."""
     entry = None
-    for record in re.finditer(r"^[^\t\n].*(?:\n\t.*)*", text, re.MULTILINE):
+    for record in _RECORD.finditer(text):
         if not (mark := _LEVEL_MARK.search(record[0], 0, 500)):
+            if entry and record.end() < len(text):  # the last line may be an entry's beginning
+                entry.maybe_cut = not entry.message.rstrip().endswith(";")
             continue
-        prefix, body = record[0][: mark.start()], record[0][mark.end() :].replace("\n\t", "\n")
+        prefix, body = record[0][: mark.start()], _INDENT.sub("\n", record[0][mark.end() :])
         if mark[1] == "DETAIL" and entry:
             entry.detail = body
             continue

@@ -17,6 +17,8 @@ from recipes.postgres.sql import syntax
 from recipes.postgres.sql.parameters import denormalised, parameter_tokens, string_value
 
 CONVERT = "If the log is Latin-1, `iconv -f latin1 -t utf-8` converts it."
+MAYBE_CUT = "followed by a line that is neither an entry nor indented, so maybe cut short"
+OWN_FILE = "Give the server's own log file: syslog and journalctl put a prefix on every line."
 MAX_BYTES = 256 * MB
 MAX_EXAMPLES = 200  # of the calls of one statement, from which the one to run is chosen
 
@@ -72,10 +74,15 @@ def logged_queries(text: str, name: str, count: int, database: str = "") -> Work
     groups: dict[str, _Group] = {}
     fingerprints: dict[str, str | None] = {}
     elsewhere: Counter[str] = Counter()
-    unreadable = undecodable = 0
-    for entry, whole in _calls(text.replace("\r\n", "\n").replace("\0", "")):
+    unreadable = undecodable = maybe_cut = 0
+    # Where lines end in LF, a CR alone is part of a statement.
+    text = re.sub(r"\r\r?\n" if "\n" in text else r"\r", "\n", text).replace("\0", "")
+    for entry, whole in _calls(text):
         if database and entry.database not in ("", database):
             elsewhere[entry.database] += 1
+            continue
+        if entry.maybe_cut:
+            maybe_cut += 1
             continue
         if any("\ufffd" in (part or "") for part in (whole.sql, *whole.values)):
             undecodable += 1  # its literals are not those that were sent
@@ -96,9 +103,13 @@ def logged_queries(text: str, name: str, count: int, database: str = "") -> Work
         )
     if not queries and undecodable:
         raise BadInput(f"The statements in {name} are not UTF-8 text.", CONVERT)
+    if not queries and maybe_cut:
+        raise BadInput(f"The statements in {name} are each {MAYBE_CUT}.", OWN_FILE)
     if not queries:
+        is_log = next(entries(text), None) is not None
+        lacks = "query that reads a table" if is_log else "LOG entry as Postgres writes them"
         raise BadInput(
-            f"{name} holds no query that reads a table.",
+            f"{name} holds no {lacks}.",
             "Give a Postgres log (stderr, csvlog or jsonlog, uncompressed, with lc_messages in "
             "English), written with log_min_duration_statement set.",
         )
@@ -108,6 +119,9 @@ def logged_queries(text: str, name: str, count: int, database: str = "") -> Work
     if undecodable:
         left_out = f"Left out: {counted(undecodable, 'statement')} of the log, not UTF-8. {CONVERT}"
         traffic = replace(traffic, warnings=(*traffic.warnings, left_out))
+    if maybe_cut:
+        left_out = f"Left out: {counted(maybe_cut, 'statement')} of the log, {MAYBE_CUT}."
+        traffic = replace(traffic, warnings=(*traffic.warnings, f"{left_out} {OWN_FILE}"))
     return Workload(queries, traffic)
 
 
