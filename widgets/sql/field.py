@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from textual.message import Message
 from textual.widgets import TextArea
 
-from recipes.postgres.teaching.sql_completion import Names, complete
+from recipes.postgres.teaching.prompt.sql_completion import Names, complete
 
 
 class SqlField(TextArea):

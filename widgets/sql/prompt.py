@@ -12,8 +12,8 @@ from recipes.core.system.keys import key_name
 from recipes.core.system.problems import as_problem
 from recipes.postgres.plans.rows import headline
 from recipes.postgres.plans.units import counted, printable
-from recipes.postgres.teaching.sql_results import Explained, Result
-from recipes.postgres.teaching.sql_session import Mode, SqlSession
+from recipes.postgres.teaching.prompt.sql_results import Explained, Result
+from recipes.postgres.teaching.prompt.sql_session import Mode, SqlSession
 from widgets.common.keys import bindings
 from widgets.common.text_block import TextBlock
 from widgets.plan.tree import PlanTree

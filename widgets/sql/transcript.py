@@ -6,7 +6,13 @@ from textual.widgets import RichLog
 
 from recipes.core.system.text import printable
 from recipes.postgres.plans import units
-from recipes.postgres.teaching.sql_results import MAX_PLAN_LINES, Explained, Note, Result, Rows
+from recipes.postgres.teaching.prompt.sql_results import (
+    MAX_PLAN_LINES,
+    Explained,
+    Note,
+    Result,
+    Rows,
+)
 
 MAX_LINE_LENGTH = 2000
 

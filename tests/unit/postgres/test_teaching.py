@@ -11,10 +11,10 @@ from recipes.postgres.sql.workload import Query
 from recipes.postgres.teaching.hints import Hint, next_level, still_useful
 from recipes.postgres.teaching.plan_help import node_help
 from recipes.postgres.teaching.predictions import Topic
+from recipes.postgres.teaching.prompt.sql_completion import Names, complete
+from recipes.postgres.teaching.prompt.sql_history import History
+from recipes.postgres.teaching.prompt.sql_statements import statements
 from recipes.postgres.teaching.record import QueryRecord
-from recipes.postgres.teaching.sql_completion import Names, complete
-from recipes.postgres.teaching.sql_history import History
-from recipes.postgres.teaching.sql_statements import statements
 
 PLAN = parse_plan(
     "Seq Scan on loan  (cost=0.00..9.00 rows=2 width=4) (actual time=0.1..4.0 rows=900 loops=50)\n"

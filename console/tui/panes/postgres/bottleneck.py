@@ -27,7 +27,7 @@ from recipes.postgres.teaching.hints import LAST_HINT, next_level, settled_topic
 from recipes.postgres.teaching.index_need import conditions, index_need
 from recipes.postgres.teaching.plan_help import what_it_does
 from recipes.postgres.teaching.predictions import Answer, Prediction, Quiz, Topic
-from recipes.postgres.teaching.sql_completion import Names
+from recipes.postgres.teaching.prompt.sql_completion import Names
 from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
 from widgets.common.text_block import TextBlock

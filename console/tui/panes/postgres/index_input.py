@@ -5,7 +5,7 @@ from textual import events
 from console.tui.panes.base import Pane
 from console.tui.viewers.plan import PlanScreen
 from recipes.postgres.diagnosis.model import Trial, Verdict
-from recipes.postgres.teaching.sql_completion import Names
+from recipes.postgres.teaching.prompt.sql_completion import Names
 from widgets.advice.attempts import AttemptTable
 from widgets.common.keys import bindings
 from widgets.plan.comparison import PlanComparison

@@ -11,8 +11,8 @@ from recipes.postgres import saved_results
 from recipes.postgres.server.service import ExternalServer, Server
 from recipes.postgres.sql.workload import Query
 from recipes.postgres.steps.support.measure import TIMEOUT_S
-from recipes.postgres.teaching.sql_history import History
-from recipes.postgres.teaching.sql_session import Mode, SqlSession
+from recipes.postgres.teaching.prompt.sql_history import History
+from recipes.postgres.teaching.prompt.sql_session import Mode, SqlSession
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
 from widgets.common.text_block import TextBlock

@@ -8,7 +8,7 @@ from textual.content import Content
 from console.tui.screens.practice.evidence import EvidenceView
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.teaching.plan_help import Paragraph, node_help
-from recipes.postgres.teaching.sql_history import History
+from recipes.postgres.teaching.prompt.sql_history import History
 from recipes.review.practice.model import Checker
 from widgets.common.text_block import TextBlock
 from widgets.plan.tree import PINNED_FROM, PlanTree

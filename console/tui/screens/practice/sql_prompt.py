@@ -6,8 +6,8 @@ from textual.screen import Screen
 
 from recipes.postgres.practice.checker import QueryChecker
 from recipes.postgres.sql.workload import Query
-from recipes.postgres.teaching.sql_history import History
-from recipes.postgres.teaching.sql_session import Mode, SqlSession
+from recipes.postgres.teaching.prompt.sql_history import History
+from recipes.postgres.teaching.prompt.sql_session import Mode, SqlSession
 from widgets.common.key_line import KeyLine
 from widgets.common.keys import bindings
 from widgets.common.text_block import TextBlock

@@ -7,9 +7,9 @@ from textual.app import App
 
 from recipes.core.system.problems import Problem
 from recipes.postgres.sql.workload import Query
-from recipes.postgres.teaching.sql_history import History
-from recipes.postgres.teaching.sql_results import MAX_ROWS
-from recipes.postgres.teaching.sql_session import Mode, SqlSession
+from recipes.postgres.teaching.prompt.sql_history import History
+from recipes.postgres.teaching.prompt.sql_results import MAX_ROWS
+from recipes.postgres.teaching.prompt.sql_session import Mode, SqlSession
 from tests.support.driving import press, text, until
 from widgets.sql.prompt import PromptField, SqlPrompt
 

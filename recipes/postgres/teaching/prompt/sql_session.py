@@ -16,11 +16,16 @@ from recipes.postgres.server import connection as database
 from recipes.postgres.server.connection import Connection
 from recipes.postgres.sql.index import quote
 from recipes.postgres.sql.workload import Query
-from recipes.postgres.teaching import sql_results
-from recipes.postgres.teaching.sql_completion import Names
-from recipes.postgres.teaching.sql_history import History
-from recipes.postgres.teaching.sql_results import Note, Result
-from recipes.postgres.teaching.sql_statements import ROWS_STAY, Kind, PromptStatement, statements
+from recipes.postgres.teaching.prompt import sql_results
+from recipes.postgres.teaching.prompt.sql_completion import Names
+from recipes.postgres.teaching.prompt.sql_history import History
+from recipes.postgres.teaching.prompt.sql_results import Note, Result
+from recipes.postgres.teaching.prompt.sql_statements import (
+    ROWS_STAY,
+    Kind,
+    PromptStatement,
+    statements,
+)
 
 LOCK_TIMEOUT_S = 2
 CHANGES = (Kind.CREATE_INDEX, Kind.CHANGE)

@@ -1,0 +1,1 @@
+"""The SQL prompt: its connection, statements, results, history and completion."""
