@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from console.cli.profiles import fields, tables
-from console.cli.profiles.options import own_option
+from console.cli.arguments.profile_options import own_option
+from console.cli.printers.profiles import fields, tables
 from console.cli.terminal import can_show_screen, json_option, print_json
 from recipes.core.system.problems import BadInput
 from recipes.pyspy.own_code.breakdown import OwnCode, own_code

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from console.cli.profiles import fields, tables
-from console.cli.profiles.options import own_option
+from console.cli.arguments.profile_options import own_option
+from console.cli.printers.profiles import fields, tables
 from console.cli.terminal import is_interactive, json_option, print_json
 from recipes.core.system.files import write_atomically
 from recipes.core.system.problems import BadInput, as_problem
@@ -78,7 +78,7 @@ def command(
     The command keeps its standard input, environment and children. Ctrl-C keeps what was recorded.
     With --json, the command's output goes to standard error.
     """
-    from console.cli.profiles.live import live_view
+    from console.cli.printers.profiles.live import live_view
     from recipes.pyspy.profiler import foreground
     from recipes.pyspy.profiler.output import check_writable
 

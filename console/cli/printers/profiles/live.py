@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from console.cli.profiles.tables import own_heading, own_row
+from console.cli.printers.profiles.tables import own_heading, own_row
 from recipes.core.system.problems import BadInput
 from recipes.pyspy.own_code.breakdown import own_code
 from recipes.pyspy.profiler.session import SEGMENT_S, Session
