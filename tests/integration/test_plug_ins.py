@@ -109,6 +109,12 @@ def test_broken_plug_ins_are_named_and_the_others_load(site):
     assert "its package, extras" in failed.stderr
 
 
+def test_outputs_given_as_a_list_are_refused_by_name(site):
+    (site / "rating.py").write_text(RATING.replace("lambda _: ", ""))
+    cause = registry.load_all().broken[-1].cause
+    assert "`outputs` of step rate must be a function of the workspace" in cause
+
+
 def test_a_built_in_recipe_imports_no_plug_in(site, tmp_path):
     (site / "rating.py").write_text(f"open({str(tmp_path / 'imported')!r}, 'w')")
     done = Command().run("run", "postgres", "--port", "5555", "--until", "nowhere")

@@ -8,7 +8,7 @@ import click
 
 from console import catalog
 from console.cli.arguments import options
-from console.cli.commands.verify import around_results
+from console.cli.arguments.results_folder import around_results
 from console.cli.grading import offer_grader
 from console.cli.terminal import yes_option
 from recipes.core.engine.recipe import Job

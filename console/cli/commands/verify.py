@@ -1,28 +1,14 @@
 """`opsconsole verify`"""
 
-import shutil
-import textwrap
-from collections import Counter
 from dataclasses import replace
 
 import click
 
 from console.cli.arguments import options
+from console.cli.arguments.results_folder import around_results
+from console.cli.printers.verify_text import verification_lines
 from console.cli.terminal import json_option, print_json
-from recipes import registry
-from recipes.core.engine.recipe import Job
-from recipes.core.system.problems import BadInput
-from recipes.core.system.text import counted, printable
-from recipes.core.workspace.artifacts import Origin
-from recipes.core.workspace.workspace import Workspace
-from recipes.review.verify.findings import Verification
-from recipes.review.verify.runner import has_any_file, verify
-
-MARKS: dict[Origin, tuple[str, str]] = {
-    "recorded": ("●", "green"),
-    "edited": ("◐", "yellow"),
-    "outside": ("○", "blue"),
-}
+from recipes.review.verify.runner import verify
 
 
 @click.command(
@@ -52,48 +38,5 @@ def command(recipe: str, workspace: str | None, as_json: bool) -> int:
     if as_json:
         print_json(audit.as_json())
     else:
-        click.echo("\n".join(_lines(audit)))
+        click.echo("\n".join(verification_lines(audit)))
     return 1 if audit.findings else 0
-
-
-def around_results(job: Job) -> Job:
-    """A reviewer may well name the results folder itself."""
-    root = job.workspace.root
-    is_own_workspace = job.workspace.external_state and job.workspace.state_dir.is_dir()
-    if root.name == "results" and not job.workspace.results.exists() and not is_own_workspace:
-        job = replace(job, workspace=Workspace(root.parent))
-    if job.recipe.rubric and not has_any_file(job):
-        for other in registry.load_all().recipes:
-            name = other.name
-            if has_any_file(replace(job, recipe=other)):
-                raise BadInput(
-                    f"{job.workspace.root} has results of {name}, and none of {job.recipe.name}.",
-                    f"Give {name} as the recipe.",
-                )
-    return job
-
-
-def _lines(audit: Verification) -> list[str]:
-    width = min(shutil.get_terminal_size((100, 24)).columns, 120)
-
-    def wrap(text: str, first: str) -> str:
-        return textwrap.fill(
-            printable(text), width, initial_indent=first, subsequent_indent=" " * len(first),
-            break_on_hyphens=False, break_long_words=False,
-        )  # fmt: skip
-
-    lines = []
-    for name, origin in audit.origins.items():
-        mark, colour = MARKS[origin]
-        shown = " ".join(printable(name).split())
-        lines.append(f"{click.style(f'{mark} {origin:<8}', fg=colour)}  {shown}")
-    for file in dict.fromkeys(each.file for each in audit.findings):
-        lines += ["", f"{click.style('✗', fg='red')} {click.style(file, bold=True)}"]
-        lines += [wrap(each.problem, "  - ") for each in audit.findings if each.file == file]
-    lines += ["", *(wrap(note, "? ") for note in audit.unchecked)]
-    count, origins = len(audit.findings), Counter(audit.origins.values())
-    verdict = f"✗ {counted(count, 'finding')}" if count else "✓ No findings"
-    if audit.unchecked and not count:
-        verdict = "? No findings in what could be checked"
-    files = ", ".join(f"{origins[each]} {each}" for each in MARKS if origins[each]) or "none"
-    return [*lines, f"{click.style(verdict, bold=True)}. Files: {files}."]

@@ -76,7 +76,7 @@ class _Audit:
             not failure.exception
             or failure.exception in ("SyntaxError", "IndentationError", "TabError")
             or failure.exception.endswith(("ImportError", "ModuleNotFoundError"))
-            or failure.message.endswith("define no grade()")
+            or (failure.exception == "NameError" and not failure.line)  # there is no grade()
             or runs.missing_inputs
         ):
             text = failure.text.replace(f"{runs.base('inputs').resolve()}/", "")
