@@ -69,7 +69,8 @@ def label(function, file):
     return f"{Path(file).stem}.{function.rpartition('.')[2]}"
 
 
-def compare_tops(mine, theirs):
+def compare_tops(mine, theirs, seconds):
+    """pyinstrument slows calls of Python and not C, so a function's seconds may agree alone."""
     tops = [{name for name, _ in shares.most_common(3)} for shares in (mine, theirs)]
     print(f"  {len(tops[0] & tops[1])} of the top three agree. Shares: ours, pyinstrument's")
     for name in sorted(tops[0] | tops[1], key=lambda name: -mine[name]):
@@ -80,7 +81,9 @@ def compare_tops(mine, theirs):
                 note = (
                     f"{gap:.1f} points under {whose} third{', a tie' if gap < TIE_POINTS else ''}"
                 )
-        print(f"  {mine[name]:5.1f}% {theirs[name]:5.1f}%  {name}  {note}")
+        both = zip((mine[name], theirs[name]), seconds, strict=True)
+        amounts = " ".join(f"{share:5.1f}% ({share * whole / 100:.2f} s)" for share, whole in both)
+        print(f"  {amounts}  {name}  {note}")
 
 
 def mean_shares(runs):
@@ -102,7 +105,8 @@ def main(rounds):
                 mine.append(ours(python, name, arguments, folder))
                 theirs.append(pyinstrument(python, name, arguments, folder))
             base = median(alone)
-            slowed = [median(run[0] for run in runs) / base - 1 for runs in (mine, theirs)]
+            seconds = [median(run[0] for run in runs) for runs in (mine, theirs)]
+            slowed = [each / base - 1 for each in seconds]
             whole = [median(run[1] for run in runs) for runs in (mine, theirs)]
             print(
                 f"{name}: {base:.2f} s alone; slowed {slowed[0]:+.1%} by us (target under 10%) and "
@@ -110,7 +114,7 @@ def main(rounds):
                 f"{whole[1]:.2f} s",
                 flush=True,
             )
-            compare_tops(mean_shares(mine), mean_shares(theirs))
+            compare_tops(mean_shares(mine), mean_shares(theirs), seconds)
 
 
 if __name__ == "__main__":

@@ -13,9 +13,9 @@ from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
 from recipes.pyspy.own_code.breakdown import Entry, OwnCode
-from recipes.pyspy.own_code.caveats import caveats
+from recipes.pyspy.own_code.caveats import caveats, load_change_notes, load_notes
 from recipes.pyspy.own_code.comparison import OwnChange, compare_own
-from recipes.pyspy.own_code.wording import amount, ending, place, verdict
+from recipes.pyspy.own_code.wording import amount, ending, gloss, place, verdict
 from recipes.pyspy.profiles.model import Function
 from widgets.common.keys import bindings
 from widgets.common.rows import Rows
@@ -91,7 +91,10 @@ class OwnCodeView(Widget):
         self.unfolded |= not own.entries
         self.source.format_weight = partial(amount, own.profile)
         failure = ending(own.profile.clock) if own.profile.clock else ""
-        notes = [f"! {each}" for each in (failure, *caveats(own)) if each]
+        load = load_notes(own.profile)
+        if compared:
+            load = load_change_notes(compared[0].profile, compared[1].profile)
+        notes = [f"! {each}" for each in (failure, *caveats(own), *load) if each]
         self._caveats.update("\n".join(notes))
         self._caveats.display = bool(notes)
         self._list()
@@ -131,6 +134,8 @@ class OwnCodeView(Widget):
         entry = self._line.entry if self._line else None
         if entry:
             self.source.show(entry.located, entry.profile.saved_at)
+        elif line := self._line:
+            self.source.show(Function(line.function.name, line.function.file))
         else:
             self.source.show(None)
 
@@ -167,7 +172,7 @@ class OwnCodeView(Widget):
     def _timed(self, entry: Entry, indent: str, style: str = "$text-muted") -> Content:
         profile, time = entry.profile, entry.time
         total = f"{amount(profile, time.total):>9}"
-        name = (f" {indent}{entry.function.label}", style)
+        name = (f" {indent}{entry.function.label}{gloss(entry.function)}", style)
         if self._changes is not None:
             return Content.assemble(
                 ((total if self._shows_before else f"{total:>18}").ljust(40), style), name
@@ -197,7 +202,7 @@ class OwnCodeView(Widget):
                 f"{amount(profile, moved.change, '+'):>9}  {verdict(moved):<12}",
                 "$text-muted" if moved.is_noise else colour,
             ),
-            (change.function.label, "" if moved.is_noise else "bold"),
+            (change.function.label + gloss(change.function), "" if moved.is_noise else "bold"),
         )
         entry = change.before if self._shows_before else change.after
         return Line(text, entry.function if entry else change.function, entry)

@@ -18,6 +18,7 @@ from recipes.pyspy.profiles.source import Excerpt, read_source
 from widgets.flame.cells import fit, fit_end
 
 MARGIN = 6
+HOT_SHARE = 0.1  # of the hottest line's time
 MTIME_TOLERANCE_S = 2  # the files of a folder that was copied get times this close
 
 
@@ -91,7 +92,8 @@ class SourceLines(ScrollView, can_focus=True):
                 segments = [Segment(fit(f" {self._placeholder[y - 1]}", width), quiet)]
         elif row < len(self.excerpt.lines):
             number = self.excerpt.first + row
-            if share := self.function.lines.get(number):
+            share = self.function.lines.get(number)
+            if share and share >= HOT_SHARE * max(self.function.lines.values()):
                 style = self.get_component_rich_style("source--hot")
             digits = len(str(self.excerpt.first + len(self.excerpt.lines)))
             segments = [

@@ -1,6 +1,6 @@
 """The table of self and total time, a function to a line."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len
@@ -52,6 +52,7 @@ class FunctionTable(ScrollView, can_focus=True):
         super().__init__()
         self.ranks: Mapping[Function, int] = {}
         self.changes: Mapping[Function, float] | None = None
+        self.format_change: Callable[[float], str] = "{:+.1f}".format
         self.functions: list[Function] = []
         self.function: Function | None = None
         self.order = "self"
@@ -157,7 +158,8 @@ class FunctionTable(ScrollView, can_focus=True):
         if self.changes is not None:
             points = round(self.changes.get(function, 0), 1)
             colour = self._colour("bar" if points > 0 else "good")
-            segments.append(Segment(f"{points:+7.1f}" if points else " " * SHARE_WIDTH, colour))
+            text = self.format_change(self.changes[function]) if points else ""
+            segments.append(Segment(text.rjust(SHARE_WIDTH), colour))
         share = function.self_percent / (self._largest or 1)
         return [
             *segments,

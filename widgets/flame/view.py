@@ -59,8 +59,10 @@ class ProfileView(Widget):
         self.graph = FlameGraph()
         self.table = FunctionTable()
         self.source = SourceLines(source_root)
+        self.table.format_change = self._change_text
         self._pickable = pickable
         self._changes: dict[Function, Change] = {}
+        self._seconds = 0.0
         self._listed: list[Function] = []
         self._source_wanted: bool | None = None
         self._search = SearchBox()
@@ -83,9 +85,12 @@ class ProfileView(Widget):
         self.graph.focus(scroll_visible)
         return self
 
-    def show(self, profile: Profile, changes: Sequence[Change] = ()) -> None:
-        """Show another profile, keeping the selection. `changes` colour it by what moved."""
-        self.profile = profile
+    def show(self, profile: Profile, changes: Sequence[Change] = (), seconds: float = 0.0) -> None:
+        """Show another profile, keeping the selection. `changes` colour it by what moved.
+
+        With `seconds`, the longer of two timed runs, that is each function's time, not its share.
+        """
+        self.profile, self._seconds = profile, seconds
         self._changes = {f: change for change in changes for f in (change.before, change.after)}
         if self.is_mounted:
             self._load()
@@ -190,8 +195,19 @@ class ProfileView(Widget):
         if self._pickable:
             self.post_message(self.Picked(event.function))
 
+    def _points(self, change: Change) -> float:
+        if not (self._seconds and (moved := change.difference)):
+            return change.points
+        return 0.0 if moved.is_noise else 100 * moved.change / self._seconds
+
+    def _change_text(self, points: float) -> str:
+        if not self._seconds:
+            return f"{points:+.1f}"
+        seconds = points * self._seconds / 100
+        return f"{seconds:+.{2 if abs(seconds) < 10 else 0}f}s"
+
     def _load(self) -> None:
-        points = {function: change.points for function, change in self._changes.items()} or None
+        points = {each: self._points(change) for each, change in self._changes.items()} or None
         # A function that a fix removed is the largest change, so it stays in the table.
         present = set(self.profile.functions)
         self._listed = [*self.profile.functions] + [

@@ -1,9 +1,12 @@
 """`opsconsole profile`: record any Python program, with no task around it."""
 
 import contextlib
+import os
 import shlex
 import signal
+import stat
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +14,7 @@ import click
 
 from console.cli.arguments.profile_options import own_option
 from console.cli.printers.profiles import fields, tables
-from console.cli.terminal import is_interactive, json_option, print_json
+from console.cli.terminal import can_show_screen, json_option, print_json
 from recipes.core.system.files import write_atomically
 from recipes.core.system.problems import BadInput, as_problem
 from recipes.core.system.signals import SIGNAL_STATUS_BASE
@@ -93,7 +96,7 @@ def command(
     with foreground.interruptions() as interruption:
         session = _start(words, pid, as_json, sampling)
         with live_view(session, wanted=not plain) as refresh:
-            foreground.follow(session, interruption, duration, refresh)
+            foreground.follow(session, interruption, duration, _on_poll(session, refresh))
         recording = session.recording()
         saved = _save(recording.data, output) if recording.data else None
 
@@ -101,7 +104,7 @@ def command(
     if as_json:
         print_json(_fields(recording, before) | {"output": str(saved) if saved else None})
     elif recording.profile:
-        may_open = is_interactive() and not plain and interruption.number in (0, signal.SIGINT)
+        may_open = not plain and interruption.number in (0, signal.SIGINT) and _has_terminal()
         _show(recording.profile, before, on_screen=may_open)
     if not recording.profile:
         _say(f"opsconsole: {' '.join(_why_empty(recording))}")
@@ -127,6 +130,29 @@ def _start(
     require_permission(pid, sudo=options.sudo)
     stdout = sys.stderr if as_json else None
     return Session(attached or Launched(words, env=original_environment(), stdout=stdout), options)
+
+
+def _on_poll(session: "Session", refresh: Callable[[], None]) -> Callable[[], None]:
+    """A refusal is told at once, so that nobody waits out a long run for nothing."""
+    is_told = not session.program.is_ours
+
+    def on_poll() -> None:
+        nonlocal is_told
+        if not is_told and (denial := session.denial):
+            is_told = True
+            _say(f"opsconsole: {denial}")
+        refresh()
+
+    return on_poll
+
+
+def _has_terminal() -> bool:
+    """Also if the command read a file or a pipe. With /dev/null, nobody is at the keys."""
+    try:
+        mode, in_front = os.fstat(0).st_mode, os.tcgetpgrp(1) == os.getpgrp()
+    except OSError:
+        return can_show_screen(input_was_piped=False)
+    return can_show_screen(in_front and (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)))
 
 
 def _save(data: bytes, output: Path | None) -> Path | None:
@@ -168,13 +194,19 @@ def _show(profile: Profile, before: Profile | None, *, on_screen: bool) -> None:
     elif before:
         lines += ["", *tables.comparison_table(before, profile)]
     if on_screen:
-        from console.tui.app import ConsoleApp
-        from console.tui.viewers.flame import FlameScreen
-
-        title = profile.clock.command if profile.clock else ""
-        ConsoleApp(FlameScreen(before or profile, title, profile if before else None)).show()
+        # A Ctrl-C that was meant for the program, and came late, only skips the screen.
+        with contextlib.suppress(KeyboardInterrupt):
+            _open_screen(profile, before)
     with contextlib.suppress(OSError):
         click.echo("\n".join(lines))
+
+
+def _open_screen(profile: Profile, before: Profile | None) -> None:
+    from console.tui.app import ConsoleApp
+    from console.tui.viewers.flame import FlameScreen
+
+    title = profile.clock.command if profile.clock else ""
+    ConsoleApp(FlameScreen(before or profile, title, profile if before else None)).show()
 
 
 def _say(text: str) -> None:

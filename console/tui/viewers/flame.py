@@ -22,9 +22,12 @@ from widgets.common.keys import bindings
 from widgets.common.tab_line import TabLine
 from widgets.flame.calls import CallsView
 from widgets.flame.own_code import OwnCodeView
-from widgets.flame.view import ProfileView
+from widgets.flame.view import WIDE, ProfileView
 
 TABS = {"own_code": "Your code", "graph": "Flame graph", "calls": "Callers"}
+TABS_WIDTH = 41
+LEGEND = "Wider is more time · callers on top"
+WIDE_LEGEND = f"{LEGEND} · redder is more time in its own lines"
 
 
 class FlameScreen(Screen[None]):
@@ -36,7 +39,6 @@ class FlameScreen(Screen[None]):
         #title { width: 1fr; text-style: bold; text-wrap: nowrap; text-overflow: ellipsis; }
         #summary { width: auto; padding-left: 2; }
         #tabs { height: 1; }
-        TabLine { width: 41; }
         #total { width: 1fr; padding-right: 1; text-align: right; text-wrap: nowrap; }
     }
     """
@@ -56,9 +58,11 @@ class FlameScreen(Screen[None]):
         self._heading = printable(title)
         self._before, self._after = profile, other
         self._changes = compare(profile, other) if other else []
+        is_timed = other and other.clock and profile.clock
+        self._seconds = max(profile.weight, other.weight) if other and is_timed else 0.0
         self._own_code = cache(partial(own_code, wanted=own))
         self.view = ProfileView(profile, source_root, pickable=False)
-        self.view.show(other or profile, self._changes)
+        self.view.show(other or profile, self._changes, self._seconds)
         self.own_view, self.calls_view = OwnCodeView(source_root), CallsView()
         self.tab = "own_code" if own or (other or profile).clock else "graph"
         self._views: dict[str, OwnCodeView | ProfileView | CallsView] = dict(
@@ -70,9 +74,10 @@ class FlameScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         with Horizontal(id="heading"):
             yield Static(Content(self._heading), id="title")
-            yield Static(self._summary(), id="summary")
-        total = total_change(self._before, self._after) if self._after else ""
-        yield Horizontal(TabLine(), Static(Content(total), id="total"), id="tabs")
+            yield Static(id="summary")
+        tabs = TabLine()
+        tabs.styles.width = TABS_WIDTH
+        yield Horizontal(tabs, Static(id="total"), id="tabs")
         yield from self._views.values()
         yield KeyLine()
 
@@ -80,6 +85,9 @@ class FlameScreen(Screen[None]):
         for note in (*self._before.notes, *(self._after.notes if self._after else ())):
             self.notify(printable(note), severity="warning", markup=False)
         self._open(self.tab, None)
+
+    def on_resize(self) -> None:
+        self._describe()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "dismiss":
@@ -94,8 +102,8 @@ class FlameScreen(Screen[None]):
         if self._after:
             selected = self._views[self.tab].selected
             other = self._before if self.view.profile is self._after else self._after
-            self.view.show(other, self._changes)
-            self.query_one("#summary", Static).update(self._summary())
+            self.view.show(other, self._changes, self._seconds)
+            self._describe()
             if self.tab != "graph":
                 self._open(self.tab, selected)
 
@@ -125,9 +133,26 @@ class FlameScreen(Screen[None]):
         ]
         self.query_one(TabLine).show(labels, list(TABS).index(name))
         self._views[name].focus()
+        self._describe()
 
-    def _summary(self) -> Content:
+    def _describe(self) -> None:
+        """The heading has the totals. In a comparison it has their change, and they go below."""
+        width, summary = self.app.size.width, self._summary(brief=False)
+        room = width - (TABS_WIDTH + 1 if self._after else len(self._heading) + 4)
+        if summary.cell_length > room:
+            summary = self._summary(brief=True)
+        above, below = summary, Content()
+        if self._after:
+            above, below = Content(total_change(self._before, self._after)), summary
+        elif self.tab == "graph" and self._before.unit != "bytes":
+            below = Content(WIDE_LEGEND if width >= WIDE else LEGEND)
+        self.query_one("#summary", Static).update(above)
+        self.query_one("#total", Static).update(below)
+
+    def _summary(self, *, brief: bool) -> Content:
         profile = self.view.profile
         side = "" if not self._after else "After: " if profile is self._after else "Before: "
-        summary = overview(self._own_code(profile)) if profile.clock else profile.summary
+        summary = profile.summary
+        if profile.clock:
+            summary = overview(self._own_code(profile), brief=brief)
         return Content.assemble((side, "bold $text-accent"), summary)

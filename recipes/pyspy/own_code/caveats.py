@@ -5,10 +5,14 @@ import re
 
 from recipes.core.system.text import counted
 from recipes.pyspy.own_code.breakdown import OwnCode
+from recipes.pyspy.profiles.comparison import load_ratio
+from recipes.pyspy.profiles.model import Profile
 
 MIN_SAMPLES = 100
 MIN_ASYNCIO_PERCENT = 5
 MIN_IDLE_PERCENT = 5
+MIN_QUEUED_SHARE = 0.25
+MIN_LOAD_RATIO = 1.2
 
 _EVENT_LOOP = re.compile(r"(^|[/\\])asyncio[/\\](base_events|runners)\.py$")
 _LOOP_WAIT = re.compile(r"(^|[/\\])(selectors|asyncio[/\\]runners)\.py$")
@@ -41,6 +45,22 @@ def caveats(own: OwnCode) -> list[str]:
             "`opsconsole profile` records both."
         )
     return found
+
+
+def load_notes(profile: Profile) -> list[str]:
+    if (share := profile.queued_share or 0) < MIN_QUEUED_SHARE:
+        return []
+    return [f"The processors were busy: {share:.0%} of the running time was spent in their queue."]
+
+
+def load_change_notes(before: Profile, after: Profile) -> list[str]:
+    ratio = load_ratio(before, after)
+    if (factor := max(ratio, 1 / ratio)) < MIN_LOAD_RATIO:
+        return []
+    return [
+        f"The processors were busier in the {'second' if ratio > 1 else 'first'} run, where the "
+        f"same work took about {factor:.1f}× as long. A function's change within that is noise."
+    ]
 
 
 def _event_loop_percent(own: OwnCode) -> float:

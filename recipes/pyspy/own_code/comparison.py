@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from recipes.pyspy.own_code.breakdown import Entry, OwnCode
-from recipes.pyspy.profiles.comparison import Difference, difference, paired, variances
+from recipes.pyspy.profiles.comparison import Difference, difference, drifts, paired, variances
 from recipes.pyspy.profiles.model import Function
 
 
@@ -21,6 +21,7 @@ def compare_own(before: OwnCode, after: OwnCode) -> list[OwnChange]:
     later = {entry.function: entry for entry in after.entries}
     old_variance = variances(before.profile, before.owners)
     new_variance = variances(after.profile, after.owners)
+    drift = drifts(before.profile, after.profile, before.owners)
     changes = []
     for old, new in paired(list(earlier), list(later)):
         was, now = earlier.get(old), later.get(new)
@@ -28,6 +29,7 @@ def compare_own(before: OwnCode, after: OwnCode) -> list[OwnChange]:
             was.time.total if was else 0.0,
             now.time.total if now else 0.0,
             old_variance.get(old, 0) + new_variance.get(new, 0),
+            drift.get(old, 0),
         )
         changes.append(OwnChange(new if now else old, was, now, moved))
     return sorted(

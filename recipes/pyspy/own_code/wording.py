@@ -24,14 +24,23 @@ def place(function: Function, line: int | None = None) -> str:
     return f"{file}:{line}" if file and line else file
 
 
-def overview(own: OwnCode) -> str:
+def gloss(function: Function) -> str:
+    """What to put after a name that Python made up."""
+    return " (top level)" if function.name == "<module>" else ""
+
+
+def overview(own: OwnCode, *, brief: bool = False) -> str:
     profile = own.profile
     if not profile.clock:
         return profile.summary
     running = round(100 - (own.waiting_percent or 0))
     parts = [f"{profile.clock.seconds:,.2f} s", f"{running}% running, {100 - running}% waiting"]
     if profile.weight > 1.1 * profile.clock.seconds and len(profile.threads) > 1:
-        parts[0] += f" ({amount(profile, profile.weight)} over {len(profile.threads)} threads)"
+        processes = len({each.name.partition(" Thread ")[0] for each in profile.threads})
+        over = f"{processes} processes" if processes > 1 else f"{len(profile.threads)} threads"
+        parts[0] += f" ({amount(profile, profile.weight)} over {over})"
+    if brief:
+        return f"{parts[0]} · {100 - running}% waiting"
     return " · ".join([*parts, counted(profile.sample_count, "sample")])
 
 

@@ -6,7 +6,7 @@ import re
 import sys
 import time
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -39,6 +39,8 @@ class Reading(NamedTuple):
     """How often it has gone to sleep."""
     busy: float | None
     """Its seconds on a processor and in the queue for one, where the kernel counts them."""
+    queued: float = 0.0
+    """The part of `busy` in the queue."""
 
 
 @dataclass
@@ -103,8 +105,18 @@ def read_threads(pid: int, now: float) -> dict[int, Reading]:
                 state[1] in _RUNNING_STATES,
                 int(switches[1]) if switches else 0,
                 sum(map(int, times)) / 1e9 if times else None,
+                int(times[1]) / 1e9 if times else 0.0,
             )
     return readings
+
+
+def queued_share(activities: Iterable[Activity]) -> float | None:
+    """How much of their running was in the queue. None where the kernel doesn't say."""
+    busy = queued = 0.0
+    for each in activities:
+        busy += (each.last.busy or 0) - (each.first.busy or 0)
+        queued += each.last.queued - each.first.queued
+    return round(queued / busy, 4) if 0 <= queued < busy else None
 
 
 def stack_pointer(pid: int, thread: int) -> int | None:

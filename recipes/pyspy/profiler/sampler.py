@@ -21,6 +21,7 @@ MAX_LOG_BYTES = 64 * 1024
 _SCRIPT = f"export RUST_LOG=py_spy::config=info; exec 4>&2 2>&1; {UNTIL_INPUT_CLOSES}"
 _STARTED_AT = re.compile(rb"^\[(\S+Z) INFO", re.M)
 _ERROR = re.compile(rb"^(?:Error: |sudo: |(?=Permission Denied))(.*)", re.M)
+_DENIED = re.compile(rb"permission denied|not permitted", re.I)
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,10 @@ class Sampler:
     @property
     def has_failed(self) -> bool:
         return bool(self._process.returncode)
+
+    @property
+    def was_denied(self) -> bool:
+        return self.has_failed and bool(_DENIED.search(self._log))
 
     @property
     def origin(self) -> float:

@@ -117,6 +117,12 @@ class Session:
         watched = self._watched
         return bool(watched) and all(each.error and not each.was_sampled for each in watched)
 
+    @property
+    def denial(self) -> str:
+        """What to tell the user once py-spy has given up on a process for lack of permission."""
+        count = sum(bool(each.error) and each.is_forbidden for each in self._watched)
+        return self._denial(count) if count else ""
+
     def poll(self) -> bool:
         """False once the program has ended, with any Python that it left in the background."""
         cost = time.thread_time()
@@ -157,6 +163,9 @@ class Session:
             exit_status=self.program.exit_status,
             interrupted=self.interrupted,
             warnings=tuple(self._warnings()),
+            queued_share=kernel.queued_share(
+                each.activity for each in self._timeline.threads if each.activity
+            ),
         )
         data = as_speedscope(self._timeline, clock, self._options.own)
         profile = parse_profile(data) if data else None
@@ -211,9 +220,15 @@ class Session:
 
     def _warnings(self) -> list[str]:
         found = []
-        if any(each.error for each in self._watched):
-            found.append(self._refusal())
-        if missed := sum(not (e.was_sampled or e.error) and e.is_done for e in self._watched):
+        allowed = [each for each in self._watched if not each.is_forbidden]
+        if forbidden := len(self._watched) - len(allowed):
+            found.append(self._denial(forbidden))
+        if errors := [each.error.rstrip(".") for each in allowed if each.error]:
+            found.append(
+                f"py-spy could not sample {_processes(len(errors))}: {errors[0]}. "
+                "It needs CPython, of a version that it knows."
+            )
+        if missed := sum(not (e.was_sampled or e.error) and e.is_done for e in allowed):
             found.append(f"{_processes(missed)} ended before py-spy could take a sample.")
         if (lost := sum(each.lost_seconds for each in self._watched)) >= MIN_LOST_S:
             found.append(f"{lost:.1f} s of samples were lost: py-spy crashed or was killed.")
@@ -229,15 +244,13 @@ class Session:
             )
         return found
 
-    def _refusal(self) -> str:
-        failed = [each for each in self._watched if each.error]
-        cause = failed[0].error.rstrip(".")
-        fix = "It needs CPython, of a version that it knows."
-        if "permission" in cause.lower() or "not permitted" in cause.lower():
-            cause, fix = "permission was denied", "Pass --sudo."
-            if permissions.yama_scope():
-                fix = f"Pass --sudo, or run `{permissions.ALLOW_PTRACE_COMMAND}`."
-        return f"py-spy could not sample {_processes(len(failed))}: {cause}. {fix}"
+    def _denial(self, count: int) -> str:
+        cause, fix = "permission was denied", "Pass --sudo."
+        if scope := permissions.yama_scope():
+            fix = f"Pass --sudo, or run `{permissions.ALLOW_PTRACE_COMMAND}`."
+            if scope == 1 and self.program.is_ours:
+                cause = "Yama allows only the command's own process, not its children"
+        return f"py-spy could not sample {_processes(count)}: {cause}. {fix}"
 
 
 def _processes(count: int) -> str:

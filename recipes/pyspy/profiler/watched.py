@@ -52,7 +52,7 @@ class WatchedProcess:
         self.error = ""
         """Why py-spy gave up on it."""
         self.held_seconds = self.lost_seconds = 0.0
-        self.has_unknown_threads = False
+        self.has_unknown_threads = self._was_denied = False
         self.ended_at: float | None = None
         self._timeline, self._options = timeline, options
         self._recorded_until, self._forked = born, born_cpu is None
@@ -80,6 +80,11 @@ class WatchedProcess:
     @property
     def was_sampled(self) -> bool:
         return bool(self._threads)
+
+    @property
+    def is_forbidden(self) -> bool:
+        """Whether py-spy had no permission, and never sampled it."""
+        return self._was_denied and not self.was_sampled
 
     def hold(self, now: float) -> None:
         """py-spy takes a moment to attach, in which a new process would run unseen."""
@@ -186,6 +191,7 @@ class WatchedProcess:
         counts = running.result() if running else b""
         if not trace:
             self._failures += self.ended_at is None
+            self._was_denied |= sampler.was_denied and self.ended_at is None
             if self._failures >= MAX_FAILURES:
                 self.error = sampler.error
             if sampler.attached_at and sampler.has_failed:

@@ -49,13 +49,16 @@ class Change:
 
 def compare(before: Profile, after: Profile) -> list[Change]:
     """Every function of either profile, the largest change in the share of self time first."""
-    old_variance, new_variance = (variances(each, _innermost(each)) for each in (before, after))
+    owners = _innermost(before)
+    old_variance, new_variance = variances(before, owners), variances(after, _innermost(after))
+    drift = drifts(before, after, owners)
     changes = []
     for old, new in paired(before.functions, after.functions):
         moved = difference(
             old.self_percent * before.weight / 100,
             new.self_percent * after.weight / 100,
             old_variance.get(old, 0) + new_variance.get(new, 0),
+            drift.get(old, 0),
         )
         changes.append(Change(old, new, moved if before.unit == after.unit else None))
     changes.sort(key=lambda change: (-abs(change.points), change.after.name, change.after.file))
@@ -72,9 +75,35 @@ def compare_totals(before: Profile, after: Profile) -> Difference | None:
     return difference(before.weight, after.weight, variance)
 
 
-def difference(before: float, after: float, variance: float) -> Difference:
+def difference(before: float, after: float, variance: float, drift: float = 0.0) -> Difference:
+    """`drift` is the change that the machine's load alone would have made."""
     margin = max(STANDARD_ERRORS * math.sqrt(variance), RUN_TO_RUN * max(before, after))
+    if drift * (after - before) > 0:
+        # The allowance between runs then applies to what the load leaves, so that a function
+        # that was removed is never noise.
+        allowance = RUN_TO_RUN * max(before + drift, after)
+        margin = max(margin, abs(drift) + allowance)
     return Difference(before, after, margin)
+
+
+def load_ratio(before: Profile, after: Profile) -> float:
+    """How many times as long the same work took in `after`, from queueing. 1 if it is unknown."""
+    if before.queued_share is None or after.queued_share is None:
+        return 1.0
+    return (1 - before.queued_share) / (1 - after.queued_share)
+
+
+def drifts(
+    before: Profile, after: Profile, owners: Mapping[int, Function]
+) -> dict[Function, float]:
+    """What the change in load would do to each function's time. `owners` is of `before`."""
+    found: defaultdict[Function, float] = defaultdict(float)
+    if growth := load_ratio(before, after) - 1:
+        for thread in before.threads:
+            for position, weight in thread.by_stack.items():
+                if position not in before.waiting and (owner := owners.get(position)):
+                    found[owner] += weight * growth
+    return found
 
 
 def variances(profile: Profile, owners: Mapping[int, Function]) -> dict[Function, float]:

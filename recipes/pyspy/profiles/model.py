@@ -78,6 +78,8 @@ class Clock:
     exit_status: int | None = None
     interrupted: bool = False
     warnings: tuple[str, ...] = ()
+    queued_share: float | None = None
+    """The part of the running time, from 0 to 1, that was spent in the queue for a processor."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,6 +110,11 @@ class Profile:
     @cached_property
     def by_id(self) -> Mapping[int, Function]:
         return {function.id: function for function in self.functions}
+
+    @property
+    def queued_share(self) -> float | None:
+        share = self.clock.queued_share if self.clock else None
+        return share if share is not None and 0 <= share < 1 else None
 
     @property
     def busiest(self) -> Thread:

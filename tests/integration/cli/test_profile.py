@@ -108,6 +108,33 @@ def test_the_live_view_then_ctrl_c_then_the_screen(tmp_path):
     assert command.json("flame", tmp_path / "p.json")["interrupted"] is True
 
 
+def test_the_screen_opens_after_a_command_that_read_a_pipe(tmp_path):
+    command = Command("sh", "-c", 'echo 1 | "$@"', "sh", OPSCONSOLE, TERM="xterm")
+    program = f"{WORK}spin(int(input()))"
+    terminal = Terminal(command, "profile", "-o", tmp_path / "p.json", "--", PYTHON, "-c", program)
+    try:
+        terminal.expect("Libraries")
+        terminal.type("q")
+        terminal.expect("Saved.")
+    finally:
+        terminal.process.kill()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="prctl is Linux's")
+def test_a_child_that_may_not_be_sampled_is_told_of_while_the_command_runs(tmp_path):
+    """A fork of a process that is not dumpable is refused, as Yama refuses any child."""
+    as_user = ["setpriv", "--bounding-set=-sys_ptrace"] if os.geteuid() == 0 else []
+    program = "import ctypes, os; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)\n"
+    program += "os.wait() if os.fork() else os.read(0, 1)"
+    arguments = "profile", "--json", "-o", tmp_path / "p.json", "--", PYTHON, "-c", program
+    process = Command(*as_user, OPSCONSOLE).start(*arguments, stdin=subprocess.PIPE)
+    try:
+        assert "Pass --sudo" in process.stderr.readline()
+    finally:
+        out, _ = process.communicate("")
+    assert any("Pass --sudo" in each for each in json.loads(out)["warnings"])
+
+
 def test_a_very_long_recording_gives_up_its_order_and_keeps_its_seconds(monkeypatch):
     with Session(Launched([PYTHON, "-c", f"{WORK}spin(1)"]), Options()) as session:
         while session.poll():

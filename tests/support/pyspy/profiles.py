@@ -48,7 +48,7 @@ def named(profile, name):
     return next(function for function in profile.functions if function.name == name)
 
 
-def clocked(seconds, own="/app/job.py"):
+def clocked(seconds, own="/app/job.py", queued=None):
     """As `profile` saves it, from {"main:3;json.loads": seconds}. A stack ending in ! waited.
 
     A name with a dot is of a library, and the other functions are in `own`.
@@ -68,7 +68,7 @@ def clocked(seconds, own="/app/job.py"):
         samples.append([*(places.index((frame, False)) for frame in callers), last])
     total = sum(seconds.values())
     clock = {"version": 1, "command": "job", "seconds": total, "samples": round(total * 100)}
-    clock |= {"first_waiting_frame": len(places) // 2, "own_files": [own]}
+    clock |= {"first_waiting_frame": len(places) // 2, "own_files": [own], "queued_share": queued}
     track = {"type": "sampled", "unit": "seconds", "samples": samples}
     track["weights"] = list(seconds.values())
     document = {"opsconsole": clock, "shared": {"frames": frames}, "profiles": [track]}

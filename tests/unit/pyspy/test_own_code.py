@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from recipes.pyspy.own_code.breakdown import own_code
 from recipes.pyspy.own_code.calls import calls
-from recipes.pyspy.own_code.caveats import caveats
+from recipes.pyspy.own_code.caveats import caveats, load_change_notes, load_notes
 from recipes.pyspy.own_code.comparison import compare_own
 from recipes.pyspy.own_code.wording import total_change, verdict
 from recipes.pyspy.profiles.comparison import compare
@@ -114,3 +114,15 @@ def test_a_fix_leaves_the_other_functions_seconds_as_noise_though_their_shares_r
 def test_the_same_change_is_noise_when_the_samples_are_few(scale, is_noise):
     before, after = (parse_profile(f"f {count * scale}".encode()) for count in (10, 6))
     assert compare(before, after)[0].difference.is_noise is is_noise
+
+
+def test_a_change_in_load_is_not_a_gain():
+    before = clocked({"same": 4, "fixed": 6, "removed": 2, "nap!": 2}, queued=0.75)
+    after = clocked({"same": 2, "fixed": 1, "nap!": 1}, queued=0.5)
+    changes = compare_own(own_code(before), own_code(after))
+    assert {each.function.name: verdict(each.difference) for each in changes} == {
+        "same": "noise", "fixed": "6.0× less", "removed": "gone", "nap": "2.0× less",
+    }  # fmt: skip
+    assert "first run, where the same work took about 2.0×" in load_change_notes(before, after)[0]
+    assert "75% of the running time" in load_notes(before)[0]
+    assert load_change_notes(before, clocked(JOB)) == load_notes(clocked(JOB, queued=1)) == []

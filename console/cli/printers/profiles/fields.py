@@ -69,7 +69,9 @@ def _shares(function: Function) -> dict[str, float]:
 
 
 def _clock_fields(clock: Clock) -> Fields:
+    queued = clock.queued_share
     return {
+        "queued_percent": None if queued is None else round(100 * queued, 2),
         "command": clock.command,
         "seconds": round(clock.seconds, 4),
         "exit_status": clock.exit_status,

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from recipes.core.system.problems import BadInput
 from recipes.pyspy.own_code.breakdown import Entry, OwnCode
-from recipes.pyspy.own_code.caveats import caveats
+from recipes.pyspy.own_code.caveats import caveats, load_change_notes, load_notes
 from recipes.pyspy.own_code.comparison import compare_own
 from recipes.pyspy.own_code.wording import (
     amount,
+    gloss,
     overview,
     place,
     total_change,
@@ -57,7 +58,7 @@ def own_row(entry: Entry) -> str:
     profile, time = entry.profile, entry.time
     split = "".join(f" {amount(profile, each):>9}" for each in time) if profile.clock else ""
     where = place(entry.function, next(iter(entry.lines), None))
-    name = f"{entry.function.label}  {where}".rstrip()
+    name = f"{entry.function.label}{gloss(entry.function)}  {where}".rstrip()
     return f"{amount(profile, time.total):>9} {entry.percent:5.1f}%{split}  {name}"
 
 
@@ -71,8 +72,7 @@ def own_table(own: OwnCode) -> list[str]:
     for entry in own.entries[:DETAILED]:
         if entry.percent >= 2 and (details := list(_details(entry))):
             lines += ["", f"{entry.function.label}  {place(entry.function)}", *details]
-    notes = [f"! {each}" for each in caveats(own)]
-    return [*lines, "", *notes] if notes else lines
+    return _with_notes(lines, [*caveats(own), *load_notes(own.profile)])
 
 
 def own_comparison_table(before: OwnCode, after: OwnCode) -> list[str]:
@@ -86,7 +86,11 @@ def own_comparison_table(before: OwnCode, after: OwnCode) -> list[str]:
             f"{amount(profile, moved.change, '+'):>9}  {verdict(moved):<11} "
             f"{each.function.label}  {place(each.function)}"
         )
-    return lines
+    return _with_notes(lines, load_change_notes(before.profile, profile))
+
+
+def _with_notes(lines: list[str], notes: list[str]) -> list[str]:
+    return [*lines, "", *(f"! {each}" for each in notes)] if notes else lines
 
 
 def _details(entry: Entry) -> Iterator[str]:

@@ -64,3 +64,18 @@ async def test_another_tools_file_opens_on_the_graph_and_has_the_other_views():
         assert screen.tab == "graph"
         await pilot.press("o")
         assert len(screen.own_view.lines) == 2
+
+
+async def test_after_a_fix_the_graph_marks_only_what_took_more_or_less_time(tmp_path):
+    (job := tmp_path / "job.py").write_text(SOURCE)
+    before = clocked({"main;load:6": 6, "main;nap!": 1, "main;parse": 2}, str(job))
+    after = clocked({"main;nap!": 1, "main;parse": 1}, str(job))
+    async with showing(before, after) as (screen, pilot):
+        while not screen.own_view.source.excerpt:
+            await pilot.pause()
+        assert screen.own_view.source.function.name == "load"
+        await pilot.press("g")
+        await pilot.pause()
+        boxes = screen.view.graph.render_line(2).text
+        assert "▼ parse" in boxes and "nap" in boxes and "▲" not in boxes
+        assert "-6.00s" in screen.view.table.render_line(1).text
