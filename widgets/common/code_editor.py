@@ -5,9 +5,15 @@ from functools import lru_cache
 from rich.syntax import Syntax
 from rich.text import Text
 from textual import events
+from textual.binding import Binding
 from textual.widgets import TextArea
 
 MAX_HIGHLIGHTED = 400
+_EDITING_ACTIONS = {
+    binding.key: binding.action
+    for binding in Binding.make_bindings(TextArea.BINDINGS)
+    if binding.action.startswith(("cursor_", "delete_"))
+}
 
 
 class CodeEditor(TextArea):
@@ -33,7 +39,7 @@ class CodeEditor(TextArea):
                 line.stylize(span.style, span.start, span.end)
         return line
 
-    def on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         if event.key == "enter":
             event.stop()
             event.prevent_default()
@@ -49,6 +55,11 @@ class CodeEditor(TextArea):
             event.stop()
             event.prevent_default()
             self._dedent()
+        elif action := _EDITING_ACTIONS.get(event.key):
+            # As a binding it would run later than the letters typed after it, when keys queue up.
+            event.stop()
+            event.prevent_default()
+            await self.run_action(action)
 
     def _dedent(self) -> None:
         start, end = sorted(self.selection)
