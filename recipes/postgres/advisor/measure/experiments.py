@@ -25,8 +25,8 @@ from recipes.postgres.sql.workload import Variant
 # Of the time limit: the longest run of a plan that is not among the chosen.
 FIRST_RUN_SHARE = 1 / 80
 PLANNING_GRACE_S = 1  # past the time limit, to plan with the chosen indexes
-# Under these ratios a rough baseline will do: one that was stopped early, or that timed each node.
-FAR_FASTER, CLOSE = 0.2, 0.55
+CLOSE = 0.55  # under this ratio, a baseline that was stopped early or that timed each node will do
+FAR_CHEAPER = 0.05
 
 
 class Experiments:
@@ -113,7 +113,8 @@ class Experiments:
         if state.statement.writes:  # the trial's lock would stop it
             return
         seconds = self._trial.options.timeout_s
-        if state.stopped_early and state.ratio(state.best) > FAR_FASTER:
+        promising = outcome.runs or outcome.cost < FAR_CHEAPER * state.base.cost
+        if state.stopped_early and promising and state.ratio(state.best) > CLOSE:
             await timing.time_repeatedly(self.control, state, state.base, seconds)
             state.stopped_early, state.timed_with_overhead = False, False
         elif state.timed_with_overhead and outcome.runs and CLOSE < state.ratio(outcome) < 1:

@@ -4,14 +4,15 @@ Two plans with the same steps take about the same time, so timing one of them is
 """
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
 from recipes.postgres.advisor.analysis.access import JOINS
 from recipes.postgres.plans.model import Node, Plan
 from recipes.postgres.sql.expressions import and_terms, last_name, references
 from recipes.postgres.sql.index import Index
 
-Steps = frozenset[Hashable]
+Step = tuple[object, ...]
+Steps = frozenset[Step]
 
 
 def steps_of(plan: Plan, index_named: Callable[[str | None], Index | None]) -> Steps:
@@ -30,7 +31,7 @@ def distance(one: Steps, other: Steps) -> float:
     return 1 - len(one & other) / max(len(one | other), 1)
 
 
-def _step(node: Node, index: Index | None) -> Hashable:
+def _step(node: Node, index: Index | None) -> Step:
     if node.node_type in JOINS:
         return node.node_type, *map(_aliases, node.inputs)
     if not node.index_name:

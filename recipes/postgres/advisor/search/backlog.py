@@ -72,10 +72,14 @@ class Backlog:
 
     async def _update_costs(self, state: QueryState, chosen: IndexSet, deadline: float) -> bool:
         outcome = state.seen[state.relevant(chosen)]
-        if outcome is not state.base and not outcome.profile and time.monotonic() < deadline:
+        alike = (each for each in state.outcomes.values() if each.steps == outcome.steps)
+        plan = next((each.profile for each in alike if each.profile), None)
+        if outcome is state.base:
+            plan = state.plan
+        elif not plan and time.monotonic() < deadline:
             self._search.report(f"Looking at what {state.name} still spends its time on")
-            outcome.profile = await self._search.experiments.profile(chosen, state)
-        if plan := state.plan if outcome is state.base else outcome.profile:
+            plan = outcome.profile = await self._search.experiments.profile(chosen, state)
+        if plan:
             update_costs(state.accesses, plan)
         return plan is not None
 
