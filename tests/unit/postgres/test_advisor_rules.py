@@ -1,9 +1,14 @@
 """The advisor's decisions, on given measurements."""
 
+from dataclasses import replace
+
 import pytest
 
+from recipes.postgres.advisor.analysis.candidates import reordered
+from recipes.postgres.advisor.analysis.catalog import Column, Table
 from recipes.postgres.advisor.measure.query_state import Outcome, QueryState
 from recipes.postgres.advisor.measure.session import Statement
+from recipes.postgres.advisor.search.benefit import weigh
 from recipes.postgres.advisor.search.selection import Model
 from recipes.postgres.sql.index import Index, Key, TableName
 from recipes.postgres.sql.workload import parse_queries
@@ -33,6 +38,31 @@ def test_a_slowdown_beyond_noise_outweighs_any_gain(other_ms, chosen):
 @pytest.mark.parametrize(("budget", "chosen"), [(9, set()), (19, {B}), (20, {A, B})])
 def test_the_budget_is_kept_to_the_byte(budget, chosen):
     assert choice([measured(A, 10), measured(B, 1)], budget) == chosen
+
+
+@pytest.mark.parametrize(("small_ms", "chosen"), [(0.24, {A}), (0.6, {B})])
+def test_at_equal_speed_the_far_smaller_index_wins(small_ms, chosen):
+    state = measured(A, small_ms)
+    state.outcomes["large"] = Outcome(frozenset([B]), frozenset([B]), 0.5, [0.2], settled=True)
+    model = Model([state], {A: 10, B: 300}, {A: 0.1, B: 0.11}, 1000)
+    assert model.choose(frozenset(), 60) == chosen
+
+
+def test_a_query_that_is_called_more_often_gets_the_budget():
+    states = [measured(A, 20), measured(B, 1)]
+    assert choice(states, 10) == {B}
+    states[0].query = replace(states[0].query, calls=1000)
+    weigh(states)
+    assert choice(states, 10) == {A}
+
+
+def test_indexes_that_differ_in_the_order_of_their_first_keys_are_merged():
+    a, b, c = (Key(name, (name,)) for name in "abc")
+    table = Table(1, TABLE, "r", True, "owner", 1000, 10**6)
+    table.columns = {n: Column(n, "int4", "N", 4, 1000, 0, False, 0, 0) for n in "abc"}
+    merged = reordered([Index(TABLE, (a, b)), Index(TABLE, (b, a, c))], {TABLE: table})
+    assert Index(TABLE, (a, b, c)) in merged
+    assert not reordered([Index(TABLE, (a, b)), Index(TABLE, (a, c))], {TABLE: table})
 
 
 @pytest.mark.parametrize(("after_ms", "helped"), [(80, True), (95, False)])

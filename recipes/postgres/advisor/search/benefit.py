@@ -11,11 +11,11 @@ FORBIDDEN = -100_000.0
 RISK = 0.1  # of any new plan: one that is barely faster here may be slower with a colder cache
 SHARE_OF_TOTAL = 1.0  # the extra benefit of saving all of the workload's time
 MIN_WEIGHT, MAX_WEIGHT = 0.25, 4
-FAR_SMALLER = 4
-# Plans count as equally fast within these factors: if they differ by more than NOTICEABLE_MS, if
-# they differ by less, and if they also do the same work.
+# How much slower a plan may be and count as equally fast, for each halving of its indexes' size.
+# It is more where the difference is under NOTICEABLE_MS, and most if the work is the same too.
 NOTICEABLE_MS = 1
-AS_FAST, AS_FAST_IF_QUICK, AS_FAST_IF_ALIKE = 1.08, 1.3, 2
+PER_HALVING, PER_HALVING_IF_QUICK, IF_ALIKE = 0.04, 0.15, 1.0
+MAX_HALVINGS = 2
 
 
 def weigh(states: Sequence[QueryState]) -> None:
@@ -55,8 +55,8 @@ def benefits(state: QueryState, sizes: Mapping[Index, int], per_ms: float) -> di
     for outcome, size in gaining.items():
         for other, other_size in gaining.items():
             alike = bool(other.steps) and other.steps == outcome.steps
-            preferable = alike or other_size * FAR_SMALLER <= size
-            if preferable and _is_as_fast(state, ratios[other], ratios[outcome], alike):
+            halvings = min(math.log2((size + 1) / (other_size + 1)), MAX_HALVINGS)
+            if _is_as_fast(state, ratios[other], ratios[outcome], halvings, alike):
                 found[outcome] = min(found[outcome], measured[other])
     return found
 
@@ -70,7 +70,11 @@ def _benefit(state: QueryState, outcome: Outcome, ratio: float, per_ms: float) -
     return gain - RISK * state.weight if outcome.uses else gain
 
 
-def _is_as_fast(state: QueryState, ratio: float, better: float, alike: bool) -> bool:
+def _is_as_fast(
+    state: QueryState, ratio: float, better: float, halvings: float, alike: bool
+) -> bool:
     if (ratio - better) * (state.base.ms or 0) > NOTICEABLE_MS:
-        return ratio < better * AS_FAST
-    return ratio < better * (AS_FAST_IF_ALIKE if alike else AS_FAST_IF_QUICK)
+        slack = PER_HALVING * (MAX_HALVINGS if alike else halvings)
+    else:
+        slack = IF_ALIKE if alike else PER_HALVING_IF_QUICK * halvings
+    return ratio < better * (1 + slack)
