@@ -207,3 +207,24 @@ def test_explanations_are_withheld_if_the_traced_scores_differ():
     found = explain(task_of("pass"), Graded({"k": 0.5}), lambda _: traced)
     assert not found.explanations
     assert "0.25, not 0.5" in found.withheld
+
+
+@pytest.mark.parametrize(
+    ("test", "files", "words"),
+    [
+        ("in (int, float)", {}, "a.json is missing"),
+        ("in {int, float}", {"a.json": '{"n": "3"}'}, 'is "3", but a number is wanted'),
+        ("is int", {"a.json": '{"n": true}'}, "is True, but a whole number is wanted"),
+        ("!= str", {"a.json": '{"n": "3"}'}, "must not be text"),
+    ],
+)
+def test_a_compared_type_is_explained_by_its_value(tmp_path, test, files, words):
+    body = f"""
+    try:
+        data = json.loads((root / "a.json").read_text())
+    except OSError:
+        data = {{}}
+    return {{"k": float(type(data.get("n")) {test})}}
+    """
+    said = repr(analysed(tmp_path, body, files))
+    assert words in said and "a type" not in said

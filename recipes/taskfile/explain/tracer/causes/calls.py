@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import ast
 import re
-from typing import Any
 
 from ..recording.snapshots import Opaque
 from ..recording.syntax import called
 from ..slicing.control import Decision
 from ..slicing.trace import Event
 from ..wording.subjects import SEARCHES
-from ..wording.values import is_blank, show
+from ..wording.values import is_blank
 from . import absences, arithmetic, comparisons, searches
-from .cause import Asker, Cause, Kind
+from .cause import Asker, Cause
 from .grouping import grouped
 
 AGGREGATES = frozenset({"sum", "fsum", "mean", "fmean", "average", "all", "any", "min", "max"})
 RELATIONS: dict[str, type] = {"eq": ast.Eq, "ne": ast.NotEq, "lt": ast.Lt, "le": ast.LtE}
 RELATIONS.update(gt=ast.Gt, ge=ast.GtE, equals=ast.Eq, array_equal=ast.Eq)
 EQUALITY_ASSERTION = re.compile(r"assert(?!Not|Less|Greater)\w*([Ee]qual|allclose)")
-TYPE_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
-TYPE_NAMES.update({float: "a decimal number", bool: "true or false"})
 
 
 def about_call(ask: Asker, call: Event, up: bool) -> list[Cause]:
@@ -45,7 +42,7 @@ def about_call(ask: Asker, call: Event, up: bool) -> list[Cause]:
     if name in ("isclose", "allclose") and len(given) > 1 and up:
         return comparisons.about_closeness(ask, call, first, given[1])
     if name == "isinstance" and len(given) == 2:
-        return _type_check(ask, call, first, given[1], up)
+        return comparisons.about_type(ask, call, first, given[1], up)
     if name == "filter":
         answers = ask.slicer.flow.sequences.callback_results(call, ask.slicer.trace.end)
         wrong = [Decision(each) for each in answers if each.truth != up]
@@ -117,17 +114,6 @@ def _method(
     if name in ("intersection", "difference"):
         return arithmetic.about_sets(ask, call, owner, other, name == "intersection", up)
     return None
-
-
-def _type_check(ask: Asker, call: Event, value: Event, kinds: Event, up: bool) -> list[Cause]:
-    if (is_blank(value.value) or not up) and (causes := ask.deeper(value, not value.truth)):
-        return causes
-    types: Any = kinds.value if isinstance(kinds.value, tuple) else (kinds.value,)
-    names = [TYPE_NAMES.get(each) or getattr(each, "__name__", "?") for each in types]
-    wanted = "a number" if {int, float} <= set(types) else " or ".join(names)
-    text = f"{ask.subjects.name(value)} is {show(value.value)}, "
-    text += f"but {wanted} is wanted" if up else f"and must not be {wanted}"
-    return ask.leaf(Kind.CHECK, call, text, found=value)
 
 
 def _unknown_call(ask: Asker, call: Event, up: bool) -> list[Cause]:

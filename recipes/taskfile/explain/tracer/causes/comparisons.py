@@ -45,6 +45,8 @@ BOUNDS: dict[type, str] = {
 WANTED_NAME = re.compile(r"exp|want|truth|gold|\bgt|_gt\b|ref|target|correct|req", re.IGNORECASE)
 ABSENT = (Kind.NO_FILE, Kind.NO_FIELD, Kind.EMPTY, Kind.NO_REPLY, Kind.TOOL_CALL, Kind.EXCEPTION)
 SCALES = (1e2, 1e3, 1e6, 1e9, 1e-2, 1e-3, 1e-6, 1e-9)
+TYPE_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
+TYPE_NAMES.update({float: "a decimal number", bool: "true or false"})
 OUTSIDE = (Kind.JUDGE, Kind.PROGRAM)
 
 
@@ -56,6 +58,10 @@ def about_comparison(ask: Asker, event: Event, up: bool) -> list[Cause]:
     left, right = operands[-2:]
     needed: type = type(node.ops[len(operands) - 2])
     needed = needed if up else OPPOSITE[needed]
+    is_type_call = called(left.node) == "type" and len(left.node.args) == 1 and not left.whole
+    if is_type_call and _are_types(right.value):
+        value = ask.slicer.trace.arguments(left)[0]
+        return about_type(ask, event, value, right, up=needed in (ast.In, ast.Eq, ast.Is))
     if needed in (ast.In, ast.NotIn):
         return about_membership(ask, event, left, right, present=needed is ast.NotIn)
     if len(node.ops) == 2 and up and needed in BOUNDS:
@@ -64,6 +70,22 @@ def about_comparison(ask: Asker, event: Event, up: bool) -> list[Cause]:
             needed = MIRRORED[needed] if found is right else needed
             return compared(ask, event, found, wanted, needed, _range(ask, event, operands))
     return about_relation(ask, event, left, right, needed)
+
+
+def about_type(ask: Asker, call: Event, value: Event, kinds: Event, up: bool) -> list[Cause]:
+    if (is_blank(value.value) or not up) and (causes := ask.deeper(value, not value.truth)):
+        return causes
+    types: Any = in_order(kinds.value) if isinstance(kinds.value, COLLECTIONS) else [kinds.value]
+    names = [TYPE_NAMES.get(each) or getattr(each, "__name__", "?") for each in types]
+    wanted = "a number" if {int, float} <= set(types) else " or ".join(names)
+    text = f"{ask.subjects.name(value)} is {show(value.value)}, "
+    text += f"but {wanted} is wanted" if up else f"and must not be {wanted}"
+    return ask.leaf(Kind.CHECK, call, text, found=value)
+
+
+def _are_types(value: Any) -> bool:
+    members = in_order(value) if isinstance(value, COLLECTIONS) else [value]
+    return bool(members) and all(isinstance(each, type) for each in members)
 
 
 def about_relation(
