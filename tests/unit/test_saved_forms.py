@@ -6,6 +6,7 @@ from recipes.core.grading.results import Results
 from recipes.core.system import paths, settings
 from recipes.core.system.problems import BadInput
 from recipes.core.workspace.workspace import Workspace
+from recipes.postgres.advisor.sources.arguments import given_values
 from recipes.postgres.practice.fix import read_fix
 from recipes.postgres.server.schema import check_schema_file
 from recipes.postgres.sql.create_index import parse_indexes
@@ -86,6 +87,15 @@ def test_queries_files_joined_with_their_byte_order_marks():
 def test_an_invisible_character_in_sql_is_named(character, code):
     with pytest.raises(BadInput, match=rf"invisible character \(U\+{code}"):
         parse_indexes(f"CREATE{character}INDEX ON a (t);")
+
+
+def test_values_keep_spaces_and_quotes_only_inside_double_quotes():
+    queries = parse_queries("SELECT $1, $2")
+    assert given_values(["q1 = 42 , open "], queries) == {"Q1": ["42", "open"]}
+    assert given_values(["""Q1="a ","'b'" """.strip()], queries) == {"Q1": ["a ", "'b'"]}
+    for quoted in ("'open'", "“open”"):
+        with pytest.raises(BadInput, match="would be part of it"):
+            given_values([f"Q1=42,{quoted}"], queries)
 
 
 def test_a_schema_is_refused_only_where_psql_would_misread_it(tmp_path):

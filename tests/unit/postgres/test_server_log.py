@@ -123,10 +123,11 @@ def prefixed(prefix, text):
         *(prefixed("db-1  | ", write(LINES)) for write in (stderr, csvlog, jsonlog)),
         *(csvlog(LINES, delimiter) for delimiter in ";\t"),
         stderr(LINES).expandtabs(),
+        stderr(LINES).replace("  ", " \xa0"),
         stderr(LINES).replace("\t\n", "\n"),
         stderr(LINES, prefix="   77 "),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_log_saved_another_way_reads_the_same(saved):
     assert logged_queries(saved, "log", 5) == logged_queries(stderr(LINES), "log", 5)

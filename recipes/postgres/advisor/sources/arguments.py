@@ -54,7 +54,7 @@ def given_values(options: Iterable[str], queries: Sequence[Query]) -> dict[str, 
                 f"Those with parameters: {', '.join(names) or 'none'}. Write --values Q1=42,open",
             )
         try:
-            values = found[query.id] = next(csv.reader([row], skipinitialspace=True, strict=True))
+            values = next(csv.reader([row], skipinitialspace=True, strict=True))
         except csv.Error as error:
             raise BadInput(f"The values of {name} are not a CSV row: {error}.") from error
         if len(values) != query.parameters:
@@ -63,4 +63,18 @@ def given_values(options: Iterable[str], queries: Sequence[Query]) -> dict[str, 
                 f"and --values gives {len(values)}.",
                 "Separate them with commas, and put one that holds a comma in double quotes.",
             )
+        found[query.id] = [_value(each, row, name) for each in values]
     return found
+
+
+def _value(cell: str, row: str, name: str) -> str:
+    """Only in double quotes does a value keep the spaces or other quotes around it."""
+    if '"' + cell.replace('"', '""') + '"' in row:
+        return cell
+    value = cell.strip()
+    if len(value) > 1 and value[0] in "'‘“" and value[-1] in "'’”":
+        raise BadInput(
+            f"The quotes of {printable(value[:40])}, in the values of {name}, would be part of it.",
+            "Leave them out. If they belong to the value, put it in double quotes as well.",
+        )
+    return value

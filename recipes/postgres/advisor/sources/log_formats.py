@@ -44,6 +44,8 @@ class Entry:
 
 def entries(text: str) -> Iterator[Entry]:
     """Those of the level LOG, at which statements are written."""
+    if re.search(r"\bLOG: ?\xa0", text[:200_000]):  # copied from a web page
+        text = text.replace("\xa0", " ")
     if _COMPOSE_PREFIX.match(text):
         text = _COMPOSE_PREFIX.sub("", text)
     start = text[:200_000]
@@ -62,7 +64,9 @@ def _json(text: str) -> Iterator[Entry]:
         except (ValueError, RecursionError):
             continue  # a line cut off by rotation, or by `tail`
         if isinstance(row, dict) and row.get("error_severity") == "LOG":
-            yield Entry(*(str(row.get(k) or "") for k in ("message", "detail", "pid", "dbname")))
+            fields = (str(row.get(key) or "") for key in ("message", "detail", "pid", "dbname"))
+            message, detail, process, database = fields
+            yield Entry(message, detail, process, database)
 
 
 def _csv(text: str) -> Iterator[Entry]:
