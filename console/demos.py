@@ -51,7 +51,7 @@ def task_sandbox(task: "Task", folder: str | Path | None, reply: str | None) -> 
     return TaskSandbox(task, workspace.root, reply)
 
 
-def likeliest(folder: str | Path | None) -> str:
+def best_match(folder: str | Path | None) -> str:
     """The recipe that has the most of its inputs and deliverables in a workspace."""
     if folder is None:
         return names()[0]

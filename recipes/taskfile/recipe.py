@@ -117,7 +117,7 @@ class TaskRecipe(Recipe):
 def recipe_for(task: Task, built_in: Recipe | None = None) -> TaskRecipe:
     if built_in and built_in.rubric:
         vision = built_in.rubric.vision
-        rubric = replace(built_in.rubric, vision=vision and _in_its_words(vision, task))
+        rubric = replace(built_in.rubric, vision=vision and _with_tasks_questions(vision, task))
         return replace(
             TaskRecipe(**vars(built_in), opened=task),
             rubric=rubric,
@@ -162,7 +162,7 @@ def recipe_of(job: Job) -> TaskRecipe:
     return cast(TaskRecipe, job.recipe)
 
 
-def _in_its_words(vision: Vision, task: Task) -> Vision:
+def _with_tasks_questions(vision: Vision, task: Task) -> Vision:
     """The file's own questions, read from its code without running it."""
     try:
         with warnings.catch_warnings(action="ignore"):

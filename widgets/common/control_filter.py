@@ -10,7 +10,7 @@ CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class ControlFilter(LineFilter):
-    """Textual passes them on to the terminal. They take no cell, so no line changes its width."""
+    """Removes control characters, which Textual would pass on. No line changes its width."""
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [

@@ -10,7 +10,7 @@ from recipes.review.verify.runner import has_any_file
 
 
 def around_results(job: Job) -> Job:
-    """A reviewer may well name the results folder itself."""
+    """If -w names a results folder, use the workspace above it. Refuse another recipe's results."""
     root = job.workspace.root
     is_own_workspace = job.workspace.external_state and job.workspace.state_dir.is_dir()
     if root.name == "results" and not job.workspace.results.exists() and not is_own_workspace:

@@ -122,7 +122,7 @@ def _report(attempts: Sequence[PreparedAttempt], cards: Sequence[Scorecard], as_
 
 
 def _record(attempt: PreparedAttempt, card: Scorecard) -> None:
-    """Only a workspace that `open` or `run` made is the operator's, and no agent's log is."""
+    """Record a best score only for a workspace that `open` or `run` made, with no transcript."""
     workspace, task = attempt.job.workspace, catalog.task_of(attempt.job.recipe)
     if task and (workspace.state_dir / "lock").exists() and not attempt.given.all("transcript"):
         from recipes.core.workspace.clock import Clock

@@ -46,7 +46,7 @@ def command(
     """
     from console import catalog, demos
 
-    name = recipe or demos.likeliest(workspace)
+    name = recipe or demos.best_match(workspace)
     options.set_trust(catalog.find(name), trust)
     task, said = demos.task_without_demo(name), None
     if task:

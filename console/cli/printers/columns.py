@@ -22,7 +22,7 @@ def fitted(text: str, width: int) -> str:
 
 
 def wrapped(text: str, width: int, first: str = "") -> list[str]:
-    """The lines hang from `first`."""
+    """`first` starts the first line, and the others are indented to its width."""
     indent = cell_len(click.unstyle(first))
     paragraphs = printable(text).expandtabs(4).split("\n")
     lines = [line for each in paragraphs for line in wrap_cells(each, max(width - indent, 20))]

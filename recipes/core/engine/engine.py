@@ -86,7 +86,7 @@ class Engine:
                 target.cancel()
 
     def _with_root_cause(self, problem: Problem) -> Problem:
-        """Programs report a missing folder or a full disk as anything at all."""
+        """Check for a missing folder or a full disk, which programs report as other errors."""
         workspace = self.job.workspace
         was, self._root_inode = self._root_inode, workspace.inode()
         if was not in (None, self._root_inode):

@@ -19,7 +19,7 @@ class ServiceWatch:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """While the operator thinks. What dies meanwhile is started again when it is next used."""
+        """Stop watching during a question. A service that dies then is restarted on next use."""
         self._paused = True
         try:
             yield
@@ -28,7 +28,7 @@ class ServiceWatch:
             self._died_while_paused = self._services.died()
 
     def notices_death(self) -> bool:
-        """True once for a death, after which the caller cancels the work."""
+        """True the first time that a service is found dead. The caller then cancels the work."""
         if self._paused or self._noticed:
             return False
         died = [each for each in self._services.died() if each not in self._died_while_paused]

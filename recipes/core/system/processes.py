@@ -1,7 +1,7 @@
 """Starting child processes, and stopping them and all that they started, but no others.
 
 Each child gets a random mark in its environment, which its descendants inherit even when they
-detach. The ledger on disk holds the mark, the pid and the start time, so that the next start can
+detach. The process file holds the mark, the pid and the start time, so that the next start can
 stop what a killed console left behind without touching an unrelated process that reused a pid.
 """
 
@@ -130,8 +130,8 @@ class Finished:
 class Processes:
     """Every process started for one workspace."""
 
-    def __init__(self, ledger: Path) -> None:
-        self._ledger = ledger
+    def __init__(self, file: Path) -> None:
+        self._file = file
         self._groups: dict[str, ProcessGroup] = {}
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._lock = threading.Lock()
@@ -222,7 +222,7 @@ class Processes:
     def stop_leftovers(self) -> list[str]:
         """Stop what an earlier console left running here, and return the names."""
         stopped = []
-        for entry in reversed(load_state(self._ledger).get("families", [])):
+        for entry in reversed(load_state(self._file).get("families", [])):
             group = ProcessGroup(**entry)
             if group.members():
                 group.stop()
@@ -233,7 +233,7 @@ class Processes:
     def _record(self) -> None:
         with self._lock:
             groups = [asdict(group) for group in list(self._groups.values())]
-            save_state(self._ledger, {"families": groups}, private=True)
+            save_state(self._file, {"families": groups}, private=True)
 
 
 async def _next_line(reader: asyncio.StreamReader) -> bytes:

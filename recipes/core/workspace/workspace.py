@@ -46,7 +46,7 @@ class Workspace:
 
     @property
     def private_dir(self) -> Path:
-        """Secrets, logs and the process ledger: outside the workspace, for this user alone."""
+        """Secrets, logs and the process file: outside the workspace, for this user alone."""
         return paths.state() / "workspaces" / self._id
 
     @property
@@ -98,7 +98,7 @@ class Workspace:
 
 
 class _LockHeld(Exception):
-    """Its text says by whom."""
+    """Another process holds the lock. The message names it."""
 
 
 def _lock_file(path: Path, cleanup: contextlib.ExitStack) -> None:

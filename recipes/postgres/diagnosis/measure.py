@@ -111,7 +111,7 @@ async def _alternate(
 
 
 def _is_settled(pairs: list[Pair], out_of_time: bool) -> bool:
-    """The fewer the pairs, the further from a tie all of them must be."""
+    """Whether the timings are clear enough to stop. Fewer pairs need a larger difference."""
     if len(pairs) < 3:
         agree = len(pairs) == 2 and verdict_of(pairs[:1]) is verdict_of(pairs[1:])
         return out_of_time and (agree or max(map(_ratio, pairs), default=1) < 0.2)

@@ -26,7 +26,7 @@ def settled_topics(answers: Iterable[Answer], hints: Iterable[Hint]) -> set[Topi
 
 
 def next_level(hints: Iterable[Hint], settled: Collection[Topic]) -> int:
-    """No hint is spent on what the operator has worked out."""
+    """The next hint's level, skipping hints on what the operator has already worked out."""
     level = max((hint.level for hint in hints), default=0) + 1
     for topic in (Topic.NODE, Topic.WHY):
         if topic in settled:

@@ -20,7 +20,7 @@ class Reason:
 
 
 def reasons(plan: Plan, node: Node) -> list[Reason]:
-    """At least one holds: the last, if no other does."""
+    """The possible reasons. If no other one holds, the last is marked as holding."""
     warnings = node_warnings(plan)
     spill = next((each.text for each in warnings.get(node, ()) if each.kind == "spill"), "")
     too_low = (n for n in node.walk() if (n.actual_rows or 0) > (n.figure("Plan Rows") or 0))

@@ -81,7 +81,7 @@ def _literals(code: str) -> tuple[_Literal, ...] | None:
     """In order. None if the code is not Python that this version can read."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            nodes = list(_telling(ast.parse(code), compared=False))
+            nodes = list(_spoiler_literals(ast.parse(code), compared=False))
         tokens = list(tokenize.generate_tokens(io.StringIO(code).readline))
     except (SyntaxError, ValueError, RecursionError, tokenize.TokenError):
         return None
@@ -107,7 +107,7 @@ def _literals(code: str) -> tuple[_Literal, ...] | None:
     )
 
 
-def _telling(node: ast.AST, compared: bool) -> Iterator[ast.expr]:
+def _spoiler_literals(node: ast.AST, compared: bool) -> Iterator[ast.expr]:
     """The literals under `node`, other than the names of fields and the scores 0.0 and 1.0."""
     children = list(ast.iter_child_nodes(node))
     match node:
@@ -123,4 +123,4 @@ def _telling(node: ast.AST, compared: bool) -> Iterator[ast.expr]:
         case ast.Call(ast.Attribute(attr="get"), [ast.Constant() as name, *_]):
             children.remove(name)
     for child in children:
-        yield from _telling(child, compared or isinstance(node, ast.Compare))
+        yield from _spoiler_literals(child, compared or isinstance(node, ast.Compare))

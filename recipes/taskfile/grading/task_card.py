@@ -54,7 +54,7 @@ class TaskScorecard(Scorecard):
 
     @property
     def judged_by(self) -> str:
-        """Whose word the judge's part rests on, in words."""
+        """Who gave the judge's part of the score, as text."""
         if self.judge_score is None:
             return "unjudged"
         return f"judged by {judge}" if (judge := self.rubric_scores.judge) else OPERATOR_BASIS

@@ -182,7 +182,7 @@ def _words_only(match: re.Match[str]) -> str:
 
 
 def _cue(words: str, otherwise: bool) -> bool:
-    """Whether the last telling word speaks of writing."""
+    """Whether the last keyword in the text is about writing a file, not reading one."""
     cues = list(CUE.finditer(words))
     return _names_a_product(words, "to|") or (bool(cues[-1]["writes"]) if cues else otherwise)
 

@@ -90,7 +90,7 @@ class Sandbox:
         return found
 
     def show(self, folder: Path, overlays: Overlays) -> tuple[str, ...]:
-        """Put a copy of `folder` before the grader. Gives warnings of what it lacks."""
+        """Copy `folder` to where the grader reads it. Returns warnings about what was left out."""
         warnings = self._copy.update(folder, overlays)
         if self.isolated and not folder.is_relative_to(TASK_WORKSPACE):
             self._link_real_path(folder)

@@ -24,7 +24,7 @@ _open: set["Scratch"] = set()
 
 
 class Scratch:
-    """A folder, locked while it is in use so that an abandoned one can be told."""
+    """A temporary folder. It is locked while in use, so an unlocked one is abandoned."""
 
     def __init__(self, before_removal: Callable[[], None]) -> None:
         remove_on_termination()

@@ -7,7 +7,7 @@ from recipes.core.engine.questions import Question
 
 @dataclass(frozen=True)
 class Script(Question[bool]):
-    """Whether to run someone else's commands. Not even `--yes` says yes to this."""
+    """Whether to run someone else's commands. `--yes` does not answer this question."""
 
     pane = "console.tui.panes.taskfile.script:ScriptPane"
 

@@ -87,7 +87,7 @@ class LiveView:
                 self._write(f"{SAVE_CURSOR}{WHOLE_SCREEN}{below}{RESTORE_CURSOR}")
 
     def _is_free(self) -> bool:
-        """Not while this is a background job, or a pager or a prompt reads key by key."""
+        """False in a background job, or while a pager or a prompt reads the terminal."""
         in_front = os.tcgetpgrp(self._terminal) == os.getpgrp()
         return in_front and bool(termios.tcgetattr(self._terminal)[3] & termios.ICANON)
 

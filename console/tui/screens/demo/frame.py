@@ -144,7 +144,7 @@ class DemoFrame(Screen[None], WorkerOwner, Generic[C]):
         self.set_timer(STALE_AFTER_S, partial(self._mark_if_waiting, self._playing))
 
     def _mark_if_waiting(self, asked: object) -> None:
-        """The last result must not pass for that of a slow change."""
+        """Mark the result on screen as out of date while a slow change is being scored."""
         if asked is self._playing and self._play_lock.locked():
             self.query_one(ScenarioView).show_waiting()
 

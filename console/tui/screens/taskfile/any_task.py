@@ -204,7 +204,7 @@ class AnyTaskScreen(TaskPanes):
             await asyncio.sleep(max(SURVEY_EVERY_S, (time.monotonic() - began) / POLL_CPU_SHARE))
 
     def _tick(self) -> None:
-        """The clock runs until the grader is content, not until the files are there."""
+        """The clock runs until the grader passes the work, even after all the files exist."""
         card = self._grades.card
         solved = card is not None and card.was_graded and card.passed
         self.query_one(StatusBar).show_state((), self._clock.tick(not solved))

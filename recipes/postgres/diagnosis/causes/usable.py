@@ -178,7 +178,7 @@ async def _unselective(case: Case, fit: Fit) -> Finding | None:
 
 
 async def _circumstances(case: Case, fit: Fit) -> Finding | None:
-    """Reasons that the evidence shows, and for which the list of causes has no name."""
+    """Other reasons that the evidence shows, which are not among the named causes."""
     table, before = quote(case.table.name.name), case.measured.before
     if rivals := _rivals(case):
         text = f"The query already reads {table} through {', '.join(rivals)}, which does as well."

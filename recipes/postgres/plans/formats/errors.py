@@ -32,6 +32,6 @@ def check_limits(depth: int, nodes: int) -> None:
 
 
 def check_parts(count: int, parts: str) -> None:
-    """Tiny parts take far more time and memory than their size suggests."""
+    """Refuse a plan with too many parts: each costs time and memory, however small it is."""
     if count > PART_LIMIT:
         raise BadInput(f"The plan has more than the limit of {PART_LIMIT:,} {parts}.")

@@ -34,7 +34,7 @@ class QueryDebrief:
 
     @property
     def finished(self) -> bool:
-        """Until then, a debrief would give its answers away."""
+        """Whether the work is finished. Before that, a debrief would give its answers away."""
         return bool(self.case.entry or self.change)
 
     @property
@@ -61,7 +61,7 @@ class Debrief:
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Debrief":
-        """It covers the queries that have a baseline."""
+        """The debrief of the queries that have a baseline."""
         entries, found = saved_results.entries(workspace), []
         for query in saved_results.queries(workspace):
             if before := _plan(workspace, task.BASELINE.plan(query.id)):
@@ -79,7 +79,7 @@ class Debrief:
         return f"The work on {', '.join(ids)} counts, but did not help." if ids else ""
 
     def objections(self) -> Iterator[str]:
-        """What the grader lets pass."""
+        """Faults in the work that the grader does not check."""
         for each in self.queries:
             case, id, trial = each.case, each.case.query.id, each.accepted
             if each.shortfall:

@@ -84,7 +84,7 @@ def load_tracer(folder: str) -> types.ModuleType:
 
 def new_namespace(lacking: list[str]) -> dict[str, Any]:
     def importing(name: str, *arguments: Any, **named: Any) -> Any:
-        """Graders hide a missing module behind a lower score."""
+        """Record each missing module, since a grader may catch the error and just score lower."""
         try:
             return __import__(name, *arguments, **named)
         except ModuleNotFoundError as error:

@@ -98,7 +98,7 @@ def enter(handles: list[int], setup: dict[str, Any]) -> Channel:
 
 
 def adopt_orphans() -> None:
-    """Become the parent of whatever outlives its own, as the first process of a sandbox is."""
+    """Become a subreaper, so that orphaned descendants become this process's children."""
     if sys.platform == "linux" and os.getpid() != 1:
         with contextlib.suppress(ImportError, OSError, AttributeError):
             import ctypes
