@@ -62,7 +62,7 @@ def test_a_reply_is_asked_for_saved_and_lapses(tmp_path, command, server, config
     assert report["scores"]["judged"] == 0.75 and KEY not in json.dumps(report)
     assert command(*check)[1]["scores"]["judged"] == 0.75
     sent = {"model": "little-eye", "messages": [{"role": "user", "content": "Rain."}]}
-    assert server.requests == [sent]
+    assert server.requests == [sent | {"max_tokens": 4096}]
     write(work, {"essay": "Snow."})
     assert command(*check)[1]["scores"]["judged"] == 0 and len(server.requests) == 1
 
