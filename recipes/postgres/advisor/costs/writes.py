@@ -8,6 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 import psycopg
 
@@ -170,7 +171,7 @@ async def _updates_not_hot(session: Session) -> list[int]:
 
 
 async def _time(session: Session, index: Index, statements: list[str], rows: int) -> _Timing:
-    """The tables take turns to go first. Each one's best run in either place counts."""
+    """The tables take turns to go first. Runs are compared in pairs, as the CPU's speed drifts."""
     runs: dict[str, list[float]] = {WITHOUT: [], WITH: []}
     for statement in statements:
         runs = dict(reversed(runs.items()))  # the second to run finds the rows in the CPU's cache
@@ -180,8 +181,13 @@ async def _time(session: Session, index: Index, statements: list[str], rows: int
                 flush = "SELECT gin_clean_pending_list('pg_temp.opsconsole_index')"
                 ms += await _own_ms(session, flush)
             times.append(max(ms, 0.001) / rows)
-    without, with_index = ((min(runs[n][::2]) + min(runs[n][1::2])) / 2 for n in (WITHOUT, WITH))
-    return _Timing(without, max(0, with_index - without))
+    added = [slower - ms for slower, ms in zip(runs[WITH], runs[WITHOUT], strict=True)]
+    return _Timing(_typical(runs[WITHOUT]), max(0, _typical(added)))
+
+
+def _typical(rounds: list[float]) -> float:
+    """Rounds in which either table went first count equally."""
+    return (median(rounds[::2]) + median(rounds[1::2])) / 2
 
 
 async def _own_ms(session: Session, sql: str) -> float:
