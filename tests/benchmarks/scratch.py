@@ -8,6 +8,8 @@ from pathlib import Path
 
 import assets
 from recipes.core.system import paths
+from recipes.core.system.processes import Processes
+from recipes.postgres.server.cluster import Cluster
 
 
 @contextlib.contextmanager
@@ -20,6 +22,19 @@ def scratch():
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
         yield Path(folder)
+
+
+@contextlib.asynccontextmanager
+async def private_server(folder):
+    """The address of an empty Postgres, which is removed afterwards."""
+    processes = Processes(folder / "processes.json")
+    cluster = Cluster(folder, processes)
+    try:
+        await cluster.start()
+        yield cluster.dsn
+    finally:
+        processes.stop_all()
+        shutil.rmtree(cluster.folder)
 
 
 def finished_run(folder):

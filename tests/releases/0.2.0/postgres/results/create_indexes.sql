@@ -1,0 +1,2 @@
+-- Q1
+CREATE INDEX ON fleet."Trip" ("user", began);

@@ -1,0 +1,1 @@
+exec python3 victim.py
