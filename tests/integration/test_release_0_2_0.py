@@ -14,7 +14,7 @@ from recipes.postgres.server.cluster import Cluster
 from recipes.postgres.server.index_catalog import IndexCatalog
 from recipes.postgres.server.service import configured_server
 from recipes.postgres.steps.support import learning
-from recipes.postgres.teaching.sql_history import History
+from recipes.postgres.teaching.prompt.sql_history import History
 from recipes.pyspy.recording import target
 from recipes.pyspy.teaching.record import Record
 from recipes.taskfile.reading.reader import read_task
