@@ -37,7 +37,11 @@ class AdviceView(Container):
         & > VerticalScroll { padding: 0 1; scrollbar-size-vertical: 1; }
         &.-diagnosis { grid-rows: 4fr 4fr 5fr 7; }
     }
-    .-wide AdviceView {
+    .-tall AdviceView {
+        grid-rows: 6fr 7fr 5fr 5;
+        &.-diagnosis { grid-rows: 6fr 7fr 5fr 7; }
+    }
+    .-wide.-short AdviceView {
         grid-size: 2 3; grid-columns: 4fr 5fr; grid-rows: 3fr 2fr 5;
         & > CandidateList, & > VerticalScroll { column-span: 2; }
         &.-diagnosis { grid-rows: 3fr 2fr 5; }

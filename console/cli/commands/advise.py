@@ -1,27 +1,23 @@
 """`opsconsole advise`: propose indexes for a workload, and prove them."""
 
 import math
-import shutil
-import textwrap
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import click
 
+from console.cli.printers.advice_text import ProgressPrinter, print_trials
 from console.cli.terminal import (
     is_interactive,
     json_option,
     print_json,
-    status_mark,
     yes_option,
 )
 from console.cli.trial_consent import agreed_target
-from recipes.core.system.text import shortened
 from recipes.postgres.advisor import report, report_json
-from recipes.postgres.advisor.advice import Advice, Options, Progress
+from recipes.postgres.advisor.advice import Advice, Options
 from recipes.postgres.advisor.consent import own_index_risks, search_risks
 from recipes.postgres.advisor.migrations import FORMATS, Style
 from recipes.postgres.advisor.sources.arguments import TOP, given_values, load_workload
@@ -172,8 +168,11 @@ def command(
         advice, ticked = screen.advice, screen.ticked
     else:
         risks = search_risks(database, options)
-        with agreed_target(dsn, database, queries, options, risks, yes) as target:
-            advice = asyncio.run(target.advise(partial(_print_once, set()))) if target else None
+        with (
+            agreed_target(dsn, database, queries, options, risks, yes) as target,
+            ProgressPrinter() as printer,
+        ):
+            advice = asyncio.run(target.advise(printer.progress)) if target else None
     if not advice:
         click.echo("No advice was made, and the database is as it was.", err=True)
         return 1
@@ -196,10 +195,6 @@ def _try_own(
 
     statements = {ddl.strip(): index_statements(ddl) for ddl in own}
     database = asyncio.run(_name_of(dsn))
-
-    def progress(message: str) -> None:
-        click.echo(printable(message), err=True)
-
     trials: list[Trial] = []
     failures: list[str] = []
     with agreed_target(dsn, database, queries, options, own_index_risks(database), yes) as target:
@@ -207,13 +202,16 @@ def _try_own(
             click.echo("Nothing was tried, and the database is as it was.", err=True)
             return 1
         started = time.monotonic()
-        dsn, options = asyncio.run(target.open(partial(_print_once, set())))
+        with ProgressPrinter() as printer:
+            dsn, options = asyncio.run(target.open(printer.progress))
         for ddl, indexes in statements.items():
-            attempt = asyncio.run(try_on_workload(dsn, queries, indexes, options, progress))
+            with ProgressPrinter() as printer:
+                trying = try_on_workload(dsn, queries, indexes, options, printer.message)
+                attempt = asyncio.run(trying)
             trials += [replace(trial, ddl=ddl) for trial in attempt.trials]
             failures += [each for each in attempt.failures if each not in failures]
             if not as_json:
-                _print_trials(attempt.trials, queries)
+                print_trials(attempt.trials, queries)
     seconds = time.monotonic() - started
     nothing = target.copy.labelled(
         Advice((), (), estimated=options.estimate, warnings=(*failures,), seconds=seconds)
@@ -226,29 +224,9 @@ def _try_own(
     return 1 if failures else 0
 
 
-def _print_trials(trials: list[Trial], queries: list[Query]) -> None:
-    titles = {query.id: query.title for query in queries}
-    width = min(shutil.get_terminal_size().columns, 100)
-    click.secho(printable(" ".join(trials[0].ddl.split())), bold=True, nl=False)
-    click.echo(f"  ({report.megabytes(trials[0].size_bytes)})")
-    for trial in trials:
-        diagnosis = trial.diagnosis
-        heading = printable(f"{trial.query} {diagnosis.label}  {titles[trial.query]}")
-        click.echo(f"  {status_mark(diagnosis.status)} {shortened(heading, width - 4)}")
-        for text in filter(None, (diagnosis.text, diagnosis.next_step)):
-            click.echo(textwrap.indent(textwrap.fill(printable(text), width - 4), "    "))
-    click.echo()
-
-
 async def _name_of(dsn: str) -> str:
     from recipes.postgres.server.connection import connect
 
     async with connect(dsn) as connection:
         info = connection.info
         return printable(f"{info.dbname} on {info.host}:{info.port}")
-
-
-def _print_once(printed: set[str], progress: Progress) -> None:
-    if progress.message not in printed:
-        printed.add(progress.message)
-        click.echo(f"{progress.done / progress.total:4.0%} {printable(progress.message)}", err=True)

@@ -123,6 +123,7 @@ class ReviewScreen(Screen[None]):
 class AdviseScreen(Screen[None]):
     AUTO_FOCUS = "QueryList"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (40, "-tall")]
     BINDINGS = bindings("AdviseScreen")
     DEFAULT_CSS = """
     AdviseScreen {
@@ -280,10 +281,10 @@ class AdviseScreen(Screen[None]):
             own = key_name("advise.your_index")
             return f"Each query says why. {own} tries an index of your own.{self._review_hint()}"
         applies, prints = key_name("advise.apply"), key_name("app.quit")
-        return (
-            f"The database is as it was. {applies} applies the ticked indexes; "
-            f"{prints} prints them.{self._review_hint()}"
-        )
+        next_step = f"{applies} applies the ticked indexes; {prints} prints them."
+        if self.advice.read_only:
+            next_step = f"{prints} prints the migration."
+        return f"The database is as it was. {next_step}{self._review_hint()}"
 
     def _review_hint(self) -> str:
         review = (self.advice and self.advice.review) or Review()
@@ -348,6 +349,12 @@ class AdviseScreen(Screen[None]):
         self._draw()
 
     def action_apply(self) -> None:
+        if self.advice and self.advice.read_only:
+            self.notify(
+                f"This login is read-only. {key_name('app.quit')} prints the migration, "
+                "for the tables' owner to run."
+            )
+            return
         if not (picked := list(self._picked)):
             self.notify(
                 f"No index is ticked. {key_name('advise.pick')} ticks the one under the cursor."

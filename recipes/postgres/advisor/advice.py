@@ -1,12 +1,13 @@
 """The advisor's options and results."""
 
+import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import geometric_mean
 from typing import Literal
 
 from recipes.postgres.plans.model import Node, Plan
-from recipes.postgres.sql.index import TableName, drop_index, free_name, quote
+from recipes.postgres.sql.index import NAME_BYTES, TableName, drop_index, free_name, quote
 from recipes.postgres.sql.workload import Query
 from recipes.postgres.sql.writes import Write
 
@@ -69,6 +70,7 @@ class WriteCost:
     update_percent: float | None
     loses_hot: tuple[str, ...]  # the columns whose updates were HOT, and no longer are
     workload_ms: float | None  # added to all of the workload's writes, if it has any to the table
+    assumed_update: str = ""  # the column that was updated, where the workload updates none
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class Candidate:
     analyze: str = ""  # the statement that an index on an expression needs afterwards
     write_cost: WriteCost | None = None
     caution: str = ""
+    partitions: tuple[TableName, ...] = ()  # those that hold the rows of a partitioned table
 
     @property
     def reverse_ddl(self) -> str:
@@ -96,6 +99,29 @@ class Candidate:
     @property
     def concurrent(self) -> bool:
         return self.ddl != f"{self.plain_ddl};"
+
+    @property
+    def partition_indexes(self) -> list["Candidate"]:
+        """Built first, and concurrently, they leave `ddl` nothing to do but attach them."""
+        return [self._on_partition(each) for each in self.partitions]
+
+    def _on_partition(self, partition: TableName) -> "Candidate":
+        table = TableName(self.schema, self.table)
+        create, _, definition = self.plain_ddl.partition(f" {quote(self.name)} ON {table} ")
+        # The checksum keeps names apart when they are cut to length.
+        suffix = f"_{zlib.crc32(f'{partition} {self.name}'.encode()):08x}"
+        stem = f"{partition.name}_{self.name.removeprefix(f'{self.table}_')}"
+        name = stem.encode()[: NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
+        target = f"{quote(name)} ON {partition} {definition}"
+        return Candidate(
+            name=name,
+            ddl=f"{create} CONCURRENTLY {target};",
+            plain_ddl=f"{create} {target}",
+            schema=partition.schema,
+            table=partition.name,
+            summary=f"{quote(partition.name)} {definition}",
+            size_bytes=None,
+        )
 
 
 def with_unique_names(
@@ -232,6 +258,7 @@ class Advice:
     traffic: Traffic | None = None
     review: Review | None = None
     copy: CopyFacts | None = None
+    read_only: bool = False  # the user's login can't apply it
 
     @property
     def size_bytes(self) -> int:

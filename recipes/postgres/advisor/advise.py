@@ -34,6 +34,7 @@ from recipes.postgres.advisor.measure.session import (
 )
 from recipes.postgres.advisor.measure.time_budget import OutOfTime, TimeBudget
 from recipes.postgres.advisor.measure.trial_indexes import trial_indexes_for
+from recipes.postgres.advisor.partitions import partitions_of
 from recipes.postgres.advisor.search.benefit import weigh
 from recipes.postgres.advisor.search.findings import findings_for
 from recipes.postgres.advisor.search.rounds import Rounds
@@ -54,7 +55,9 @@ MANY_QUERIES = 10
 RANKING = 0.15  # of the time that is left
 SNAPSHOT_S = 0.5
 SNAPSHOT_SHARE = 0.05  # of the time, at most
-WEIGHING_GRACE_S = 3  # past the time limit, for measuring the cost to writes
+# Kept back from the search to measure the cost to writes: the lesser of these.
+WEIGHING_S, WEIGHING_SHARE = 4, 0.2
+SHORTEST_WEIGHING_S = 1  # even if the search ran late
 
 
 async def advise(
@@ -86,6 +89,7 @@ class _Advisor:
         self._schedule = TimeBudget(self._options.time_limit_s)
         self._weighing = Weighing(self.control, self._catalog, self.states)
         self._review: Review | None = None
+        self._read_only = self.control.server.read_only
         self._not_run: dict[str, str] = {}  # why, by query id
         self._done, self._next_snapshot = 0, 0.0
 
@@ -101,7 +105,7 @@ class _Advisor:
         weigh(valid)
         async with self.trial.guarded(**workload_path(each.query for each in valid)):
             proposals = await self._rank_proposals(valid, budget)
-            schedule = TimeBudget(self._schedule.left(SEARCHED))
+            schedule = TimeBudget(self._search_seconds())
             self._trials.seconds_per_build = max(schedule.seconds / 3, 1)
             experiments = Experiments(self._trials, self.control, self._catalog)
             search = Search(experiments, list(valid), budget, schedule, self._advance)
@@ -110,7 +114,7 @@ class _Advisor:
             self.trial.deadline = self.control.deadline = self._schedule.at(1)
             if not self._options.baselines:  # a recipe wants only the indexes
                 self._advance("Measuring the cost to writes", 0.97)
-                deadline = self._schedule.at(1) + WEIGHING_GRACE_S
+                deadline = max(self._schedule.at(1), time.monotonic() + SHORTEST_WEIGHING_S)
                 chosen = await self._weighing.worthwhile(experiments, chosen, budget, deadline)
             explanations = self._explanations
             explanations.variants = [state for state in search.states if state.variant]
@@ -123,11 +127,20 @@ class _Advisor:
             await self._review_existing(valid, chosen)
         self.report(Progress("Done", STEPS, STEPS))
         warnings = _estimate_warnings(proposals) if self._options.estimate else []
+        if self._options.estimate and not self._options.on_copy:
+            warnings += _values_warning(self.states)
         if rounds.cut_short or any(state.skipped_for_time for state in self.states):
             warnings.append(
                 "The time limit cut the search short. A longer --time-limit may find more."
             )
         return self._advice(*warnings)
+
+    def _search_seconds(self) -> float:
+        seconds = self._schedule.left(SEARCHED)
+        if self._options.estimate or self._options.baselines:
+            return seconds
+        weighing = min(WEIGHING_S, WEIGHING_SHARE * self._schedule.seconds)
+        return min(seconds, self._schedule.left() - weighing)
 
     async def _draw_values(self) -> None:
         queries = [state.query for state in self.states]
@@ -192,6 +205,10 @@ class _Advisor:
             with contextlib.suppress(Problem):
                 async with open_source(source_dsn, self._options) as source:
                     taken |= await names_in_use(source.connection, schemas)
+        for table in (each.name for each in self._catalog.tables.values() if each.partitioned):
+            with self.control.ignoring_errors():  # a partition may be locked
+                async with self.control.guarded():
+                    self._explanations.partitions[table] = await partitions_of(self.control, table)
         names, plans = self._explanations.names, self._explanations.plans_after
         # The planner breaks ties by the age of its indexes, so they keep the order of their trials.
         for index in (each for each in self._trials.sizes if each in chosen):
@@ -215,6 +232,7 @@ class _Advisor:
                 self._review = await review(self.control, chosen, in_use)
                 return
             async with open_source(source_dsn, self._options) as source:
+                self._read_only = source.server.read_only
                 self._review = await review(source, chosen, in_use)
         except (psycopg.Error, Problem) as error:
             cause = error.cause if isinstance(error, Problem) else f"{reason(error)}."
@@ -256,16 +274,26 @@ class _Advisor:
             estimated=self._options.estimate,
             traffic=traffic,
             review=self._review,
+            read_only=self._read_only,
             warnings=(*(traffic.warnings if traffic else ()), *blocked, *unanalysed, *warnings),
             complete=not blocked and not any(state.failure for state in self.states),
             seconds=time.monotonic() - self._schedule.start,
         )
 
 
+def _values_warning(states: Sequence[QueryState]) -> list[str]:
+    if not any(state.statement.unbound for state in states):
+        return []
+    return [
+        "--estimate reads no rows, so it draws no values for $1, $2…, and a generic plan can hide "
+        "what an index would gain. Add --copy to draw them, or give them with --values."
+    ]
+
+
 def _estimate_warnings(proposals: Sequence[ranking.Proposal]) -> list[str]:
     warnings = [
         "Estimates can be wrong: an index that the planner expects to help can make a query "
-        "several times slower. Use --copy to measure before you apply."
+        "several times slower. To measure before you apply, use --copy without --estimate."
     ]
     if unjudged := [each.index for each in proposals if each.index.method in ("gin", "gist")]:
         more = f" and {len(unjudged) - 1} more" if len(unjudged) > 1 else ""

@@ -15,6 +15,7 @@ from recipes.postgres.sql.index import TableName
 CONCURRENT_WAIT, BLOCKING_WAIT = "10min", "2s"
 CLEAN_UP_S = 10
 TIMEOUTS = ["statement_timeout", "lock_timeout", "transaction_timeout"]
+NOT_ALLOWED = (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction)
 
 
 async def apply(
@@ -30,15 +31,20 @@ async def apply(
         for index in indexes:
             started(index)
             try:
+                for part in index.partition_indexes:  # an earlier attempt may have built some
+                    if not await _validity(connection, str(TableName(part.schema, part.name))):
+                        await _create(connection, part, pooled)
                 await _create(connection, index, pooled)
                 created(index)
                 if index.analyze:
                     await connection.execute(index.analyze)
             except psycopg.Error as error:
-                raise Problem(
-                    f"{index.name or index.summary} was not applied: {reason(error)}.",
-                    "The indexes before it were created. Put that right, and apply the rest.",
-                ) from error
+                cause = f"{index.name or index.summary} was not applied: {reason(error)}."
+                earlier = "" if index is indexes[0] else "The indexes before it were created. "
+                fix = "Put that right, and apply the rest."
+                if isinstance(error, NOT_ALLOWED):
+                    fix = "Run the migration as the table's owner."
+                raise Problem(cause, earlier + fix) from error
 
 
 async def _lift_timeouts(connection: Connection, pooled: bool) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from recipes.postgres.advisor import reasons
 from recipes.postgres.advisor.advice import AdvisedIndex, Candidate, Effect, Options, QueryAdvice
 from recipes.postgres.advisor.analysis.catalog import Catalog
-from recipes.postgres.advisor.measure.query_state import IndexSet, Outcome, QueryState
+from recipes.postgres.advisor.measure.query_state import SLOWER, IndexSet, Outcome, QueryState
 from recipes.postgres.advisor.measure.trial_indexes import Built, TrialIndexes
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.warnings import trigger_note
@@ -17,6 +17,7 @@ from recipes.postgres.sql.index import Index, TableName, quote
 TRIGGER_SHARE = 0.2  # of a query's time
 NOT_USED = "The planner does not use it."
 TIME_RAN_OUT = "The time ran out before it could be proved (--time-limit)."
+UPKEEP = "It is slower because it keeps the new indexes up to date."
 NOT_FASTER = "It makes no query clearly faster."
 
 
@@ -63,6 +64,7 @@ class Explanations:
     chosen: IndexSet | None = None  # None until the search is over
     names: dict[Index, str] = field(default_factory=dict)
     taken: set[str] = field(default_factory=set)  # names that a new index can't have
+    partitions: dict[TableName, tuple[TableName, ...]] = field(default_factory=dict)
     plans_after: dict[QueryState, Plan] = field(default_factory=dict)
     variants: Sequence[QueryState] = ()  # those that some index slows
     cut_short: bool = False  # the time limit ended the search
@@ -90,8 +92,14 @@ class Explanations:
             partitioned=self.catalog.tables[index.table].partitioned,
             on_expressions=not all(key.is_column for key in index.keys),
         )
-        candidate = replace(candidate_of(built), effects=effects, verdict=verdict)
-        return replace(candidate, summary=str(index), size_bytes=self.trials.sizes.get(index))
+        return replace(
+            candidate_of(built),
+            effects=effects,
+            verdict=verdict,
+            summary=str(index),
+            size_bytes=self.trials.sizes.get(index),
+            partitions=self.partitions.get(index.table, ()),
+        )
 
     def advised(self) -> dict[Index, AdvisedIndex]:
         found = {}
@@ -111,7 +119,7 @@ class Explanations:
             if not each.unique and each.index.repeats(index) and each.index.stored <= index.stored
         ]
         if table.partitioned:
-            notes.append("A partitioned table allows no CONCURRENTLY, so this blocks writes.")
+            notes.append("Its build blocks writes unless each partition is indexed first.")
         return " ".join(notes)
 
     def rejected(self) -> list[Candidate]:
@@ -185,6 +193,7 @@ class Explanations:
         )
         notes = [
             self._measurement_notes(state),
+            UPKEEP if outcome.write_only and measured and measured.speedup < 1 / SLOWER else "",
             self._why_none(state) if finished and not indexes else "",
         ]
         return QueryAdvice(

@@ -12,6 +12,8 @@ from recipes.postgres.plans.units import printable
 NAME = "Add advised indexes"
 TIMEOUT_NOTE = "Run it with statement_timeout = 0: a build that is cut off leaves an invalid index."
 
+ATTACH_NOTE = "This only attaches the partitions' indexes above, so its lock on writes is brief."
+
 
 @dataclass(frozen=True)
 class Step:
@@ -38,8 +40,17 @@ class Style:
 def steps(chosen: Sequence[Candidate], notes: Callable[[Candidate], Sequence[str]]) -> list[Step]:
     analyses = sorted({each.analyze for each in chosen} - {""})
     why = ["The planner needs statistics on the indexed expressions."]
-    return [Step(each.ddl, each.reverse_ddl, notes(each)) for each in chosen] + [
-        Step(sql, notes=why) for sql in analyses
+    creating = [step for each in chosen for step in _creating(each, notes(each))]
+    return creating + [Step(sql, notes=why) for sql in analyses]
+
+
+def _creating(index: Candidate, notes: Sequence[str]) -> list[Step]:
+    if not (parts := index.partition_indexes):
+        return [Step(index.ddl, index.reverse_ddl, notes)]
+    return [
+        Step(parts[0].ddl, parts[0].reverse_ddl, notes),
+        *(Step(each.ddl, each.reverse_ddl) for each in parts[1:]),
+        Step(index.ddl, index.reverse_ddl, [ATTACH_NOTE]),
     ]
 
 
@@ -65,7 +76,9 @@ def _sql(body: Sequence[Step], after: str | None) -> list[str]:
         return []
     lines = ["-- Run this outside a transaction: CONCURRENTLY is refused inside one."]
     for step in body:
-        lines += ["", *_comments("--", step.notes), step.up]
+        if step.notes:
+            lines += ["", *_comments("--", step.notes)]
+        lines.append(step.up)
     return [*lines, "", *_comments("--", ["To reverse it:", *_reversed(body)])]
 
 

@@ -19,6 +19,7 @@ from recipes.postgres.plans.units import count, counted, duration, printable, si
 from recipes.postgres.plans.warnings import trigger_note
 from recipes.postgres.sql.index import quote
 
+FIXED_SPEEDUP = 2
 MAX_LISTED = 8
 NOTE_WIDTH = 96
 SQL = Style()
@@ -26,7 +27,7 @@ ORIGINS = {"given": "Your values", "log": "Values from the log", "data": "Values
 
 
 def apply_question(database: str, picked: Sequence[Candidate], advice: Advice | None) -> str:
-    blocking = sorted({each.table for each in picked if not each.concurrent})
+    blocking = sorted({each.table for each in picked if not (each.concurrent or each.partitions)})
     total = megabytes(sum(each.size_bytes or 0 for each in picked))
     lines = [
         f"Create {indexes(len(picked))} ({total}) in {database}?",
@@ -34,6 +35,8 @@ def apply_question(database: str, picked: Sequence[Candidate], advice: Advice | 
         if blocking
         else "They are built concurrently, so writes go on.",
     ]
+    if attached := sorted({each.table for each in picked if each.partitions}):
+        lines.append(f"Attaching the partitions' indexes briefly locks {', '.join(attached)}.")
     if advice and advice.estimated:
         lines.append("! Their effect is an estimate: none was built or timed.")
     elif not advice or set(picked) != set(advice.indexes):
@@ -93,7 +96,8 @@ def fault(query: QueryAdvice) -> str:
 
 def fixed_by(query: QueryAdvice) -> str:
     names = ", ".join(index.name for index in query.indexes)
-    return f"Fixed by {names}." if names else ""
+    verb = "Fixed" if query.effect and query.effect.speedup >= FIXED_SPEEDUP else "Helped"
+    return f"{verb} by {names}." if names else ""
 
 
 def headline(advice: Advice) -> str:
@@ -156,7 +160,7 @@ def ranked(advice: Advice) -> list[QueryAdvice]:
 
 
 def statements(chosen: Sequence[Candidate]) -> list[str]:
-    return [index.ddl for index in chosen] + sorted({each.analyze for each in chosen} - {""})
+    return [step.up for step in steps(chosen, lambda index: ())]
 
 
 def values(query: QueryAdvice) -> list[str]:
@@ -208,7 +212,11 @@ def write_cost(index: Candidate) -> str:
         return ""
     updates = "" if cost.update_percent is None else f", updates +{cost.update_percent:.0f}%"
     parts = [f"Writes +{cost.percent:.0f}% (inserts +{cost.insert_percent:.0f}%{updates})."]
-    if cost.loses_hot:
+    if cost.assumed_update:
+        not_hot = ", which stops being HOT" if cost.loses_hot else ""
+        column = quote(cost.assumed_update)
+        parts.append(f"The update is of {column}{not_hot}; the workload has none like it.")
+    elif cost.loses_hot:
         parts.append(f"Updates of {', '.join(map(quote, cost.loses_hot))} stop being HOT.")
     if cost.workload_ms:
         parts.append(f"It adds {duration(cost.workload_ms)} to the workload's writes.")
@@ -244,7 +252,7 @@ def migration(advice: Advice, ticked: Sequence[Candidate] | None = None, style: 
     if set(chosen) != set(advice.indexes):
         notes.append("! These figures are the advised set's. The statements are those you ticked.")
     if advice.estimated:
-        notes.append("All figures are estimates: nothing was built or run.")
+        notes.append("All figures are estimates: no index was built, and no query was timed.")
     if any(query.basis == "estimated" for query in advice.queries):
         notes.append("A figure with ~ is the planner's estimated cost, not a time.")
     notes += [f"! {warning}" for warning in advice.warnings]
@@ -299,6 +307,7 @@ def _review_notes(review: Review | None) -> list[str]:
     notes += _wrapped([review.note]) if review.note else []
     if keys := review.foreign_keys:
         notes += [*([""] if notes else []), foreign_key_heading(review)]
-        notes += [f"  {foreign_key_line(key)}" for key in keys[:MAX_LISTED]]
+        for key in keys[:MAX_LISTED]:
+            notes += [f"  {foreign_key_line(key)}", f"    {key.ddl}"]
         notes += [f"  and {len(keys) - MAX_LISTED} more, in --json"] if keys[MAX_LISTED:] else []
     return notes

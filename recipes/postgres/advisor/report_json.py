@@ -64,6 +64,7 @@ def _index(index: Candidate) -> dict[str, Any]:
     cost = index.write_cost
     return {
         "ddl": index.ddl,
+        "partition_ddl": [each.ddl for each in index.partition_indexes],
         "size_bytes": index.size_bytes,
         "helps": index.helps,
         "name": index.name,

@@ -17,6 +17,7 @@ from recipes.postgres.advisor.measure.trial_indexes import (
     switch,
     trial_indexes_for,
 )
+from recipes.postgres.advisor.partitions import partitions_of
 from recipes.postgres.advisor.values.draw import with_drawn_values
 from recipes.postgres.diagnosis.diagnose import TriedIndex, diagnose
 from recipes.postgres.diagnosis.evidence.table import table_of
@@ -25,6 +26,7 @@ from recipes.postgres.diagnosis.model import Trial, Verdict
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.server.connection import failure, reason
 from recipes.postgres.sql.create_index import EXAMPLE, IndexStatement, parse_indexes
+from recipes.postgres.sql.index import TableName
 from recipes.postgres.sql.workload import Query
 
 BUILD_S = 300
@@ -40,6 +42,7 @@ class Attempt:
     statements: Sequence[IndexStatement]
     built: Sequence[Built]
     estimated: bool
+    partitions: dict[str, tuple[TableName, ...]] = field(default_factory=dict)  # by index name
     trials: list[Trial] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # of the queries that have no trial
 
@@ -68,6 +71,9 @@ async def try_on_workload(
     report(f"Trying your index on {', '.join(dict.fromkeys(s.table for s in statements))}")
     async with _trial_of(statements, dsn, queries, options) as experiment:
         attempt = Attempt(statements, experiment.built, options.estimate)
+        for built in (each for each in experiment.built if each.partitioned):
+            table = TableName(built.schema, built.table)
+            attempt.partitions[built.name] = await partitions_of(experiment.trial, table)
 
         def failed(query: Query, error: psycopg.Error) -> None:
             if experiment.trial.connection.broken or experiment.control.connection.broken:
@@ -216,7 +222,10 @@ async def _stop_waiting(trial: Session, index: Built) -> None:
 
 def _candidate(attempt: Attempt) -> Candidate:
     (statement,), (built,) = attempt.statements, attempt.built
-    candidate = _as_written(statement, built) if attempt.estimated else candidate_of(built)
+    if attempt.estimated:
+        candidate = _as_written(statement, built)
+    else:
+        candidate = replace(candidate_of(built), partitions=attempt.partitions.get(built.name, ()))
     helps, slows = (
         tuple(trial.query for trial in attempt.trials if trial.diagnosis.verdict is verdict)
         for verdict in (Verdict.HELPS, Verdict.SLOWER)

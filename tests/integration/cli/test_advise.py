@@ -120,6 +120,18 @@ def test_try_diagnoses_each_index_on_the_queries_that_read_its_table(advise, dsn
     assert list(indexes_in(dsn)) == ["orders_pkey"]
 
 
+def test_try_gives_the_unrelated_queries_one_line(advise, dsn):
+    load(dsn, ORDERS)
+    others = "SELECT * FROM orders WHERE code = 1; SELECT * FROM orders WHERE code = 2;"
+    tries = [f"--try=CREATE INDEX ON orders ({column})" for column in ("customer", "note")]
+    _, out, _ = advise("--dsn", dsn, "-y", *tries, sql=others + BY_CUSTOMER)
+    useful, useless = out.strip().split("\n\n")
+    assert useful.index("Q3 helps") < useful.index("Q1, Q2 ignored (unrelated)")
+    assert "doesn't filter" not in useful
+    assert useless.count("The planner ignores") == 1
+    assert useless.endswith("Q2, Q3 ignored (unrelated)")
+
+
 def test_try_only_plans_what_it_cannot_run_and_names_a_failed_query(advise, dsn):
     load(dsn, ORDERS)
     sql = "DELETE FROM orders WHERE code = 5; SELECT * FROM orders WHERE code + 1 = $1; TABLE nope"

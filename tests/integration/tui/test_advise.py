@@ -66,6 +66,9 @@ async def test_the_prompt_offers_a_copy_which_a_reader_can_search(dsn):
         await press(pilot, "down down enter", "will be copied")
         await press(pilot, "down enter", "The database is as it was")
         assert [index.name for index in screen.advice.indexes] == ["orders_customer_idx"]
+        await until(pilot, "q prints the migration")
+        await pilot.press("a")
+        assert pilot.app.screen is screen  # it offers no apply to a read-only login
         await pilot.press("i", *"code", "enter")
         await until(pilot, "Your index was tried")
         assert len(list(paths.cache().glob("copies/*"))) == 1

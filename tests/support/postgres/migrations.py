@@ -23,7 +23,8 @@ def sql(text, dsn, folder):
     return [_call("psql", "-Xq", "-v", "ON_ERROR_STOP=1", dsn, input=each) for each in (text, down)]
 
 
-def django(text, dsn, folder):
+def django(text, dsn, folder, earlier=None):
+    """`earlier` is the text of a first migration, shop.0001_earlier, which `down` goes back to."""
     pytest.importorskip("django")
     options = psycopg.conninfo.conninfo_to_dict(dsn)
     database = {"ENGINE": "django.db.backends.postgresql", "NAME": options.pop("dbname")}
@@ -33,12 +34,15 @@ def django(text, dsn, folder):
     )
     (migrations := folder / "shop" / "migrations").mkdir(parents=True)
     (migrations / "__init__.py").touch()
-    (migrations / "0001_indexes.py").write_text(text)
+    (migrations / "0002_indexes.py").write_text(text)
+    if earlier:
+        (migrations / "0001_earlier.py").write_text(earlier)
     migrate = (sys.executable, "-m", "django", "migrate", "--settings", "site_settings", "shop")
-    return _call(*migrate, cwd=folder), _call(*migrate, "zero", cwd=folder)
+    return _call(*migrate, cwd=folder), _call(*migrate, "0001" if earlier else "zero", cwd=folder)
 
 
-def alembic(text, dsn, folder):
+def alembic(text, dsn, folder, earlier=None):
+    """`earlier` is the text of a first revision, which `down` goes back to."""
     pytest.importorskip("alembic")
     (folder / "alembic.ini").write_text("[alembic]\nscript_location = .\n")
     (folder / "env.py").write_text(
@@ -53,10 +57,10 @@ with engine.connect() as connection:
     )
     (folder / "versions").mkdir()
     (folder / "versions" / "indexes.py").write_text(text)
+    if earlier:
+        (folder / "versions" / "earlier.py").write_text(earlier)
     tool = (sys.executable, "-m", "alembic")
-    return _call(*tool, "upgrade", "head", cwd=folder), _call(
-        *tool, "downgrade", "base", cwd=folder
-    )
+    return _call(*tool, "upgrade", "head", cwd=folder), _call(*tool, "downgrade", "-1", cwd=folder)
 
 
 def rails(text, dsn, folder):

@@ -20,8 +20,9 @@ async def long_value_warning(session: Session, index: Index) -> str:
     unbounded: list[str] = []
     for sql, columns in stored:
         if await _is_unbounded(session, index, sql):
-            unbounded += [c for c in columns if await _is_unbounded(session, index, quote(c))]
-    if not (names := list(map(quote, dict.fromkeys(unbounded)))):
+            sources = [await _is_unbounded(session, index, quote(c)) for c in columns]
+            unbounded += [sql] if any(sources) else []
+    if not (names := list(dict.fromkeys(unbounded))):
         return ""
     return (
         f"{' and '.join(names)} {'has' if len(names) == 1 else 'have'} no length limit: with this "

@@ -22,7 +22,7 @@ from recipes.postgres.sql.writes import Write, writes_of
 
 # A cost to writes under this share of the time of an index's queries is lost in their noise.
 NEGLIGIBLE = 0.02
-SHORT_OF_TIME_S = 6
+SHORT_OF_TIME_S = 4
 
 
 def _total_ms(state: QueryState) -> float:

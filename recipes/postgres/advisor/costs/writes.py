@@ -63,10 +63,12 @@ async def write_cost(
         if columns := tuple(sorted(settable & (write.columns or set()))):
             updated[columns] += round(write.rows)
     updates = dict(updated.most_common(MAX_UPDATES))
+    assumed = ""
     if not updates:
         indexed = {name for each in table.existing for name in columns_of(each.index)}
         own = sorted(filter(settable.__contains__, columns_of(index)), key=indexed.__contains__)
-        updates = {(name,): 0 for name in own[:1]}
+        if own:
+            assumed, updates = own[0], {(own[0],): 0}
     async with session.guarded(**STEADY):
         fitting = min(MAX_ROWS, int(MAX_BYTES * table.rows / max(table.size_bytes, 1)))
         count = MIN_ROWS if quick else max(MIN_ROWS, fitting)
@@ -87,6 +89,7 @@ async def write_cost(
         update_percent=100 * added / without if timings else None,
         loses_hot=tuple(name for name in columns_of(index) if any(name in each for each in lost)),
         workload_ms=inserted * insert.added + updated.total() * added if writes else None,
+        assumed_update=assumed,
     )
 
 

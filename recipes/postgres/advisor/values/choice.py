@@ -44,8 +44,10 @@ def _anchor(rows: Sequence[Row], columns: Mapping[Comparison, str], label: Label
     sought = ("equal", "any", "element", "contains")
     equal = [sql for each, sql in columns.items() if each.kind in sought]
     ranked = frequencies(rows, equal)
-    selective = (each for each in ranked if each[1] <= TYPICAL_SHARE * len(rows))
-    key, _ = {"common": ranked[0], "rare": ranked[-1]}.get(label) or next(selective, ranked[-1])
+    # One entry for each row, so that the middle one is what an ordinary row holds.
+    selective = [key for key, n in ranked if n <= TYPICAL_SHARE * len(rows) for _ in range(n)]
+    typical = selective[len(selective) // 2] if selective else ranked[-1][0]
+    key = {"typical": typical, "common": ranked[0][0], "rare": ranked[-1][0]}[label]
     group = [row for row in rows if tuple(row[sql].text for sql in equal) == key]
     bounds = [(each.kind, sql) for each, sql in columns.items() if each.kind in ("lower", "upper")]
     if not bounds:

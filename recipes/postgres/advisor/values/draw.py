@@ -42,7 +42,7 @@ async def with_drawn_values(
         else query
         for query in queries
     ]
-    if options.estimate:  # it promises to run nothing
+    if options.estimate and not options.on_copy:  # it promises to run nothing in the database
         return found
     passes = (
         (True, SAMPLE_S, PARAMETERS_SHARE, _with_parameters),

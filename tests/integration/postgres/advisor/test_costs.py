@@ -51,6 +51,7 @@ def test_unbounded_text_gets_a_warning(dsn, type, key, warns):
     advice = advice_for(dsn, f"SELECT * FROM orders WHERE {key} = 'none'")
     assert advice.indexes
     assert ("2,704" in report.migration(advice)) == warns
+    assert "the workload has none like it" in report.write_cost(advice.indexes[0])
 
 
 def test_what_to_drop_and_foreign_keys_without_an_index(dsn):

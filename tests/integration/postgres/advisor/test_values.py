@@ -8,7 +8,7 @@ from recipes.postgres.advisor.measure.session import open_session
 from recipes.postgres.advisor.values.draw import with_drawn_values
 from recipes.postgres.sql.parameters import with_values
 from recipes.postgres.sql.workload import parse_queries
-from tests.support.postgres.advisor import ORDERS, advice_for, load, run
+from tests.support.postgres.advisor import ORDERS, add_hypopg, advice_for, load, run
 
 SHOP = """
 CREATE TYPE mood AS ENUM ('new', 'paid', 'lost');
@@ -85,6 +85,24 @@ def test_a_common_and_a_rare_value_beside_a_selective_one(shop):
     assert (common.label, common.values, rare.label) == ("common", ("1", "20"), "rare")
     assert query.values[0] != "1"
     assert query.guessed == (2,)
+
+
+def test_the_main_value_is_an_ordinary_one_and_not_the_busiest(dsn):
+    busy = "UPDATE orders SET customer = 1 WHERE id % 80 = 0"
+    load(dsn, f"{ORDERS}; {busy}")
+    query = drawn(dsn, "SELECT * FROM orders WHERE customer = $1")
+    assert 0 < len(run(dsn, with_values(query.sql, query.values))) < 10
+    assert query.variants[0].values == ("1",)
+
+
+def test_an_estimate_draws_values_only_on_a_copy_and_says_so(dsn):
+    load(dsn, ORDERS)
+    add_hypopg(dsn)
+    sql = "SELECT * FROM orders WHERE customer = $1"
+    assert "draws no values" in " ".join(advice_for(dsn, sql, estimate=True).warnings)
+    on_copy = advice_for(dsn, sql, estimate=True, source_dsn=dsn)
+    assert on_copy.queries[0].parameters == "values"
+    assert "draws no values" not in " ".join(on_copy.warnings)
 
 
 def test_given_values_are_kept(shop):
