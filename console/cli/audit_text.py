@@ -1,5 +1,6 @@
 """An audit as text."""
 
+import shlex
 import shutil
 import textwrap
 from collections.abc import Sequence
@@ -31,6 +32,10 @@ def print_task(audit: TaskAudit, saved: Sequence[Path] = ()) -> None:
         _paragraph(finding.problem, "    ")
         if saved:
             click.echo(printable(f"    See {saved[at] / 'finding.txt'}"))
+        # The console would score other work: it has its own reply, and lays out missing inputs.
+        if saved and not (finding.variation.reply or finding.variation.removed):
+            command = ["opsconsole", "open", str(audit.file), "-w", str(saved[at] / "work")]
+            click.echo(printable(f"    Open it: {shlex.join(command)}"))
     if audit.error:
         _paragraph(f"Not fully audited: {audit.error}", "! ")
     for each in audit.not_tried:

@@ -11,7 +11,6 @@ import click
 
 from recipes.core.grading.scorecard import SYMBOLS, Status
 from recipes.core.system.problems import BadInput
-from recipes.core.system.text import printable
 
 SCHEMA = 1
 JSON_PIECES = 100_000
@@ -48,7 +47,10 @@ def consent(question: str, yes: bool) -> bool:
         return True
     if not (stdin_is_terminal() and sys.stderr.isatty()):
         raise BadInput(f"This needs your consent: {question}", "Pass --yes to give it.")
-    return click.confirm(printable(question), err=True)
+    from console.cli.columns import page_width, wrapped
+
+    lines = wrapped(question, page_width() - len(" [y/N]: yes"))
+    return click.confirm("\n".join(lines), err=True)
 
 
 def can_show_screen(input_was_piped: bool) -> bool:

@@ -56,7 +56,10 @@ class TourPage(VerticalScroll, can_focus=False):
         self._mark_more()
 
     def _mark_more(self) -> None:
-        self.border_subtitle = f"{self._key}: {'more ↓' if self.has_more else self._following}"
+        if self.has_more:
+            self.border_subtitle = f"{self._key}: more of this page · ↓: next page"
+        else:
+            self.border_subtitle = f"{self._key}: {self._following}"
 
 
 def _rows(line: Line, width: int) -> Iterator[Content]:

@@ -54,7 +54,8 @@ def worth(demo: Demo, stop: Change) -> str:
     subject = f"Criteria {numbers} are" if found[1:] else f"Criterion {numbers} is"
     worth = points(share)
     if demo.rubric.vision and stop is not demo.tour[-1]:
-        worth = f"{points(share / demo.rubric.vision.work_weight)}, or {worth} beside a judge"
+        alone = points(share / demo.rubric.vision.work_weight)
+        worth = f"{alone}, or {worth} once a judge takes its share"
     limits = [cap.limit for each in found if (cap := binding_cap(each.lost))]
     capped = f" Failing it holds the score to {min(limits):.2f}." if limits else ""
     return f"{subject} worth {worth}.{capped}"

@@ -38,6 +38,8 @@ class Finding:
     """The work that shows it."""
     contrast: Variation | None = None
     """The work to compare it with, where the proof is a difference between two scores."""
+    action: str = ""
+    """For junk that only passes the key: the work, as the subject of a sentence."""
 
 
 @dataclass(frozen=True)

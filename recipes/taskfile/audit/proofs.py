@@ -106,11 +106,13 @@ class Proofs:
     def _junk_finding(self, lead: Lead, others: list[Lead]) -> Finding | None:
         if not (result := self._confirmed(lead)):
             return None
-        problem = f"{lead['action']} {_scores(result, lead['key'])}"
+        action = lead["action"]
+        problem = f"{action} {_scores(result, lead['key'])}"
         null = next((each for each in others if each["sort"] == "null"), lead)
         if null is not lead and self._confirmed(null):
             problem += f"; {null['action'][0].lower()}{null['action'][1:]} keeps the key too"
-        return replace(self._finding(lead, f"{problem}.", result), contrast=None)
+            action = ""
+        return replace(self._finding(lead, f"{problem}.", result), contrast=None, action=action)
 
     def _crash(self, lead: Lead) -> Finding | None:
         result = self._runs.grade(self._variation(lead["work"]))

@@ -6,12 +6,13 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from recipes.taskfile.reading.sections import Code
 
 MAX_LINES = 6
 MAX_READS = 3
+CLOSING = {ast.List: "]", ast.Tuple: ")", ast.Set: "}"}
 
 
 @dataclass(frozen=True)
@@ -99,28 +100,80 @@ class GraderCode:
         return best if best and _highest(best.value) else None
 
     def excerpt(self, key: str) -> list[tuple[int, str]]:
-        """The lines that earn a key: its value, and the condition or variable behind it."""
+        """The lines that earn a key: its value, the conditions behind it, and what they seek."""
         if not (write := self.earning(key)):
             return []
         value = write.value
         parts: list[ast.expr | ast.stmt] = [value]
         if isinstance(value, ast.Constant):
-            branches = (each for each in self.ancestors(value) if isinstance(each, ast.If))
-            parts += [branch.test for branch in islice(branches, 1)]
-        names = [node for part in parts for node in ast.walk(part) if isinstance(node, ast.Name)]
-        # A variable that is read everywhere, such as the file's text, says nothing of this key.
-        rare = (each for each in names if self._reads[each.id] <= MAX_READS)
-        sources = filter(None, map(self._assignment, rare))
+            parts += self._conditions(value, 1)
         numbers = _numbers(parts)
-        for source in sources:
-            if len(more := numbers | _numbers([source])) <= MAX_LINES:
-                numbers = more
+        if isinstance(value, ast.Constant):
+            numbers |= self._else_lines(value, 1)
         start = next(
             each for each in self.ancestors(value) if isinstance(each, ast.stmt | ast.Dict)
         )
         if isinstance(start, ast.stmt):
             numbers.add(start.lineno)
-        return self.lines(sorted(numbers))
+        lists: dict[int, str] = {}
+        for part in parts:  # grows, with the nearest sources first
+            for source in filter(None, map(self._assignment, self._rare_names(part))):
+                joined = self._on_one_line(source)
+                is_flag = isinstance(source.value, ast.Constant)
+                found = [source, *(self._conditions(source, 2) if is_flag else ())]
+                more = numbers | ({source.lineno} if joined else _numbers(found))
+                if is_flag:
+                    more |= self._else_lines(source, 2)
+                if source not in parts and len(more) <= MAX_LINES:
+                    numbers = more
+                    parts += found
+                    if joined:
+                        lists[source.lineno] = joined
+        return [
+            (number, text.replace(self._lines[number].strip(), lists[number], 1))
+            if number in lists
+            else (number, text)
+            for number, text in self.lines(sorted(numbers))
+        ]
+
+    def _conditions(self, node: ast.AST, most: int) -> list[ast.expr]:
+        """The tests of the nearest branches around the node."""
+        branches = (each for each in self.ancestors(node) if isinstance(each, ast.If))
+        return [branch.test for branch in islice(branches, most)]
+
+    def _else_lines(self, node: ast.AST, most: int) -> set[int]:
+        """Without its `else`, a branch would read as the opposite of what it does."""
+        way = [node, *self.ancestors(node)]
+        branches = ((child, up) for child, up in pairwise(way) if isinstance(up, ast.If))
+        return {
+            number
+            for child, branch in islice(branches, most)
+            if child in branch.orelse
+            for number in range((branch.body[-1].end_lineno or 0) + 1, branch.orelse[0].lineno + 1)
+            if self._lines[number].lstrip().startswith("else")
+        }
+
+    def _rare_names(self, part: ast.AST) -> list[ast.Name]:
+        """A variable that is read everywhere, such as the file's text, says nothing of one key."""
+        names = (node for node in ast.walk(part) if isinstance(node, ast.Name))
+        read = (each for each in names if isinstance(each.ctx, ast.Load))
+        return [each for each in read if self._reads[each.id] <= MAX_READS]
+
+    def _on_one_line(self, source: ast.Assign) -> str:
+        """A list that is written an item to a line, such as the patterns sought. Else empty."""
+        value = source.value
+        if not isinstance(value, ast.List | ast.Tuple | ast.Set) or not value.elts:
+            return ""
+        items = value.elts
+        if items[0].lineno == source.lineno or any(e.lineno != e.end_lineno for e in items):
+            return ""
+        # Columns are counted in bytes.
+        texts = (
+            self._lines[each.lineno].encode()[each.col_offset : each.end_col_offset].decode()
+            for each in items
+        )
+        opening = self._lines[source.lineno].partition("#")[0].strip()
+        return f"{opening}{', '.join(texts)}{CLOSING[type(value)]}"
 
     def lines(self, numbers: list[int]) -> list[tuple[int, str]]:
         shown = [number for number in numbers if 0 < number < len(self._lines)][:MAX_LINES]
@@ -130,7 +183,7 @@ class GraderCode:
         return list(zip(shown, texts, strict=False))
 
     def _assignment(self, name: ast.Name) -> ast.Assign | None:
-        """The last one before the name is read, if it computes something."""
+        """The last one before the name is read, if it computes something or sets a flag."""
         found = [
             node
             for node in self.nodes
@@ -139,7 +192,9 @@ class GraderCode:
             and any(getattr(target, "id", "") == name.id for target in node.targets)
         ]
         last = max(found, key=lambda node: node.lineno, default=None)
-        return None if last is None or isinstance(last.value, ast.Constant) else last
+        if last and isinstance(last.value, ast.Constant):
+            return last if last.value.value and self._conditions(last, 1) else None
+        return last
 
 
 def _highest(value: ast.expr) -> float | None:

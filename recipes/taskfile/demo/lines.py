@@ -31,6 +31,9 @@ def plain(markdown: str) -> str:
 
 
 def percent(share: float) -> str:
+    """A small share keeps a decimal, so that 7.5% does not read as equal to 8%."""
+    if 0.01 <= round(share, 3) < 0.1 and round(share * 1000) % 10:
+        return f"{share:.1%}"
     return f"{share:>4.0%}" if share >= 0.01 else " <1%"
 
 

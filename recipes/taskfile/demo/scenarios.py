@@ -1,5 +1,8 @@
 """The grader's faults, as changes to play."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from recipes.review.verify.runner import listed
 from recipes.taskfile.audit.findings import MEANINGS, Finding, Kind
 from recipes.taskfile.audit.variation import Variation
@@ -33,6 +36,31 @@ def scenario(finding: Finding) -> TaskChange:
     return TaskChange(
         title, text, (lambda _: finding.variation,), against, finding.key, finding.line
     )
+
+
+def faults(findings: Sequence[Finding]) -> list[TaskChange]:
+    """Junk that passes several keys is one fault. One of each kind is first, to show the range."""
+    groups: list[list[Finding]] = []
+    for finding in findings:
+        if group := next((each for each in groups if _is_same_junk(each[0], finding)), None):
+            group.append(finding)
+        else:
+            groups.append([finding])
+    firsts = {group[0].kind: group for group in reversed(groups)}
+    groups.sort(key=lambda group: firsts[group[0].kind] is not group)
+    return [_shared_junk(group) if group[1:] else scenario(group[0]) for group in groups]
+
+
+def _is_same_junk(one: Finding, other: Finding) -> bool:
+    return bool(one.action) and (one.action, one.variation) == (other.action, other.variation)
+
+
+def _shared_junk(group: Sequence[Finding]) -> TaskChange:
+    first = group[0]
+    score = "" if first.score is None else f"scores {shown(float(first.score))} in all. It "
+    keys = ", ".join(f"{each.key} (line {each.line})" for each in group)
+    title = f"{TITLES[first.kind]}: {len(group)} keys"
+    return replace(scenario(first), title=title, text=f"{first.action} {score}passes {keys}.")
 
 
 def weak_spots(sandbox: TaskSandbox) -> list[TaskChange]:

@@ -131,10 +131,11 @@ def _asks_a_judge(card: TaskScorecard) -> bool:
 def keys_page(task: Task, weights: Weights | None, idle: TaskScorecard) -> Lines:
     if not weights:
         return
-    whose = "Shares are of the grader's part of the score. " if task.rubric else ""
+    automated = _shares(task)[0]
+    whose = "" if automated else "Only the judge counts: these shares are of the grader's score. "
     yield Line("note", f"{whose}The numbers on the left are lines of {task.path.name}.")
     for key in weights.keys:
-        weight = f" · {percent(key.weight).strip()}" if key.weight else ""
+        weight = f" · {percent(key.weight * (automated or 1)).strip()}" if key.weight else ""
         if key in weights.required:
             weight = " · required"
         elif key.weight == 0:

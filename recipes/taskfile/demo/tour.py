@@ -10,7 +10,7 @@ from recipes.review.verify.runner import listed
 from recipes.taskfile.audit.findings import TaskAudit
 from recipes.taskfile.demo.lines import GAP, Line, Lines, counted, plain
 from recipes.taskfile.demo.sandbox import TaskChange, TaskSandbox
-from recipes.taskfile.demo.scenarios import TITLES, scenario
+from recipes.taskfile.demo.scenarios import TITLES, faults
 from recipes.taskfile.demo.score_pages import graded_by, judge_page, keys_page, score_page
 from recipes.taskfile.demo.unchecked import unchecked
 from recipes.taskfile.demo.weights import measure
@@ -108,7 +108,7 @@ def _idle(sandbox: TaskSandbox, idle: TaskScorecard, solved: TaskScorecard | Non
     causes: dict[str, list[str]] = {}
     for key, explanation in idle.explanations.items():
         if key != OVERALL or len(idle.explanations) == 1:
-            causes.setdefault(f"{explanation.text} (line {explanation.line})", []).append(key)
+            causes.setdefault(f"Line {explanation.line}: {explanation.text}", []).append(key)
     for cause, keys in causes.items():
         yield from (GAP, Line("text", listed(keys), "✗ "), Line("note", cause, "  "))
     if any(re.search(r"\bgt\b", cause) for cause in causes):
@@ -120,17 +120,17 @@ def _idle(sandbox: TaskSandbox, idle: TaskScorecard, solved: TaskScorecard | Non
 
 
 def faults_page(sandbox: TaskSandbox, audit: TaskAudit, weak: Sequence[TaskChange]) -> list[Line]:
-    count = len(audit.findings)
+    found = faults(audit.findings)
+    count = len(found)
     proved = counted(count, "fault") if count else "no fault"
+    if count < len(audit.findings):
+        proved += f", in {counted(len({each.key for each in audit.findings}), 'key')}"
     headline = f"The audit proved {proved}."
     lines = [Line("strong", "The audit did not finish." if audit.error and not count else headline)]
     lines.append(Line("note", "It runs the grader on empty, wrong and harmlessly rewritten work."))
     if sandbox.missing_inputs:
         lines.append(Line("text", "Inputs of the task are missing, so it could try little.", "! "))
-    # One of each kind first, so that the first screen shows their range.
-    firsts = {each.kind: each for each in reversed(audit.findings)}
-    for finding in sorted(audit.findings, key=lambda each: firsts[each.kind] is not each):
-        played = scenario(finding)
+    for played in found:
         lines += [GAP, Line("strong", played.title), Line("text", played.text)]
     unnamed = unchecked(sandbox.task)
     if weak or unnamed:
@@ -143,7 +143,7 @@ def faults_page(sandbox: TaskSandbox, audit: TaskAudit, weak: Sequence[TaskChang
     if audit.error:
         lines += [GAP, Line("text", audit.error, "! ")]
     if kinds := audit.kinds_not_tried:
-        advice = "" if sandbox.is_solved else " Give -w work that is right, to try more."
-        names = "; ".join(TITLES[kind].lower() for kind in kinds)
-        lines += [GAP, Line("note", f"Not looked for: {names}.{advice}")]
+        advice = "" if sandbox.is_solved else " To try more, pass a solved workspace with -w."
+        names = ", ".join(f"“{TITLES[kind]}”" for kind in kinds)
+        lines += [GAP, Line("note", f"Faults that were not looked for: {names}.{advice}")]
     return lines

@@ -180,6 +180,54 @@ def test_a_task_whose_inputs_are_missing(tmp_path, capsys):
     assert "lays out notes.md under “Method”" in said
 
 
+KEYWORDS = """
+import re
+from pathlib import Path
+def grade(workspace_path):
+    file = Path(workspace_path, "out.txt")
+    text = file.read_text().lower() if file.is_file() else ""
+    s = {}
+    heights = [
+        "42 metres",  # as surveyed
+        "4200 cm",
+    ]
+    has_height = any(re.search(each, text) for each in heights)
+    s["correct_height"] = 1.0 if has_height else 0.0
+    if "granite" in text:
+        s["correct_stone"] = 1.0
+    elif "rock" in text:
+        s["correct_stone"] = 0.3
+    else:
+        s["correct_stone"] = 0.0
+    if not text or "marble" in text:
+        s["no_marble"] = 0.0
+    else:
+        s["no_marble"] = 1.0
+    return s
+"""
+
+
+def test_a_key_s_code_shows_what_it_seeks_and_which_branch_earns_it(tmp_path):
+    with sandbox_for(tmp_path, KEYWORDS) as sandbox:
+        code = {k.name: [text.strip() for _, text in k.source] for k in weights_of(sandbox).keys}
+    assert code["correct_height"][0] == 'heights = ["42 metres", "4200 cm"]'
+    assert code["no_marble"] == [
+        'if not text or "marble" in text:',
+        "else:",
+        's["no_marble"] = 1.0',
+    ]
+
+
+def test_junk_that_passes_two_keys_is_one_fault_at_the_lines_of_full_marks(tmp_path):
+    with sandbox_for(tmp_path, KEYWORDS) as sandbox:
+        findings = [each for each in sandbox.audit().findings if "correct" in each.key]
+        [fault] = scenarios.faults(findings)
+        assert sandbox.play([fault], fault.against).card.automated_score == findings[0].score
+    lines = [each.strip() for each in sandbox.task.path.read_text().splitlines()]
+    assert fault.title == "Junk passes: 2 keys"
+    assert f"""correct_stone (line {lines.index('if "granite" in text:') + 1})""" in fault.text
+
+
 def test_a_task_with_no_grader_has_a_tour_too(capsys):
     said = printed(capsys, ESSAY)
     assert "What the task asks" in said and "Doing nothing" not in said

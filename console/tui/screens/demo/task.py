@@ -86,7 +86,7 @@ class TaskDemoScreen(DemoFrame[TaskChange]):
         if audit := await self._compute(sandbox.audit):
             self._pages[tour.FAULTS] = tour.faults_page(sandbox, audit, weak)
             if sandbox.can_grade:
-                faults = [*map(scenarios.scenario, audit.findings), *weak]
+                faults = [*scenarios.faults(audit.findings), *weak]
                 self._set_rows(SCENARIOS, faults or [NO_FAULT])
             self._draw()
 

@@ -123,7 +123,7 @@ class _Stuffing:
         self._done.update(keys)
         count = "keyword" if len(words) == 1 else f"{len(words)} keywords"
         action = (
-            f"Denying the grader's {count} among wrong numbers in {self._where} "
+            f"Nonsense in {self._where} that holds the grader's {count} "
             f"({quoted('none of these: ' + ' '.join(words), 50)})"
         )
         is_prose = PROSE.search(context.given.prompt) and all(map(str.isalpha, words))

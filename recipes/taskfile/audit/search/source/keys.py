@@ -144,7 +144,8 @@ class Source:
         own = self.writes.get(key, [])
         earning = [each for each in own if not _is_zero(each.value)]
         computed = [each for each in earning if not isinstance(each.value, ast.Constant)]
-        if write := next(iter(computed[-1:] or earning[-1:]), None):
+        highest = sorted(earning, key=lambda each: _constant_score(each.value))
+        if write := next(iter(computed[-1:] or highest[-1:]), None):
             return self._line_of_write(write)
         general = [each for each in self.any_key_writes if not _is_zero(each.value)]
         if mentions := [node.lineno for node in self.strings.get(key, ())]:
@@ -233,6 +234,11 @@ class Source:
             return above.value is use and not isinstance(above.ctx, ast.Load)
         methods = ("append", "add", "extend", "update", "insert", "pop", "remove", "setdefault")
         return isinstance(above, ast.Attribute) and above.attr in methods
+
+
+def _constant_score(value: ast.expr | None) -> float:
+    constant = value.value if isinstance(value, ast.Constant) else None
+    return constant if isinstance(constant, (int, float)) else 0
 
 
 def _is_zero(value: ast.expr | None) -> bool:
