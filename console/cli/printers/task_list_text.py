@@ -6,7 +6,7 @@ import click
 from rich.cells import cell_len
 
 from console import catalog
-from console.cli.printers.columns import fitted
+from console.cli.columns import fitted
 from console.cli.terminal import print_json
 from recipes.core.system.text import printable
 from recipes.taskfile.benchmark import task_list
