@@ -200,7 +200,7 @@ def _progress(total: int) -> Iterator[Callable[["TaskAudit"], None]]:
 def _print(
     audits: Sequence["TaskAudit"], target: Path, saved: dict[Path, list[Path]], details: bool
 ) -> None:
-    from console.cli import audit_text
+    from console.cli.printers import audit_text
     from recipes.taskfile.audit.report.summary import headline
 
     for audit in audits if details or not target.is_dir() else ():
