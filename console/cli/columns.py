@@ -1,17 +1,11 @@
 """Fitting printed text by cells, so that Chinese lines up too."""
 
-import shutil
-
 import click
 from rich.cells import cell_len
 from rich.text import Text
 
 from recipes.core.system.text import printable
 from widgets.common.wrapping import wrap_cells
-
-
-def page_width(limit: int = 120) -> int:
-    return min(shutil.get_terminal_size((100, 24)).columns, limit)
 
 
 def fitted(text: str, width: int) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from contextlib import suppress
 from itertools import islice
@@ -22,6 +23,10 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Agree to whatever n
 
 def stdin_is_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()  # it is None after `<&-`
+
+
+def page_width(limit: int = 120) -> int:
+    return min(shutil.get_terminal_size((100, 24)).columns, limit)
 
 
 def is_interactive() -> bool:
@@ -47,7 +52,7 @@ def consent(question: str, yes: bool) -> bool:
         return True
     if not (stdin_is_terminal() and sys.stderr.isatty()):
         raise BadInput(f"This needs your consent: {question}", "Pass --yes to give it.")
-    from console.cli.columns import page_width, wrapped
+    from console.cli.columns import wrapped
 
     lines = wrapped(question, page_width() - len(" [y/N]: yes"))
     return click.confirm("\n".join(lines), err=True)

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from recipes.core.system.text import printable
+from recipes.core.system.text import counted, printable
 from recipes.taskfile.audit.findings import TaskAudit
 from recipes.taskfile.audit.report import summary
 from recipes.taskfile.grading.scores import shown
 
-WIDEST = 110
-LONGEST_NAME = 44
+MAX_WIDTH = 110
+MAX_NAME_LENGTH = 44
 HEADINGS = {
     "free_points": "free", "junk_passes": "junk", "fragile": "fragile", "unstated": "unstated",
     "unreachable": "unreach", "editable_truth": "editable", "crash": "crash",
@@ -63,22 +63,22 @@ def print_table(audits: Sequence[TaskAudit], folder: Path) -> None:
         _paragraph(f"{audit.file.name} was not fully audited: {audit.error}", "! ")
     graded = [each for each in audits if each.has_grader and not each.error]
     if count := sum("fragile" in each.kinds_not_tried for each in graded):
-        tasks = summary.counted(count, "task")
+        tasks = counted(count, "task")
         _paragraph(
             f"Not tried on {tasks}: fragile. It needs work known to be right: pass -w.", "? "
         )
     if count := sum(any(part.keys for part in each.not_tried) for each in graded):
-        tasks = summary.counted(count, "task")
+        tasks = counted(count, "task")
         _paragraph(f"Some kinds were not tried on some keys of {tasks}. --details says why.", "? ")
 
 
 def _name(audit: TaskAudit, folder: Path) -> str:
     name = printable(str(audit.file.relative_to(folder))).removeprefix("tasks/")
-    return name if len(name) <= LONGEST_NAME else f"…{name[1 - LONGEST_NAME :]}"
+    return name if len(name) <= MAX_NAME_LENGTH else f"…{name[1 - MAX_NAME_LENGTH :]}"
 
 
 def _paragraph(text: str, start: str) -> None:
-    width = min(shutil.get_terminal_size((WIDEST, 24)).columns, WIDEST)
+    width = min(shutil.get_terminal_size((MAX_WIDTH, 24)).columns, MAX_WIDTH)
     indent = " " * len(start)
     click.echo(
         textwrap.fill(

@@ -1,12 +1,11 @@
 """The checklist as a command prints it."""
 
-import shutil
 import textwrap
 from typing import TYPE_CHECKING, cast
 
 import click
 
-from console.cli.terminal import print_json, status_mark
+from console.cli.terminal import page_width, print_json, status_mark
 from recipes.core.grading.scorecard import SYMBOLS, Scorecard
 from recipes.core.system.text import printable
 
@@ -24,7 +23,7 @@ def print_checklist(card: Scorecard, as_json: bool) -> int:
 
 
 def _lines(card: Scorecard) -> list[str]:
-    width = min(shutil.get_terminal_size((100, 24)).columns, 120)
+    width = page_width()
     if card.by_key:
         from console.cli.printers.task_text import TaskText
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 from rich.cells import cell_len
 
-from console.cli.columns import fitted, page_width, wrapped
-from console.cli.terminal import print_json, status_mark
+from console.cli.columns import fitted, wrapped
+from console.cli.terminal import page_width, print_json, status_mark
 from recipes.taskfile.benchmark import comparison
 from recipes.taskfile.benchmark.comparison import Cell, Row, ScoredAttempt
 

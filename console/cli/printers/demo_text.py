@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from console.cli.columns import page_width, wrapped
+from console.cli.columns import wrapped
+from console.cli.terminal import page_width
 from recipes.core.system.problems import Problem
 from recipes.core.system.text import printable
 from recipes.review.demo import narration

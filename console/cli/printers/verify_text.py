@@ -1,11 +1,11 @@
 """What `verify` prints."""
 
-import shutil
 import textwrap
 from collections import Counter
 
 import click
 
+from console.cli.terminal import page_width
 from recipes.core.system.text import counted, printable
 from recipes.core.workspace.artifacts import Origin
 from recipes.review.verify.findings import Verification
@@ -18,7 +18,7 @@ MARKS: dict[Origin, tuple[str, str]] = {
 
 
 def verification_lines(audit: Verification) -> list[str]:
-    width = min(shutil.get_terminal_size((100, 24)).columns, 120)
+    width = page_width()
 
     def wrap(text: str, first: str) -> str:
         return textwrap.fill(

@@ -35,7 +35,3 @@ def percent(share: float) -> str:
     if 0.01 <= round(share, 3) < 0.1 and round(share * 1000) % 10:
         return f"{share:.1%}"
     return f"{share:>4.0%}" if share >= 0.01 else " <1%"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 
+from recipes.core.system.text import counted
 from recipes.review.verify.runner import listed
-from recipes.taskfile.demo.lines import GAP, Line, Lines, code_lines, counted, percent, plain
+from recipes.taskfile.demo.lines import GAP, Line, Lines, code_lines, percent, plain
 from recipes.taskfile.demo.weights import Weights
 from recipes.taskfile.grading.scores import OVERALL
 from recipes.taskfile.grading.task_card import TaskScorecard

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
+from recipes.core.system.text import counted
 from recipes.review.verify.runner import listed
 from recipes.taskfile.audit.findings import TaskAudit
-from recipes.taskfile.demo.lines import GAP, Line, Lines, counted, plain
+from recipes.taskfile.demo.lines import GAP, Line, Lines, plain
 from recipes.taskfile.demo.sandbox import TaskChange, TaskSandbox
 from recipes.taskfile.demo.scenarios import TITLES, faults
 from recipes.taskfile.demo.score_pages import graded_by, judge_page, keys_page, score_page
