@@ -73,5 +73,5 @@ def transition(profile: Profile, moved: Difference) -> str:
 def total_change(before: Profile, after: Profile) -> str:
     if not (moved := compare_totals(before, after)):
         return f"One profile is in {before.unit} and one in {after.unit}: only shares compare."
-    what = "On the clock" if before.clock and after.clock else f"Sampled {before.unit}"
+    what = "On the clock" if before.clock and after.clock else f"All {before.unit}"
     return f"{what}: {transition(after, moved)}"
