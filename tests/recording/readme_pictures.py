@@ -1,76 +1,98 @@
-"""Record the README's pictures from the real console: python -m tests.recording.readme_pictures
+"""Record the README's pictures from the real console.
 
-It does the Postgres recipe on the sample, by keys. Waits are left out of the animation.
+python -m tests.recording.readme_pictures [NAME...]
 """
 
 import asyncio
 import io
+import itertools
+import json
 import re
-from pathlib import Path
+import subprocess
+import sys
 
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from console.tui.screens.advise import AdviseScreen
+from console.tui.screens.demo.opening import demo_screen
 from recipes.core.engine.recipe import Job
 from recipes.core.workspace.workspace import Workspace
+from recipes.postgres.advisor.advice import Options
 from recipes.postgres.recipe import RECIPE
+from recipes.postgres.server.dependencies import PSQL
+from recipes.postgres.sql.workload import read_queries
 from recipes.tools.capture.dependencies import CHROMIUM
-from tests.benchmarks.scratch import scratch
+from tests.benchmarks.scratch import finished_run, private_server, scratch
 from tests.conftest import ROOT
-from tests.support.driving import answer, console, press, until
+from tests.recording.demo_runs import PRIVATE
+from tests.support.driving import answer, console, press, text, until
 
 PICTURES = ROOT / "docs/pictures"
+RENTALS = ROOT / "tests/workloads/rentals"
 SIZE = (140, 34)
-FRAME_MS = 1800
-GIF_WIDTH = 1200
+PATIENCE_S = 600
 
 
-async def record(job):
-    """The animation's frames, and the still, as SVG."""
-    frames = []
-    async with console(job, SIZE) as pilot:
+async def drawn(pilot):
+    """The screen as SVG, once it has stopped changing."""
+    before = None
+    while before != (before := text(pilot).splitlines()[1:]):  # the top line has a clock
+        await asyncio.sleep(1)
+    assert not PRIVATE.search(text(pilot)), f"a path is in view:\n{text(pilot)}"
+    return pilot.app.export_screenshot()
+
+
+def run_before(step, root):
+    """The demo's recorded run, as it stood when that step was about to start."""
+    workspace = Workspace.at(finished_run(root))
+    journal = workspace.state_dir / "journal.jsonl"
+    lines = journal.read_text().splitlines(keepends=True)
+    earlier = list(itertools.takewhile(lambda line: json.loads(line)["step"] != step, lines))
+    journal.write_text("".join(earlier))
+    written = {name for line in earlier for name in json.loads(line).get("files", ())}
+    for file in list(workspace.results.rglob("*.*")):
+        if file.relative_to(workspace.results).as_posix() not in written:
+            file.unlink()
+    return workspace
+
+
+async def solve(folder):
+    async with console(Job(RECIPE, run_before("bottlenecks", folder / "work")), SIZE) as pilot:
         pilot.app.screen.query_one("#shell").styles.visibility = "hidden"  # this machine's paths
+        await until(pilot, "Step 6 of 10")
+        await pilot.press("enter")
+        await until(pilot, "Which node takes", PATIENCE_S)
+        await answer(pilot, "]", "units sold")
+        await answer(pilot, "end enter", "Why is")
+        await pilot.press("end", "up")
+        await until(pilot, lambda: "Reading screenshots" not in text(pilot), PATIENCE_S)
+        await until(pilot, "● pgAdmin", PATIENCE_S)
+        return await drawn(pilot)
 
-        async def keep():
-            await asyncio.sleep(1)
-            frames.append(pilot.app.export_screenshot())
 
-        async def shoot(then):
-            await press(pilot, "enter", "Must show")
-            await answer(pilot, "a", "Observing")
-            await keep()
-            await until(pilot, then)
-
+async def demo(folder):
+    async with console(
+        None, SIZE, lambda _, cleanup: demo_screen("postgres", None, cleanup)
+    ) as pilot:
         await until(pilot, "Score 0.00")
-        await keep()
-        for number in (2, 3, 4, 5):
-            await press(pilot, "enter", f"Step {number} of 10")
-        await keep()
-        await shoot("Step 6 of 10")
-        await press(pilot, "enter", "Which node takes")
-        await keep()
-        for query in ("Q1", "Q2", "Q3", "Q4", "Q5"):
-            for level in (1, 2, 3, 4, 5):
-                await answer(pilot, "ctrl+g", f"Hint {level} of 5")
-            await answer(pilot, "enter", "enter accepts")
-            if query == "Q2":
-                await pilot.press("home")
-                await keep()
-                still = frames[-1]
-            await answer(pilot, "enter", "Step 7 of 10" if query == "Q5" else f"✓ {query}")
-        await press(pilot, "enter", "Step 8 of 10")
-        await press(pilot, "enter", "× faster")
-        await keep()
-        await answer(pilot, "enter", "Step 9 of 10")
-        await shoot("Step 10 of 10")
-        await press(pilot, "enter", "What do the dashboards show")
-        await answer(pilot, "ctrl+g", "transactions")
-        await keep()
-        await answer(pilot, "ctrl+s", "Score 0.60")
-        await keep()
-        await press(pilot, "S", "Core deliverables")
-        await keep()
-    return frames, still
+        await press(pilot, "enter " * 13, "Score 0.")
+        return await drawn(pilot)
+
+
+async def advise(folder):
+    async with private_server(folder) as dsn:
+        load = [PSQL.require(), dsn, "-Xq", "-v", "ON_ERROR_STOP=1", "-f", RENTALS / "schema.sql"]
+        subprocess.run(load, check=True, capture_output=True)
+        queries = read_queries(RENTALS / "queries.sql")[:10]
+        screen = AdviseScreen(dsn, "rentals", queries, Options(), agreed=True)
+        async with console(None, SIZE, lambda *_: screen) as pilot:
+            await until(pilot, "The database is as it was", PATIENCE_S)
+            await pilot.press("w")
+            return await drawn(pilot)
+
+
+SCENES = {"solve": solve, "demo": demo, "advise": advise}
 
 
 def photograph(drawings):
@@ -83,20 +105,14 @@ def photograph(drawings):
             yield Image.open(io.BytesIO(page.locator("svg").screenshot(omit_background=True)))
 
 
-def main():
-    with scratch() as folder:
-        frames, still = asyncio.run(record(Job(RECIPE, Workspace.at(folder / "work"))))
-    assert not any(Path(folder).name in frame for frame in frames), "a path is in view"
-    first, *images = photograph([still, *frames])
+def main(names):
     PICTURES.mkdir(exist_ok=True)
-    first.save(PICTURES / "console.png", optimize=True)
-    for image in images:
-        image.thumbnail((GIF_WIDTH, GIF_WIDTH), Image.Resampling.LANCZOS)
-    head, *rest = (
-        image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE) for image in images
-    )
-    head.save(PICTURES / "tour.gif", save_all=True, append_images=rest, duration=FRAME_MS, loop=0)
+    for name in names or SCENES:
+        with scratch() as folder:
+            drawing = asyncio.run(SCENES[name](folder))
+        (image,) = photograph([drawing])
+        image.save(PICTURES / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

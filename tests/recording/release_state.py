@@ -71,6 +71,8 @@ def save():
 
 
 def main():
+    if (target := RELEASES / version("opsconsole")).exists():
+        sys.exit(f"{target.name} is recorded already, and a release's files are never changed.")
     for batch in range(12):
         fetch()
         parse()
@@ -230,11 +232,12 @@ def keep(home, target):
     for name, text in files.items():
         assert not PRIVATE.search(text), f"{name} shows {PRIVATE.search(text)[0]!r}"
         replacements[sha256(found[name])] = sha256(text.encode())
-    shutil.rmtree(target, ignore_errors=True)
     write_files(found | {name: text.encode() for name, text in files.items()}, target, replacements)
 
 
 def main():
+    if (target := RELEASES / version("opsconsole")).exists():
+        sys.exit(f"{target.name} is recorded already, and a release's files are never changed.")
     with scratch() as folder, pytest.MonkeyPatch.context() as patch:
         home = folder.resolve() / "home"
         (home / "config/opsconsole").mkdir(parents=True)
@@ -247,7 +250,7 @@ def main():
         for recipe in BUILT_IN:
             text = json.dumps(expected(recipe, home), indent=1)
             (home / recipe / "expected.json").write_text(text)
-        keep(home, RELEASES / version("opsconsole"))
+        keep(home, target)
 
 
 if __name__ == "__main__":
