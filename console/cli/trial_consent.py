@@ -1,7 +1,9 @@
 """Asking where the advisor may try indexes, with no screen."""
 
 import contextlib
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -37,12 +39,18 @@ def agreed_target(
     if not target.copying:
         yield target
         return
-    plan = "\n".join(map(printable, asyncio.run(target.copy.describe(database)).splitlines()))
+    lines = [printable(line) for line in asyncio.run(target.copy.describe(database)).splitlines()]
+    plan = "\n".join(map(_wrapped, lines) if sys.stderr.isatty() else lines)
     if yes:
         click.echo(plan, err=True)
     agreed = consent(f"{plan}\nGo on?", yes)
     with stopping_on_signals(), contextlib.closing(target):
         yield target if agreed else None
+
+
+def _wrapped(line: str) -> str:
+    width = shutil.get_terminal_size().columns - 1
+    return textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False)
 
 
 def _ask(risks: str) -> str:

@@ -56,7 +56,7 @@ RANKING = 0.15  # of the time that is left
 SNAPSHOT_S = 0.5
 SNAPSHOT_SHARE = 0.05  # of the time, at most
 # Kept back from the search to measure the cost to writes: the lesser of these.
-WEIGHING_S, WEIGHING_SHARE = 4, 0.2
+WEIGHING_S, WEIGHING_SHARE = 3, 0.15
 SHORTEST_WEIGHING_S = 1  # even if the search ran late
 
 

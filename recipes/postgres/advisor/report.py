@@ -97,6 +97,8 @@ def fault(query: QueryAdvice) -> str:
 def fixed_by(query: QueryAdvice) -> str:
     names = ", ".join(index.name for index in query.indexes)
     verb = "Fixed" if query.effect and query.effect.speedup >= FIXED_SPEEDUP else "Helped"
+    if query.basis == "estimated":
+        verb = "May be helped"
     return f"{verb} by {names}." if names else ""
 
 

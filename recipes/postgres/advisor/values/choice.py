@@ -48,6 +48,8 @@ def _anchor(rows: Sequence[Row], columns: Mapping[Comparison, str], label: Label
     selective = [key for key, n in ranked if n <= TYPICAL_SHARE * len(rows) for _ in range(n)]
     typical = selective[len(selective) // 2] if selective else ranked[-1][0]
     key = {"typical": typical, "common": ranked[0][0], "rare": ranked[-1][0]}[label]
+    if ranked[0][1] == ranked[-1][1]:  # no value is commoner than another
+        key = typical
     group = [row for row in rows if tuple(row[sql].text for sql in equal) == key]
     bounds = [(each.kind, sql) for each, sql in columns.items() if each.kind in ("lower", "upper")]
     if not bounds:

@@ -95,6 +95,11 @@ def test_the_main_value_is_an_ordinary_one_and_not_the_busiest(dsn):
     assert query.variants[0].values == ("1",)
 
 
+def test_a_unique_column_has_no_common_or_rare_value(shop):
+    query = drawn(shop, "SELECT * FROM sales WHERE id = $1")
+    assert (query.values_from, query.variants) == ("data", ())
+
+
 def test_an_estimate_draws_values_only_on_a_copy_and_says_so(dsn):
     load(dsn, ORDERS)
     add_hypopg(dsn)
