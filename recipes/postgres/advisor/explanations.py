@@ -7,7 +7,13 @@ from dataclasses import dataclass, field, replace
 from recipes.postgres.advisor import reasons
 from recipes.postgres.advisor.advice import AdvisedIndex, Candidate, Effect, Options, QueryAdvice
 from recipes.postgres.advisor.analysis.catalog import Catalog
-from recipes.postgres.advisor.measure.query_state import SLOWER, IndexSet, Outcome, QueryState
+from recipes.postgres.advisor.measure.query_state import (
+    SLOWER,
+    UPKEEP_MS,
+    IndexSet,
+    Outcome,
+    QueryState,
+)
 from recipes.postgres.advisor.measure.trial_indexes import Built, TrialIndexes
 from recipes.postgres.plans.model import Plan
 from recipes.postgres.plans.warnings import trigger_note
@@ -30,6 +36,10 @@ def effect(state: QueryState, outcome: Outcome) -> Effect | None:
     if outcome.pairs and state.base.runs:  # free of any drift in the machine's speed
         after = before * state.ratio(outcome)
     return Effect(state.query.id, before, after)
+
+
+def _clearly_slower(measured: Effect | None) -> bool:
+    return measured is not None and measured.after > SLOWER * measured.before + UPKEEP_MS
 
 
 def effects_of(outcomes: Iterable[tuple[QueryState, Outcome]]) -> tuple[Effect, ...]:
@@ -193,7 +203,7 @@ class Explanations:
         )
         notes = [
             self._measurement_notes(state),
-            UPKEEP if outcome.write_only and measured and measured.speedup < 1 / SLOWER else "",
+            UPKEEP if outcome.write_only and _clearly_slower(measured) else "",
             self._why_none(state) if finished and not indexes else "",
         ]
         return QueryAdvice(
