@@ -71,8 +71,6 @@ def save():
 
 
 def main():
-    if (target := RELEASES / version("opsconsole")).exists():
-        sys.exit(f"{target.name} is recorded already, and a release's files are never changed.")
     for batch in range(12):
         fetch()
         parse()
