@@ -164,6 +164,8 @@ class Terminal(Widget, can_focus=True):
     def on_focus(self) -> None:
         keep_escapes(True)
         self.call_next(self._draw)  # `has_focus` changes only after this handler
+        # Textual sends no resize if something asked for a size between showing and layout.
+        self.call_after_refresh(self.on_resize)
 
     def on_blur(self) -> None:
         keep_escapes(False)

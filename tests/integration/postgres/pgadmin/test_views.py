@@ -74,6 +74,9 @@ async def session(cluster, tmp_path_factory):
                 await browser.stop()
                 await desktop.stop()
                 processes.stop_all()
+    with psycopg.connect(cluster.dsn, autocommit=True) as admin:  # a worker may come back to it
+        admin.execute("DROP DATABASE library WITH (FORCE)")
+        admin.execute("DROP ROLE librarian")
 
 
 async def words(session, name):
