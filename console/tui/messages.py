@@ -15,27 +15,27 @@ if TYPE_CHECKING:
     from recipes.core.engine.questions import Question
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class ScoreChanged(Message):
     card: Scorecard
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class StatusChanged(Message):
     statuses: tuple[StepStatus, ...]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class BackgroundError(Message):
     problem: Problem
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class EngineEvent(Message):
     event: Event
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class QuestionAsked(Message):
     question: "Question[Any]"
     answer: Future[Any]

@@ -5,7 +5,6 @@ from typing import Any
 from recipes.core.engine.recipe import Flag, Recipe, Step, guides
 from recipes.core.workspace.workspace import Workspace
 from recipes.postgres import deliverables as task
-from recipes.postgres.rubric.table import RUBRIC
 from recipes.postgres.steps.support import progress
 
 GUIDES = guides("postgres")
@@ -29,7 +28,7 @@ RECIPE = Recipe(
     time_limit_s=1500,
     inputs=(task.SCHEMA_FILE, task.QUERY_FILE),
     services=("postgres", "pgAdmin"),
-    rubric=RUBRIC,
+    rubric="recipes.postgres.rubric.table:RUBRIC",
     task_ids=("ops_task_2_postgres_explain_pgadmin",),
     flags=(
         Flag("--dsn", "use this server, in any form that libpq accepts."),

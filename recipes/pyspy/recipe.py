@@ -5,7 +5,6 @@ from typing import Any
 from recipes.core.engine.recipe import Flag, Recipe, Step, guides
 from recipes.pyspy.deliverables import PROFILE, PROGRAM, REPORT, SCREENSHOT, SCRIPT
 from recipes.pyspy.recording import target
-from recipes.pyspy.rubric.table import RUBRIC
 from recipes.pyspy.steps import progress
 
 GUIDES = guides("pyspy")
@@ -26,7 +25,7 @@ RECIPE = Recipe(
     inputs=(PROGRAM, SCRIPT),
     services=("program", "speedscope"),
     own_inputs=target.take_options,
-    rubric=RUBRIC,
+    rubric="recipes.pyspy.rubric.table:RUBRIC",
     task_ids=("ops_task_1_pyspy_flamegraph",),
     flags=(
         Flag("--command", "profile this in place of `bash run.sh`.", str, "TEXT"),

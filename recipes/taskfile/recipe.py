@@ -151,8 +151,8 @@ def with_background_grading(job: Job, on_ready: Callable[[], None]) -> Job:
     recipe = job.recipe
     if not isinstance(recipe, TaskRecipe):
         return job
-    if recipe.rubric:
-        grade = BuiltInScorer(recipe.task, recipe.rubric, on_ready).card
+    if rubric := recipe.rubric:
+        grade = BuiltInScorer(recipe.task, rubric, on_ready).card
     else:
         grade = TaskScorer(recipe.task, recipe.transcript, on_ready).card
     return replace(job, recipe=replace(recipe, grade=grade))

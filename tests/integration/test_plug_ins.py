@@ -161,3 +161,4 @@ def test_a_built_in_recipe_opens_without_importing_the_slow_libraries():
     printed = subprocess.check_output([sys.executable, "-P", "-c", program], text=True).split()
     assert printed[:2] == ["postgres", "pyspy"]
     assert not {"importlib.metadata", "psycopg", "PIL", "psutil", "mss"} & set(printed)
+    assert "recipes.core.grading.rubric" not in printed

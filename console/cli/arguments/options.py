@@ -10,7 +10,6 @@ from click.shell_completion import CompletionItem
 from console import catalog
 from recipes import registry
 from recipes.core.engine.recipe import Job, Recipe
-from recipes.core.grading.verdicts import read_verdicts
 from recipes.core.system.problems import BadInput
 from recipes.core.system.text import printable
 
@@ -100,7 +99,11 @@ def job(
     **options: Any,
 ) -> Job:
     found = catalog.find(recipe)
-    given = read_verdicts(verdicts) if verdicts else None
+    given = None
+    if verdicts:
+        from recipes.core.grading.verdicts import read_verdicts
+
+        given = read_verdicts(verdicts)
     made = Job(found, found.workspace(workspace), options, given)
     return _with_answers(made, replies, transcript) if replies or transcript else made
 

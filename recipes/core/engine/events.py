@@ -1,7 +1,6 @@
 """The events that a step emits, and the operator who receives them."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from recipes.core.engine.recipe import Step
 from recipes.core.system.problems import Problem
@@ -12,38 +11,32 @@ if TYPE_CHECKING:
 Tone = Literal["plain", "command", "good", "warning"]
 
 
-@dataclass(frozen=True)
-class Started:
+class Started(NamedTuple):
     step: Step
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     text: str
     tone: Tone = "plain"
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(NamedTuple):
     label: str
     done: float = 0
     total: float | None = None
 
 
-@dataclass(frozen=True)
-class Saved:
+class Saved(NamedTuple):
     names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Interim:
+class Interim(NamedTuple):
     """An update of the question on screen, while the step works on its last answer."""
 
     question: "Question[Any]"
 
 
-@dataclass(frozen=True)
-class Ended:
+class Ended(NamedTuple):
     step: Step
     outcome: Literal["finished", "failed", "cancelled"]
     problem: Problem | None = None

@@ -1,5 +1,7 @@
 """A recipe: the inputs, steps and grader of one kind of investigation."""
 
+from __future__ import annotations
+
 import os
 import re
 import shutil
@@ -7,16 +9,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import assets
-from recipes.core.grading.results import Results
-from recipes.core.grading.rubric import Rubric
-from recipes.core.grading.scorecard import Scorecard
-from recipes.core.grading.verdicts import Judge, JudgeRequest, Verdicts
 from recipes.core.system.problems import BadInput
 from recipes.core.workspace.workspace import TASK_WORKSPACE, Workspace
+
+if TYPE_CHECKING:
+    from recipes.core.grading.results import Results
+    from recipes.core.grading.rubric import Rubric
+    from recipes.core.grading.scorecard import Scorecard
+    from recipes.core.grading.verdicts import Judge, Verdicts
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,18 @@ def _no_grader(results: Results, verdicts: Verdicts | None) -> Scorecard:
     raise BadInput("This recipe has neither a `rubric` nor a `grade` function.")
 
 
+class _RubricField:
+    """Takes a rubric or its `module:NAME`, and gives the rubric."""
+
+    def __set__(self, recipe: Recipe, rubric: Rubric | str | None) -> None:
+        vars(recipe)["rubric"] = rubric
+
+    def __get__(self, recipe: Recipe | None, owner: type) -> Rubric | None:
+        given = vars(recipe)["rubric"] if recipe else None
+        rubric: Rubric | None = resolve_name(given) if isinstance(given, str) else given
+        return rubric
+
+
 @dataclass(frozen=True)
 class Recipe:
     """The fields written as `module:NAME` are imported only when a command needs them."""
@@ -71,12 +88,13 @@ class Recipe:
     steps: tuple[Step, ...]
     grade: Callable[[Results, Verdicts | None], Scorecard] = _no_grader
     """By default, the rubric's."""
-    rubric: Rubric | None = None
+    rubric: _RubricField = _RubricField()
+    """A `Rubric`, or its `module:NAME`, which lets the console draw before importing it."""
     inputs: tuple[str, ...] = ()
     """Its input files in the workspace."""
     services: tuple[str, ...] = ()
     """The services that the status bar always shows."""
-    own_inputs: Callable[["Job"], bool] = lambda job: False
+    own_inputs: Callable[[Job], bool] = lambda job: False
     """Applies the job's options, and returns True if they replace the input files."""
     sample: Path | None = None
     """The folder that is copied into a workspace with none of the inputs."""
@@ -103,8 +121,11 @@ class Recipe:
     """A warning if this file of results/ shows the answer to a question that is still to come."""
 
     def __post_init__(self) -> None:
-        if self.grade is _no_grader and self.rubric:
-            object.__setattr__(self, "grade", self.rubric.grade)
+        if self.grade is _no_grader:
+            object.__setattr__(self, "grade", self._grade_by_rubric)
+
+    def _grade_by_rubric(self, results: Results, verdicts: Verdicts | None) -> Scorecard:
+        return (self.rubric.grade if self.rubric else _no_grader)(results, verdicts)
 
     @property
     def address(self) -> str:
@@ -117,6 +138,8 @@ class Recipe:
 
     def ask_judge(self, results: Results, judge: Judge) -> None:
         """Send `judge` the questions and screenshots that the grader would send."""
+        from recipes.core.grading.verdicts import JudgeRequest
+
         vision = self.rubric.vision if self.rubric else None
         if vision and (names := vision.pictures(results)):
             pictures = tuple((Path(name).name, results.data(name) or b"") for name in names)

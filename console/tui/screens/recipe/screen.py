@@ -53,7 +53,7 @@ OUTPUT_EVERY_S = 0.15
 KEY_PAUSE_S, MAX_OUTPUT_DELAYS = 0.25, 6
 SHELL_REFRESH_DELAY_S = 0.3
 # The footer is redrawn when one of these is enabled or disabled; the others change with them.
-TRACKED_ACTIONS = ("cancel", "copy", "files")
+TRACKED_ACTIONS = ("cancel", "copy", "files", "judge")
 
 
 class RecipeScreen(PanedScreen):
@@ -138,12 +138,17 @@ class RecipeScreen(PanedScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "cancel":
             return self.running is not None
-        rubric = self.job.recipe.rubric
-        if action == "judge" and rubric and not rubric.vision:
+        if action == "judge" and self._has_statuses and not self._can_be_judged:
             return False
         return not (
             self.pane and action in ("copy", "files", "score", "judge", "screenshots", "reset")
         )
+
+    @property
+    def _can_be_judged(self) -> bool:
+        """Not asked before the first score, as it may import the rubric."""
+        rubric = self.job.recipe.rubric
+        return not rubric or bool(rubric.vision)
 
     # Navigation
 
@@ -367,7 +372,8 @@ class RecipeScreen(PanedScreen):
     def action_judge(self) -> None:
         from console.tui.screens.recipe.judge import JudgeScreen
 
-        self.app.push_screen(JudgeScreen(self.job), lambda _: self._score_watcher.refresh())
+        if self._can_be_judged:
+            self.app.push_screen(JudgeScreen(self.job), lambda _: self._score_watcher.refresh())
 
     def action_service_links(self) -> None:
         from console.tui.screens.recipe.service_links import show_service_links
