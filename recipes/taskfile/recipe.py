@@ -151,7 +151,7 @@ def with_background_grading(job: Job, on_ready: Callable[[], None]) -> Job:
     recipe = job.recipe
     if not isinstance(recipe, TaskRecipe):
         return job
-    if rubric := recipe.rubric:
+    if rubric := job.recipe.rubric:
         grade = BuiltInScorer(recipe.task, rubric, on_ready).card
     else:
         grade = TaskScorer(recipe.task, recipe.transcript, on_ready).card
