@@ -49,7 +49,8 @@ def test_killed_at_every_step(tmp_path, recipe, sent):
     """Each run has to recover from the fault before it in order to reach the next step."""
     investigation = Investigation(recipe, tmp_path / "work space")
     for step in catalog.find(recipe).steps:
-        investigation.kill(step.id, sent)
+        if not step.optional:  # a hands-free run never reaches it
+            investigation.kill(step.id, sent)
     investigation.finish()
 
 
