@@ -48,6 +48,13 @@ def test_at_equal_speed_the_far_smaller_index_wins(small_ms, chosen):
     assert model.choose(frozenset(), 60) == chosen
 
 
+@pytest.mark.parametrize(("shared_ms", "chosen"), [(0.1, {B}), (0.5, {A, B})])
+def test_hundredths_of_a_millisecond_buy_no_second_index(shared_ms, chosen):
+    state = measured(B, shared_ms)
+    state.outcomes["own"] = Outcome(frozenset([A]), frozenset([A]), 0.5, [0.04], settled=True)
+    assert choice([state, measured(B, 1)], 100) == chosen
+
+
 def test_a_query_that_is_called_more_often_gets_the_budget():
     states = [measured(A, 20), measured(B, 1)]
     assert choice(states, 10) == {B}

@@ -1,5 +1,6 @@
 """How one query reads one table: its conditions, orders, columns and time."""
 
+import itertools
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -78,7 +79,7 @@ def set_costs(access: Access, plan: Plan) -> None:
         if (above[-1].subplan_name or "").startswith("SubPlan"):
             access.loops = UNKNOWN_LOOPS
         cost = sum(scan.cost for scan in scans)
-        access.ms = cost * MS_PER_COST * access.loops
+        access.ms = (cost + _cost_of_rereading(above)) * MS_PER_COST * access.loops
     else:
         access.loops = max(1, (scans[0].loops or 1) / scans[0].processes)
         nearest = [node for node in above[1:4] if node.node_type in (*JOINS, "Hash", "Sort")]
@@ -88,6 +89,16 @@ def set_costs(access: Access, plan: Plan) -> None:
     for join in joins:
         rows = join.figure("Plan Rows") if join.rows_kept is None else join.rows_kept
         access.rows_after_joins = min(access.rows_after_joins, rows or 1)
+
+
+def _cost_of_rereading(above: list[Node]) -> float:
+    """A nested loop reads its inner side for each outer row. Only its own cost shows that."""
+    for child, node in itertools.pairwise(above):
+        if node.node_type in JOINS:
+            repeats = node.node_type == "Nested Loop" and child is node.inputs[-1]
+            whole = above[0].node_type == "Seq Scan"
+            return max(0, node.cost - sum(e.cost for e in node.inputs)) if repeats and whole else 0
+    return 0
 
 
 def update_costs(accesses: Iterable[Access], plan: Plan) -> None:

@@ -131,7 +131,13 @@ def _widen(index: Index, columns: set[str], table: Table) -> Index | None:
     sortable = all(column.type in KEY_TYPES for column in extra)
     if repetitive and sortable and all(is_deduplicated(table.columns[k.columns[0]]) for k in keys):
         return replace(index, keys=keys, include=())
-    return replace(index, include=tuple(column.name for column in extra))
+    # As a key it is no larger, and the subquery runs once for each search, not for each row.
+    compared = [each.name for each in extra if (index.keys[0], each.name) in table.subquery_tests]
+    return replace(
+        index,
+        keys=(*index.keys, *(Key(quote(name), (name,)) for name in compared)),
+        include=tuple(each.name for each in extra if each.name not in compared),
+    )
 
 
 def _predicates(access: Access) -> list[tuple[str, ...]]:

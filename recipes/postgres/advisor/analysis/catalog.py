@@ -49,6 +49,8 @@ class Table:
     columns: dict[str, Column] = field(default_factory=dict)
     existing: list[ExistingIndex] = field(default_factory=list)
     planned_shares: dict[str, float] = field(default_factory=dict)  # of its rows, by condition
+    # A key by which it is joined, and a column that is then compared with a correlated subquery.
+    subquery_tests: set[tuple[Key, str]] = field(default_factory=set)
 
     @property
     def partitioned(self) -> bool:

@@ -34,6 +34,7 @@ JOIN_TERMS = ("Hash Cond", "Merge Cond", "Join Filter")
 # A scan under one of these lists every column of its table, needed or not.
 PROJECTING = {*JOINS, "Aggregate", "Group", "Result", "ProjectSet"}
 MAX_ARMS = 6
+COMPARED_WITH_SUBPLAN = re.compile(r"\(([^\s()]+) [<>]=? \(SubPlan \d+\)\)")
 
 
 def relations(plan: Plan) -> list[TableName]:
@@ -92,6 +93,13 @@ class PlanReader:
             terms = conditions_of(self._scans[alias][0], *SCAN_TERMS)
             access = Access(reader.table, alias, [reader.condition(term) for term in terms])
             access.joins = list(joins[alias].values())
+            reader.table.subquery_tests.update(
+                (each.key, column)
+                for column in self._compared_with_subplans(alias)
+                for join in access.joins
+                for each in join
+                if each.key
+            )
             access.orders = list(dict.fromkeys(self._orders(reader)))
             if outputs[alias] <= reader.table.columns.keys():
                 access.outputs = outputs[alias] | (hidden & reader.table.columns.keys())
@@ -99,6 +107,16 @@ class PlanReader:
             set_costs(access, measured or self._plan)
             found += [access, *_arms(access)]
         return found
+
+    def _compared_with_subplans(self, alias: str) -> set[str]:
+        texts = (t for node in self._plan.nodes for t in texts_of(node, *JOIN_TERMS, *SCAN_TERMS))
+        compared = (found for text in texts for found in COMPARED_WITH_SUBPLAN.findall(text))
+        return {
+            column
+            for text in compared
+            for owner, column in _references(text)
+            if self._resolve(owner) == alias
+        }
 
     def _outputs(self) -> dict[str, set[str]]:
         outputs: dict[str, set[str]] = defaultdict(set)

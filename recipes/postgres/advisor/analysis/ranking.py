@@ -24,6 +24,7 @@ SORTED_ROW = 0.0002
 ROUND_TRIP = 0.15
 
 JOIN_ODDS = 0.6  # that the planner reorders its joins as the guess has it
+FAR_BETTER = 0.7  # of the time that a join takes with an existing index
 MAX_GAIN = 4
 TIMED_OUT_FACTOR = 3
 UNSAVED_SHARE = 0.05  # of the time of the other accesses, whatever indexes they get
@@ -31,6 +32,10 @@ MIN_SCORE = 0.04
 MAX_TRIALS = 300
 OVERSIZE = 1.5  # times the budget: an index that is guessed to be larger is not built
 BRIN_PAGES = 128
+# The share of its gain that a candidate keeps behind one that is guessed to do as well.
+DOUBT, DOUBT_ON_ONE_PATH, DOUBT_IF_ALIKE = 0.8, 0.4, 0.12
+VALUE_OF_BUDGET = 2  # the gain that other indexes would bring, with all of its space
+BULK_EFFORT = 8  # that of an index which fills the budget, over that of a tiny one
 
 # How an index is entered: by the filters, in the wanted order, or from a join's other tables.
 AccessPath = Literal["filter", "order"] | frozenset[str]
@@ -59,6 +64,7 @@ class _Contender:
     proposal: Proposal
     gains: dict[Access, float]
     effort: float
+    value_of_a_byte: float
 
     def __post_init__(self) -> None:
         self.score = sum(self.gains.values()) / self.effort
@@ -66,15 +72,15 @@ class _Contender:
     def yield_to(self, best: Proposal, access: Access, rest_ms: float) -> None:
         """Count less of the gain that `best`, which is tried first, brings as well."""
         own = self.proposal
-        slower = (rest_ms + best.serves[access]) / (rest_ms + own.serves[access])
-        dominated = slower < 1.15 and best.size_bytes < 1.3 * own.size_bytes
-        alike = own.index.keys[0] == best.index.keys[0]
-        left = (0.2 if alike else 0.45) if dominated else 0.8
-        lost = self.gains[access] * (
-            1 - (left if own.paths[access] == best.paths[access] else 0.93)
-        )
-        self.gains[access] -= lost
-        self.score -= lost / self.effort
+        if own.index.keys[0] == best.index.keys[0]:
+            doubt = DOUBT_IF_ALIKE
+        else:
+            doubt = DOUBT_ON_ONE_PATH if own.paths[access] == best.paths[access] else DOUBT
+        faster = math.log((rest_ms + best.serves[access]) / (rest_ms + own.serves[access]))
+        smaller = self.value_of_a_byte * (best.size_bytes - own.size_bytes)
+        gain = self.gains[access]
+        self.gains[access] = min(0.9 * gain, doubt * gain + max(faster, 0) + max(smaller, 0))
+        self.score -= (gain - self.gains[access]) / self.effort
 
 
 def rank(
@@ -83,8 +89,9 @@ def rank(
     deadline: float = math.inf,
     wanted: Callable[[Index], bool] = lambda index: True,
     others: Iterable[Access] = (),
+    tried: Iterable[Proposal] = (),
 ) -> list[Proposal]:
-    """The most promising first. One that resembles an earlier one is ranked lower.
+    """The most promising first. One like an earlier one, or one in `tried`, is ranked lower.
 
     Past `deadline`, no more accesses get candidates. Nor do `others`, which an index may serve too.
     """
@@ -106,10 +113,15 @@ def rank(
         }
         bulk = proposal.size_bytes / max(budget_bytes, 1)
         rows = next(iter(proposal.serves)).table.rows
-        effort = (1 + 4 * bulk) ** 0.8 * math.sqrt(1 + rows / 2e6)
-        waiting.append(_Contender(proposal, gains, effort))
+        effort = (1 + BULK_EFFORT * bulk) * math.sqrt(1 + rows / 2e6)
+        waiting.append(_Contender(proposal, gains, effort, VALUE_OF_BUDGET / max(budget_bytes, 1)))
         for access in gains:
             rivals[access].append(waiting[-1])
+    for each in tried:
+        again = proposal_for(each.index, (access for access in each.serves if access in rivals))
+        for access in (access for access, ms in again.serves.items() if ms < access.ms):
+            for rival in rivals[access]:
+                rival.yield_to(again, access, rest[access])
     ranked: list[Proposal] = []
     more = [each for each in others if each not in owners]
     while waiting and len(ranked) < MAX_TRIALS:
@@ -129,8 +141,9 @@ def rank(
 def _gain(proposal: Proposal, access: Access, query: QueryCost, rest_ms: float) -> float:
     """The logarithm of the query's guessed speed-up, if its other accesses get their indexes."""
     # For a query that timed out, the accesses' times are the planner's, and can be any size.
-    before = min(access.ms, TIMED_OUT_FACTOR * query.ms or math.inf)
-    gain = min(MAX_GAIN, math.log((rest_ms + before) / (rest_ms + proposal.serves[access])))
+    after = proposal.serves[access]
+    before = min(access.ms, TIMED_OUT_FACTOR * max(query.ms, after) if query.ms else math.inf)
+    gain = min(MAX_GAIN, math.log((rest_ms + before) / (rest_ms + after)))
     odds = JOIN_ODDS if isinstance(proposal.paths[access], frozenset) else 1
     return query.weight * odds * gain / max(access.arms, 1)
 
@@ -242,9 +255,11 @@ def _guess_join(
     whole = (each.index for each in access.table.existing if not each.index.where)
     rivals = filter(None, (_guess_path(each, access, join) for each in whole))
     rival_ms = min((ms for ms, _ in rivals), default=math.inf)
-    if rival_ms < access.ms:
-        return access.ms * math.sqrt(found[0] / rival_ms), found[1]
-    return found
+    if rival_ms >= access.ms:
+        return found
+    # One that the plan passes over may be too costly to the planner, where a far better one isn't.
+    against = access.ms if found[0] < FAR_BETTER * rival_ms else rival_ms
+    return access.ms * math.sqrt(found[0] / against), found[1]
 
 
 def _guess_path(

@@ -97,7 +97,7 @@ class Experiments:
             longest = max(1, options.time_limit_s * FIRST_RUN_SHARE)
             seconds = min(seconds, longest, 0.1 + 4 * best_s, 0.1 + (state.base.ms or 0) / 500)
         else:
-            seconds = min(seconds, 0.5 + 20 * best_s, 0.5 + (state.base.ms or 0) / 650)
+            seconds = min(seconds, 0.5 + 20 * best_s, 0.3 + (state.base.ms or 0) / 800)
         waited = outcome.at_least >= seconds * 999
         if outcome.runs or waited or outcome.settled or outcome is state.base:
             return
@@ -114,7 +114,8 @@ class Experiments:
             return
         seconds = self._trial.options.timeout_s
         promising = outcome.runs or outcome.cost < FAR_CHEAPER * state.base.cost
-        if state.stopped_early and promising and state.ratio(state.best) > CLOSE:
+        cut_short = not state.base.runs and state.base.at_least < seconds * 999
+        if cut_short and promising and state.ratio(state.best) > CLOSE:
             await timing.time_repeatedly(self.control, state, state.base, seconds)
             state.stopped_early, state.timed_with_overhead = False, False
         elif state.timed_with_overhead and outcome.runs and CLOSE < state.ratio(outcome) < 1:

@@ -163,6 +163,10 @@ class QueryState:
     def helped_by(self, outcome: Outcome) -> bool:
         return self.ratio(outcome) < FASTER and not outcome.harm
 
+    def finishes_only_with(self, outcome: Outcome) -> bool:
+        """Whether it timed out without an index, and this plan ends well within that time."""
+        return not self.base.runs and bool(outcome.runs) and self.ratio(outcome) < FASTER
+
     @property
     def had_slower_plan(self) -> bool:
         """Whether some index has given it a worse plan."""

@@ -63,12 +63,14 @@ class Backlog:
                 derived += covering_forms(outcome, heavy)
         accesses = [access for state in search.states for access in state.accesses]
         self._fresh = await asyncio.to_thread(
-            ranking.rank, costs, search.budget, deadline, search.is_new, accesses
+            ranking.rank, costs, search.budget, deadline, search.is_new, accesses, search.tried
         )
         self._wider, self._smaller = (
             [ranking.proposal_for(index, accesses) for index in group if search.is_new(index)]
             for group in (dict.fromkeys(derived), self._smaller_alternatives(chosen))
         )
+        self._wider = [each for each in self._wider if not search.is_bulky(each)]
+        self._smaller.sort(key=search.is_bulky)
 
     async def _update_costs(self, state: QueryState, chosen: IndexSet, deadline: float) -> bool:
         outcome = state.seen[state.relevant(chosen)]
@@ -84,11 +86,11 @@ class Backlog:
         return plan is not None
 
     def _smaller_alternatives(self, chosen: IndexSet) -> list[Index]:
-        """Single indexes that could replace two, and narrower forms of the large ones."""
+        """Narrower forms of the large indexes, and single ones that could replace two."""
         search, sizes = self._search, self._search.experiments.trials.sizes
         tables = {a.table.name: a.table for state in search.states for a in state.accesses}
         ordered = sorted(chosen, key=lambda each: (-sizes[each], str(each)))
         large = [each for each in ordered if sizes[each] > search.budget * LARGE_SHARE]
-        found = candidates.reordered(ordered, tables) + candidates.shared(ordered, tables.values())
-        found += [narrow for index in large for narrow in candidates.narrower(index)]
+        found = [narrow for index in large for narrow in candidates.narrower(index)]
+        found += candidates.reordered(ordered, tables) + candidates.shared(ordered, tables.values())
         return [index for index in dict.fromkeys(found) if not tables[index.table].has(index)]

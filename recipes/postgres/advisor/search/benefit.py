@@ -4,11 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from statistics import geometric_mean
 
-from recipes.postgres.advisor.measure.query_state import FASTER, Outcome, QueryState
+from recipes.postgres.advisor.measure.query_state import FASTER, LIKELY_SLOWER, Outcome, QueryState
 from recipes.postgres.sql.index import Index
 
 FORBIDDEN = -100_000.0
 RISK = 0.1  # of any new plan: one that is barely faster here may be slower with a colder cache
+LIKE_A_SLOWER_PLAN = 0.5  # the risk of a plan that has not been timed, and resembles a slower one
+FINISHING = 0.7  # for a query that timed out, whose gain is greater than the one that was measured
 SHARE_OF_TOTAL = 1.0  # the extra benefit of saving all of the workload's time
 MIN_WEIGHT, MAX_WEIGHT = 0.25, 4
 # How much slower a plan may be and count as equally fast, for each halving of its indexes' size.
@@ -16,6 +18,7 @@ MIN_WEIGHT, MAX_WEIGHT = 0.25, 4
 NOTICEABLE_MS = 1
 PER_HALVING, PER_HALVING_IF_QUICK, IF_ALIKE = 0.04, 0.15, 1.0
 MAX_HALVINGS = 2
+NOISE_MS, TIE_BREAK = 0.07, 0.1
 
 
 def weigh(states: Sequence[QueryState]) -> None:
@@ -39,6 +42,7 @@ def _total_ms(state: QueryState) -> float:
 def benefits(state: QueryState, sizes: Mapping[Index, int], per_ms: float) -> dict[Outcome, float]:
     is_suspect = state.suspect_filter()
     ratios = {each: state.ratio(each) for each in {*state.outcomes.values(), *state.seen.values()}}
+    ratios = _without_noise(state, ratios)
     found = {
         each: FORBIDDEN
         if each is not state.base and (is_suspect(each) or state.slowed_by(each))
@@ -61,12 +65,28 @@ def benefits(state: QueryState, sizes: Mapping[Index, int], per_ms: float) -> di
     return found
 
 
+def _without_noise(state: QueryState, ratios: dict[Outcome, float]) -> dict[Outcome, float]:
+    """Plans within NOISE_MS of the fastest count as equal, but for a little that breaks ties."""
+    if not (state.runnable and state.base.ms):
+        return ratios
+    best = state.ratio(state.best)
+    floor = min(best + NOISE_MS / state.base.ms, math.sqrt(best))
+    return {
+        each: floor * (ratio / floor) ** TIE_BREAK if ratio < floor else ratio
+        for each, ratio in ratios.items()
+    }
+
+
 def _benefit(state: QueryState, outcome: Outcome, ratio: float, per_ms: float) -> float:
     if outcome is state.base:
         return 0
     gain = -state.weight * math.log(ratio) + per_ms * (1 - ratio) * _total_ms(state)
-    if ratio >= FASTER:
+    if state.finishes_only_with(outcome):
+        gain += state.weight * FINISHING
+    elif ratio >= FASTER:
         gain *= 3 if ratio > 1 and not state.variant else 0.5
+    if not outcome.runs and (outcome.guess_ms or 0) > LIKELY_SLOWER * (state.base.ms or math.inf):
+        gain -= LIKE_A_SLOWER_PLAN
     return gain - RISK * state.weight if outcome.uses else gain
 
 

@@ -22,8 +22,10 @@ BUILDING_OF_WORKLOAD = 1.5  # over the time of one run of every query
 FIRST_BUILDING, LATER_BUILDING = 1 / 9, 1 / 3.5  # at most, of the time that is left
 LAST_ROUND = 0.85  # the share of the time by which it begins
 FIRST_PROOF_GRACE_S = 3  # past the limit, rather than end with no advice
-# The rounds are fitted into this time. Only large gains, or a long limit, keep them going after it.
-USUAL_S = 110
+# The rounds are fitted into the longest of these. They go on after it only if few candidates have
+# been tried, and the gains are still large.
+USUAL_S, USUAL_OF_LIMIT, USUAL_OF_BASELINES = 115, 0.4, 6
+TRIED_PER_QUERY = 1.5
 # The search stops when, at its recent pace, the whole time limit would gain less than this.
 WORTH_THE_TIME, WORTH_MORE_TIME = 0.5, 1.5
 MIN_PATIENCE_S = 250
@@ -34,7 +36,10 @@ WINDOW_OF_ELAPSED = 0.2
 class Rounds:
     def __init__(self, search: Search, proposals: Sequence[Proposal], spent_s: float) -> None:
         """`spent_s` is the time that went before the search."""
-        self._usual = TimeBudget(USUAL_S - spent_s)
+        usual_s = max(
+            USUAL_S, USUAL_OF_LIMIT * search.schedule.seconds, USUAL_OF_BASELINES * spent_s
+        )
+        self._usual = TimeBudget(usual_s - spent_s)
         self._search, self._schedule = search, search.schedule
         self._backlog = Backlog(search, proposals)
         self._validation = Validation(search)
@@ -83,6 +88,8 @@ class Rounds:
             self._history.append((time.monotonic(), validation.best()))
             if self._history[-1][1]:
                 self._set_deadline(0)
+            if self._has_done_enough():
+                return True
             if self._has_levelled_off() and not self._backlog.has_unserved_access():
                 return True
         return not self._backlog.pending() and not search.has_plans_left
@@ -102,6 +109,10 @@ class Rounds:
         if not self._usual.past(LAST_ROUND):
             left = min(left, self._usual.left())
         return min(wanted, left * (LATER_BUILDING if self._history else FIRST_BUILDING))
+
+    def _has_done_enough(self) -> bool:
+        tried_many = len(self._search.tried) >= TRIED_PER_QUERY * len(self._search.states)
+        return self._usual.past(LAST_ROUND) and tried_many and bool(self._history[-1][1])
 
     def _has_levelled_off(self) -> bool:
         now, best = self._history[-1]

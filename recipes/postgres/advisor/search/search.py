@@ -18,6 +18,7 @@ from recipes.postgres.sql.index import Index
 DISK_FACTOR = 8  # trial indexes kept at one time, as a multiple of the tables' size
 MIN_DISK_BYTES = 64 * 2**20
 MAX_ALTERNATIVES = 8
+BULKY_BYTES, BULKY_SHARE = 24 * 2**20, 0.2  # the share is of the budget
 # How much faster than guessed a plan may be, as a logarithm, if it is like none that was timed.
 DOUBT = 1.6
 MIN_HOPE = 0.1
@@ -59,6 +60,10 @@ class Search:
             return False
         fits = proposal.size_bytes < ranking.OVERSIZE * self.budget
         return bool(proposal.serves) and fits and self.is_new(proposal.index)
+
+    def is_bulky(self, proposal: Proposal) -> bool:
+        """Slow to build and hard to fit, so that only its rank is a reason to try it."""
+        return proposal.size_bytes > max(BULKY_BYTES, BULKY_SHARE * self.budget)
 
     @property
     def _keeps_builds(self) -> bool:
@@ -176,12 +181,15 @@ class Search:
                 ranked.append((state.weight * max(hope, MIN_HOPE) / effort, outcome))
         return max(ranked, key=lambda each: each[0], default=None)
 
-    async def try_fixes(self, state: QueryState, indexes: IndexSet, deadline: float) -> None:
+    async def try_fixes(
+        self, state: QueryState, indexes: IndexSet, deadline: float, *, bulky: bool
+    ) -> None:
         """For a slowed query, try covering forms: a slowdown mostly comes from heap fetches."""
         outcome = state.outcome_with(indexes)
         accesses = [access for each in self.states for access in each.accesses]
         wider = covering_forms(outcome, state.accesses) if outcome else []
-        await self.try_each([ranking.proposal_for(each, accesses) for each in wider], deadline)
+        proposals = (ranking.proposal_for(each, accesses) for each in wider)
+        await self.try_each([p for p in proposals if bulky or not self.is_bulky(p)], deadline)
         if built := {each for each in wider if each in self._trials.sizes}:
             replaced = {old for old in indexes for new in built if old.repeats(new)}
             await self.experiments.observe(indexes - replaced | built, [state])

@@ -4,7 +4,10 @@ Only a set that has passed is ever advised, so the search can be cut off at any 
 """
 
 import asyncio
+import math
 import time
+from collections import Counter
+from collections.abc import Sequence
 
 from recipes.postgres.advisor.measure.query_state import (
     FAR_SLOWER,
@@ -16,6 +19,7 @@ from recipes.postgres.advisor.measure.query_state import (
 from recipes.postgres.advisor.search.prices import prices_of
 from recipes.postgres.advisor.search.search import Search
 from recipes.postgres.advisor.search.selection import Model
+from recipes.postgres.sql.index import Index, Key, TableName
 
 MIN_CHOICES, MAX_CHOICES = 3, 30  # after the first, most plans have been timed already
 LAST_CHOICE = 0.92  # of the time
@@ -23,9 +27,16 @@ CHOOSING_S = 0.3
 FIXING_S = 2
 # Of the value for each query: a smaller gain is not worth a validation, except as the last.
 WORTH_PROVING = 0.015
+WORTH_REPAIRING = 0.06  # the same, for a set that needs indexes dropped
+WORTH_A_BULKY_FIX = 2  # of value, lost by dropping the least useful index of a slower plan
+BLAME = 0.4  # of value, for each slower plan that an index was in: its like may cause another
 AS_PREDICTED = 0.01
 RUNS_TO_PROVE = 4
 FIRST_PROOF_SHARE = 0.4  # of the time that is left
+
+
+def _first_key(index: Index) -> tuple[TableName, Key]:
+    return index.table, index.keys[0]
 
 
 class Validation:
@@ -37,9 +48,12 @@ class Validation:
         self._briefly_timed: list[IndexSet] = []
         self._fix_attempted: set[Outcome] = set()
 
-    def model(self) -> Model:
+    def model(self, blamed: Sequence[Index] = ()) -> Model:
+        """An index costs more for each of `blamed` that starts with the same key."""
         sizes = self._experiments.trials.sizes
         prices = prices_of((each.index for each in self._search.tried), sizes, self._states)
+        blame = Counter(map(_first_key, blamed))
+        prices = {each: price + BLAME * blame[_first_key(each)] for each, price in prices.items()}
         return Model(self._states, sizes, prices, self._search.budget)
 
     def best(self, model: Model | None = None) -> IndexSet:
@@ -51,11 +65,13 @@ class Validation:
         least_gain = 1e-3 if last else WORTH_PROVING * len(self._states)
         model = self.model()
         chosen = self.best(model)
+        blamed: list[Index] = []
         for attempt in range(1, MAX_CHOICES):
             if attempt > 1 and self._search.schedule.past(LAST_CHOICE):
                 break
             self._report("Choosing for the workload as a whole")
-            chosen = await asyncio.to_thread(model.choose, chosen, CHOOSING_S)
+            wary = self.model(blamed) if blamed else model
+            chosen = await asyncio.to_thread(wary.choose, chosen, CHOOSING_S)
             predicted, proved = model.value(chosen), self.best(model)
             if predicted <= model.value(proved) + (least_gain if proved else 0):
                 return
@@ -63,27 +79,21 @@ class Validation:
                 chosen = await self._provable_part(chosen, model)
                 predicted = model.value(chosen)
             self._briefly_timed.append(chosen)
-            await self._time_briefly(chosen)
+            for state in await self._time_briefly(chosen):
+                blamed += state.seen[state.relevant(chosen)].uses - proved
             model = self.model()
             as_predicted = model.value(chosen) > predicted - AS_PREDICTED * len(self._states)
             if as_predicted and not await self._validate(chosen):
                 self._passed.append(chosen)
                 return
+            tried = len(self._search.tried)
             if not last:
                 await self._fix_slowdowns(chosen, max(deadline, time.monotonic() + FIXING_S))
             model = self.model()
-            if attempt >= MIN_CHOICES and time.monotonic() > deadline:
+            has_new_fix = len(self._search.tried) > tried
+            if attempt >= MIN_CHOICES and time.monotonic() > deadline and not has_new_fix:
                 break
-        if last or not self.best(model):  # otherwise the next round goes on from here
-            await self._salvage(least_gain)
-        elif (hope := self._promising(model, least_gain)) and not await self._validate(hope):
-            self._passed.append(hope)
-
-    def _promising(self, model: Model, least_gain: float) -> IndexSet | None:
-        """The best set that was timed briefly, if it beats the proved one."""
-        least = model.value(self.best(model)) + least_gain
-        better = (each for each in self._briefly_timed if model.value(each) > least)
-        return max(better, key=model.value, default=None)
+        await self._salvage(least_gain if last else WORTH_REPAIRING * len(self._states))
 
     async def _provable_part(self, indexes: IndexSet, model: Model) -> IndexSet:
         """The most useful of the indexes, as many as there is ample time to validate."""
@@ -105,22 +115,24 @@ class Validation:
         model = self.model()
         proved = self.best(model)
         promising = max(self._briefly_timed, key=model.value_if_fixed, default=proved)
-        if model.value_if_fixed(promising) > model.value(proved) + (least_gain if proved else 0):
+        least = model.value(proved) + least_gain if proved else 0
+        if model.value_if_fixed(promising) > least:
             self._briefly_timed = [each for each in self._briefly_timed if each != promising]
-            self._passed.append(await self._drop_harmful(promising))
+            self._passed.append(await self._repair(promising, least))
 
-    async def _time_briefly(self, indexes: IndexSet) -> None:
-        """Time each query's plan briefly, which costs far less than a validation."""
+    async def _time_briefly(self, indexes: IndexSet) -> list[QueryState]:
+        """Time each plan briefly, which costs far less than a validation, until one is slower."""
         outcomes = await self._experiments.observe(indexes, self._states)
         pairs = zip(self._states, outcomes, strict=True)
         for state, outcome in sorted(pairs, key=lambda pair: not pair[0].had_slower_plan):
             await self._experiments.time(state, outcome, indexes)
             if state.suspect_filter()(outcome):
-                return
+                return [state]
             if not outcome.settled and LIKELY_SLOWER < state.ratio(outcome) < FAR_SLOWER:
                 await self._experiments.settle(indexes, state, outcome)
             if state.slowed_by(outcome):
-                return
+                return [state]
+        return []
 
     async def _fix_slowdowns(self, indexes: IndexSet, deadline: float) -> None:
         for state in self._states:
@@ -129,7 +141,10 @@ class Validation:
                 continue
             if state.slowed_by(outcome) or state.ratio(outcome) > LIKELY_SLOWER:
                 self._fix_attempted.add(outcome)
-                await self._search.try_fixes(state, indexes, deadline)
+                value = self.model().value_if_fixed
+                kept = max((value(indexes - {each}) for each in outcome.uses), default=math.inf)
+                much = value(indexes) - kept > WORTH_A_BULKY_FIX
+                await self._search.try_fixes(state, indexes, deadline, bulky=much)
 
     def _harmed(self, indexes: IndexSet) -> list[QueryState]:
         """The queries that are slower with this set, or not known not to be."""
@@ -168,16 +183,24 @@ class Validation:
             variant.seen.setdefault(variant.relevant(indexes), variant.base)
         await self._search.admit(variant, time.monotonic() + FIXING_S)
 
-    async def _drop_harmful(self, indexes: IndexSet) -> IndexSet:
-        """Drop the least useful index of a slowed query, until no query is slowed."""
-        while indexes and (harmed := await self._validate(indexes)):
-            present = harmed[0].relevant(indexes)
-            outcome = harmed[0].seen.get(present)
-            suspects = sorted((outcome and outcome.uses) or present, key=str)
-            options = [indexes - {each} for each in suspects]
-            for option in options if self._experiments.trials.switches_freely else ():
-                await self._experiments.observe(option, harmed[:1])
-            indexes = max(options, key=self.model().value)
+    async def _repair(self, indexes: IndexSet, least_value: float) -> IndexSet:
+        """Drop one index at a time, until no query is slowed. Give up under `least_value`."""
+        while indexes and (
+            harmed := await self._time_briefly(indexes) or await self._validate(indexes)
+        ):
+            indexes = await self._without_culprit(indexes, harmed[0])
+            if least_value and self.model().value_if_fixed(indexes) <= least_value:
+                return frozenset()
         outcomes = await self._experiments.observe(indexes, self._states)
         needed = frozenset(index for outcome in outcomes for index in outcome.uses)
-        return indexes if needed == indexes else await self._drop_harmful(needed)
+        return indexes if needed == indexes else await self._repair(needed, least_value)
+
+    async def _without_culprit(self, indexes: IndexSet, slowed: QueryState) -> IndexSet:
+        """Without the one of the slowed query's indexes that is least missed."""
+        present = slowed.relevant(indexes)
+        outcome = slowed.seen.get(present)
+        suspects = sorted((outcome and outcome.uses) or present, key=str)
+        options = [indexes - {each} for each in suspects]
+        for option in options if self._experiments.trials.switches_freely else ():
+            await self._experiments.observe(option, [slowed])
+        return max(options, key=self.model().value_if_fixed)

@@ -129,6 +129,28 @@ def test_a_query_that_timed_out_gets_its_index(dsn):
     assert report.figures(query)[2].startswith(">")
 
 
+def test_a_join_that_timed_out_gets_its_index(dsn):
+    load(dsn, ORDERS)
+    sql = """SELECT n, max(note) FROM generate_series(1, 5000) n
+        LEFT JOIN orders ON code >= n AND code < n + 2 GROUP BY n"""
+    (query,) = advice_for(dsn, sql, timeout_s=1).queries
+    assert query.timed_out
+    assert query.indexes
+
+
+def test_a_column_that_is_compared_with_a_subquery_becomes_a_key(dsn):
+    load(
+        dsn,
+        """CREATE TABLE items AS SELECT i AS id, i % 50 AS kind FROM generate_series(1, 200) i;
+           CREATE TABLE sold AS SELECT i % 200 AS item, i % 47 + 0.5 AS amount, md5(i::text) AS note
+           FROM generate_series(1, 60000) i""",
+    )
+    sql = """SELECT count(*) FROM items JOIN sold ON item = id
+        WHERE kind = 7 AND amount < (SELECT avg(amount) / 9 FROM sold WHERE item = id)"""
+    advice = advice_for(dsn, sql, timeout_s=2)
+    assert "sold (item, amount)" in [index.summary for index in advice.indexes]
+
+
 def test_queries_past_the_time_limit_are_not_run(dsn):
     load(dsn, f"{ORDERS}; CREATE SEQUENCE runs")
     sql = "SELECT nextval('runs'), pg_sleep(60);" * 40
