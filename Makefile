@@ -4,13 +4,13 @@ PYTHON ?= python3
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -q
 
-.PHONY: run test quick lint install hypopg pgbouncer matrix practice faults bench demo-runs pictures constraints
+.PHONY: run test quick lint install hypopg pgbouncer activerecord matrix practice faults bench demo-runs pictures constraints
 
 # With no terminal to draw on, the same steps run hands-free.
 run: install
 	@if [ -t 0 ] && [ -t 1 ]; then $(BIN)/opsconsole; else $(BIN)/opsconsole run postgres --yes; fi
 
-test: install hypopg pgbouncer lint
+test: install hypopg pgbouncer activerecord lint
 	$(BIN)/pytest -n 2 --dist worksteal --durations 10
 
 # The tests that need no outside program.
@@ -40,6 +40,11 @@ pgbouncer: install
 	-@command -v pgbouncer >/dev/null || [ -x /usr/sbin/pgbouncer ] || { \
 		$(SUDO) apt-get update -q && $(APT_INSTALL) pgbouncer && \
 		{ $(SUDO) systemctl disable --now pgbouncer || $(SUDO) service pgbouncer stop || true; } 2>/dev/null; }
+
+# For the test that applies a Rails migration, which is skipped without it.
+activerecord: install
+	-@ruby -ractive_record -rpg -e '' 2>/dev/null || { \
+		$(SUDO) apt-get update -q && $(APT_INSTALL) --no-install-recommends ruby ruby-activerecord ruby-pg; }
 
 # Debian and Ubuntu ship Python without the part that puts pip in an environment.
 $(VENV)/installed: pyproject.toml constraints.txt
