@@ -53,7 +53,7 @@ class StalledRun:
         self.data = Path(re.search(r"server in (\S+),", plan)[1])
         assert any(message in line for line in self.process.stderr)
         if stage == "start":
-            wait_for(lambda: self.child("initdb") or self.child("postgres -D"))
+            wait_for(lambda: self.child(str(self.data / "data")))  # initdb, or the server
         else:
             wait_for(lambda: self.stalled)
         self.command.note_descendants(self.process)
