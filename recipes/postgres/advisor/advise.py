@@ -50,6 +50,7 @@ DEFAULTS = Options()
 STEPS = 100
 # Shares of the time limit. Past LAST_BASELINE, the queries that are left are only planned.
 BASELINES, LAST_BASELINE, LAST_PLAN, SEARCHED = 0.3, 0.45, 0.55, 0.95
+SHORTEST_BASELINE, SHORTEST_BASELINE_S = 0.015, 0.5  # for one query, while there is time
 BASELINE_STEPS = 15
 MANY_QUERIES = 10
 RANKING = 0.15  # of the time that is left
@@ -148,6 +149,7 @@ class _Advisor:
         self.states[:] = [query_state(query, self._options) for query in drawn]
 
     async def _measure_baselines(self) -> None:
+        shortest = max(SHORTEST_BASELINE_S, SHORTEST_BASELINE * self._schedule.seconds)
         for done, state in enumerate(self.states):
             if self._schedule.past(LAST_PLAN):
                 state.failure = "The time ran out before its turn. Raise --time-limit."
@@ -161,7 +163,7 @@ class _Advisor:
             )
             # A few slow queries each get the full timeout; many have to share the time left.
             share = self._schedule.left(BASELINES) / max(1, (len(self.states) - done) / 4)
-            seconds = min(self._options.timeout_s, max(share, 0.5), max(left, 0.05))
+            seconds = min(self._options.timeout_s, max(share, shortest), max(left, 0.05))
             hurried = len(self.states) >= MANY_QUERIES
             await measure_baseline(self.control, self._catalog, state, seconds, hurried=hurried)
             # A write that is replayed may break a constraint, and so may a drawn value.

@@ -30,6 +30,8 @@ NOT_FASTER = "It makes no query clearly faster."
 def effect(state: QueryState, outcome: Outcome) -> Effect | None:
     if not state.runnable:
         return Effect(state.query.id, state.base.cost, outcome.cost, measured=False)
+    if outcome.like_original:
+        outcome = state.base
     before, after = state.base.ms, outcome.ms
     if before is None or after is None or not (outcome.runs or outcome is state.base):
         return None
@@ -168,7 +170,7 @@ class Explanations:
                 return f"It slows {state.name}{context}: {harm}."
         if not uses:
             return NOT_USED
-        if self.cut_short and all(s.runnable and not o.ms for s, o in uses):
+        if self.cut_short and all(s.runnable and not (o.ms or o.like_original) for s, o in uses):
             return TIME_RAN_OUT
         helped = [outcome for state, outcome in uses if state.helped_by(outcome)]
         if not helped:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from recipes.postgres.advisor.analysis.access import Access
 from recipes.postgres.advisor.analysis.catalog import MIN_TABLE_BYTES, Table
-from recipes.postgres.advisor.analysis.conditions import Condition
+from recipes.postgres.advisor.analysis.conditions import FEW_VALUES, Condition
 from recipes.postgres.advisor.analysis.sizes import is_deduplicated
 from recipes.postgres.sql.index import Index, Key, TableName, leads, quote
 
@@ -50,9 +50,35 @@ def _block_ranges(access: Access) -> Iterator[Index]:
 
 
 def narrower(index: Index) -> list[Index]:
-    """Without its payload, and without its last key: a b-tree stores equal entries only once."""
-    bare = replace(index, include=())
-    return [each for each in (bare, replace(bare, keys=bare.keys[:-1])) if each.keys]
+    """Without its payload, and without its last keys: a b-tree stores equal entries only once."""
+    counts = dict.fromkeys([min(2, len(index.keys)), len(index.keys), len(index.keys) - 1])
+    return [replace(index, keys=index.keys[:count], include=()) for count in counts if count]
+
+
+def restricted(index: Index, access: Access) -> list[Index]:
+    """Forms that this access can use, and a query that lacks its other conditions cannot."""
+    if index.method != "btree":
+        return []
+    table, bare = access.table, replace(index, include=())
+    cutoffs: dict[Key | None, set[str]] = defaultdict(set)
+    for each in access.filters:
+        if each.is_cutoff and each.sql and each.selectivity < RARE:
+            cutoffs[each.key].add(each.sql)
+    found = [
+        replace(bare, keys=keys, where=tuple(sorted({*index.where, *bounds})))
+        for bounded, bounds in cutoffs.items()
+        if (keys := tuple(key for key in bare.keys if key != bounded))
+    ]
+    lookups = (key for join in access.joins for key in _keys(join, "equal", most=1))
+    firsts = _keys(access.filters, "equal")
+    firsts += [key for key in lookups if table.distinct(key) <= FEW_VALUES]
+    found += [
+        replace(bare, keys=(first, *(key for key in bare.keys if key != first))[:MAX_KEYS])
+        for first in firsts
+        if first != bare.keys[0]
+    ]
+    found += [covering(each, access) or each for each in found if each.where]
+    return [each for each in dict.fromkeys(found) if not table.has(each)]
 
 
 def covering(index: Index, access: Access) -> Index | None:

@@ -21,6 +21,7 @@ SPATIAL = {"R", "G"}  # the type categories of ranges and of geometry
 SIMILAR = {"~~", "~~*", "~", "~*", "%"}
 AGGREGATES = {"count", "sum", "avg", "min", "max", "array_agg", "string_agg", "bool_or", "bool_and"}
 MAX_STATES = 12
+FEW_VALUES = 50
 MIN_LABEL_SKEW = 1.5  # the most common value's share of the rows, over an even share
 MIN_NUMBER_DOMINANCE = 0.8  # the most common value's share of the rows
 LABELS = {"S", "E"}  # the type categories of strings and of enums
@@ -35,6 +36,7 @@ class Condition:
     partners: frozenset[str] = frozenset()  # the aliases on its other side
     fixed: bool = False  # part of the query's meaning, and so fit for a partial index
     names_a_value: bool = False
+    is_cutoff: bool = False  # a constant bound on a number with few values, such as a rating
     arms: list[list["Condition"]] = field(default_factory=list)  # of an OR
     selectivity: float = 0.3
 
@@ -127,6 +129,7 @@ class ConditionReader:
             found.kind = "list" if in_list else "equal"
         elif operator in RANGES:
             found.kind = "range"
+            found.is_cutoff = key.is_column and bool(found.sql) and self._is_cutoff(column, other)
         elif operator in CONTAINS:
             spatial = (key.is_column and column.category in SPATIAL) or "range(" in key.sql
             found.kind = "gist" if spatial else "gin"
@@ -139,13 +142,19 @@ class ConditionReader:
         elif operator in SIMILAR and self.trigrams:
             found.kind, found.key = "gin", replace(key, opclass=f"{self.trigrams}.gin_trgm_ops")
 
+    def _is_given(self, value: pb.Node) -> bool:
+        return any(given in text for given in self.given for text in expressions.constants(value))
+
+    def _is_cutoff(self, column: Column, value: pb.Node) -> bool:
+        few = column.category == "N" and 0 < (column.distinct or 0) <= FEW_VALUES
+        constant = uncast(value).HasField("a_const") and not self._is_given(value)
+        return few and constant and not column.is_key
+
     def _names_a_state(self, column: Column, value: pb.Node) -> bool:
         """Whether the value is one of a few states, whose rows are unevenly distributed."""
         if column.is_key or not uncast(value).HasField("a_const"):
             return False
-        if any(given in text for given in self.given for text in expressions.constants(value)):
-            return False
-        if not column.distinct or column.distinct > MAX_STATES:
+        if self._is_given(value) or not column.distinct or column.distinct > MAX_STATES:
             return False
         least = (
             MIN_LABEL_SKEW / column.distinct if column.category in LABELS else MIN_NUMBER_DOMINANCE

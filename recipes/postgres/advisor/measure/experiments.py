@@ -11,6 +11,7 @@ from recipes.postgres.advisor.analysis import ranking
 from recipes.postgres.advisor.analysis.catalog import Catalog
 from recipes.postgres.advisor.measure import timing, variants
 from recipes.postgres.advisor.measure.baseline import measure_baseline
+from recipes.postgres.advisor.measure.minor_changes import is_minor_change
 from recipes.postgres.advisor.measure.plan_steps import fetches_of, steps_of
 from recipes.postgres.advisor.measure.query_state import IndexSet, Outcome, QueryState
 from recipes.postgres.advisor.measure.session import Session
@@ -77,6 +78,8 @@ class Experiments:
                 outcome.steps = steps_of(plan, self.trials.index_named)
                 outcome.fetches = fetches_of(plan)
                 state.update_guesses([outcome])
+                if state.plan and is_minor_change(state, state.plan, plan):
+                    outcome.like_original = outcome.settled = True
         return state.outcomes[shape]
 
     def _uses(self, plan: Plan) -> IndexSet:
@@ -160,10 +163,12 @@ class Experiments:
     async def _slows(self, indexes: IndexSet, state: QueryState, variant: Variant) -> bool:
         statement = variants.statement_of(state, variant)
         await self.trials.use(indexes)
-        after = timing.shape(await self._trial.plan(statement), self.trials.index_named)
-        if (key := (state, (variant, after))) in self._checked:
+        after = await self._trial.plan(statement)
+        shape = timing.shape(after, self.trials.index_named)
+        if (key := (state, (variant, shape))) in self._checked:
             return False
-        if after != timing.shape(await self.control.plan(statement)):
+        before = await self.control.plan(statement)
+        if shape != timing.shape(before) and not is_minor_change(state, before, after):
             seconds = min(self._trial.options.timeout_s, 1 + 3 * (state.base.ms or 0) / 1000)
             if await variants.is_slower(self._trial, self.control, statement, seconds):
                 return True
@@ -213,7 +218,8 @@ class Experiments:
             compiled = "JIT" in before.details or "JIT" in after.details
             key = (state, frozenset(shapes))
             already_timed = shapes <= state.outcomes.keys() and not compiled
-            if len(shapes) == 1 or already_timed or key in self._checked:
+            unchanged = len(shapes) == 1 or is_minor_change(state, before, after)
+            if unchanged or already_timed or key in self._checked:
                 return
             ratio = await timing.slowdown_as_configured(self._trial, self.control, state)
             if not ratio:

@@ -1,7 +1,7 @@
 """What is known of each query: the plans it has been given, and how long they took."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -22,6 +22,8 @@ FASTER = 0.87
 LIKELY_SLOWER = 1.15
 FAR_SLOWER = 2.5
 VARIANT_SLOWER, VARIANT_NOISE_MS = 1.25, 0.2
+RUNS_TO_PROVE = 6  # a plan that is about as fast as the original, with its other checks
+NO_EVIDENCE = 0.15  # the weight of assuming that a plan is no slower; an identical plan has 1
 DIFFERENT_PLAN_COST = 0.6  # of a slow plan's cost: a plan this much cheaper does other work
 
 
@@ -45,6 +47,7 @@ class Outcome:
     at_least: float = 0  # it was stopped after this many milliseconds
     pairs: list[tuple[float, float]] = field(default_factory=list)  # after, before: back to back
     settled: bool = False  # enough is known to rely on it
+    like_original: bool = False  # it differs too little from the original plan to be timed
     write_only: IndexSet = frozenset()  # those of `uses` that it only has to keep up to date
     harm: str = ""  # why it is worse, where its serial time does not show that
     steps: Steps = frozenset()
@@ -52,6 +55,7 @@ class Outcome:
     # Until it is timed: a guess from the most alike plan that has been, and how unlike that is.
     guess_ms: float | None = None
     distance: float = 1
+    risk: float = 0  # the chance that it is slower, going by the plans like it that were
     profile: Plan | None = None  # a run with per-node timing
 
     @property
@@ -61,6 +65,15 @@ class Outcome:
     @property
     def ms(self) -> float | None:
         return min(self.runs, default=self.at_least or None)
+
+
+def _share_of_slower(outcome: Outcome, is_slower: Mapping[Outcome, bool]) -> float:
+    """Of the timed plans, counting most those that are most like this one."""
+    if not any(is_slower.values()):
+        return 0
+    weights = {each: (1 - distance(each.steps, outcome.steps)) ** 4 for each in is_slower}
+    slower = sum(weight for each, weight in weights.items() if is_slower[each])
+    return slower / (sum(weights.values()) + NO_EVIDENCE)
 
 
 @dataclass(eq=False)
@@ -98,7 +111,10 @@ class QueryState:
 
     def update_guesses(self, outcomes: Iterable[Outcome]) -> None:
         timed = [each for each in self.outcomes.values() if each.runs and each.steps]
+        judged = {each: self.ratio(each) > SLOWER for each in self.outcomes.values() if each.ms}
         for outcome in outcomes:
+            if outcome.steps and not outcome.runs:
+                outcome.risk = _share_of_slower(outcome, judged)
             if timed and outcome.steps and not outcome.runs:
                 distances = {each: distance(each.steps, outcome.steps) for each in timed}
                 near = min(timed, key=lambda each: (distances[each], abs(each.cost - outcome.cost)))
@@ -114,7 +130,7 @@ class QueryState:
 
     def ratio(self, outcome: Outcome) -> float:
         """Time after over time before. The planner's costs stand in for a plan not timed yet."""
-        if outcome is self.base or self._only_pays_upkeep(outcome):
+        if outcome is self.base or outcome.like_original or self._only_pays_upkeep(outcome):
             return 1
         if outcome.pairs:
             # The median cancels a load that lasts, and the best runs one that comes in bursts.
@@ -129,6 +145,13 @@ class QueryState:
         if outcome.distance:
             guess = min(guess, self.base.ms)
         return ratio_of(max(guess, outcome.at_least), self.base.ms)
+
+    def seconds_to_prove(self, outcome: Outcome) -> float:
+        """A guess. The closer a plan is to the original's time, the more runs it needs."""
+        if outcome.settled or outcome is self.base:
+            return 0
+        ratio = min(self.ratio(outcome), 1)
+        return RUNS_TO_PROVE * ratio * math.sqrt(ratio) * (self.base.ms or 0) / 1000
 
     def slowed_by(self, outcome: Outcome) -> bool:
         limit = SLOWER if outcome.settled else FAR_SLOWER

@@ -21,6 +21,7 @@ CLEAR_RATIOS = {
     100: [(0.7, 1.6), (0.92, 1.2), (1.0, 1.12), (1.02, 1.09)],
     0: [(0.6, 2.1), (0.85, 1.35), (0.95, 1.17), *[(1.0, 1.09)] * 7],
 }
+CLEARLY_SLOWER_IN_PARALLEL, LONG_RUN_MS = 1.5, 400
 CLEAR_GAIN = 0.7
 MIN_TIMEOUT_S = 0.1
 BEYOND_NOISE = 0.3  # no load on the machine makes a plan look this much faster than it is
@@ -140,4 +141,6 @@ async def slowdown_as_configured(
             state.configured_ms = min(elapsed(before), state.configured_ms or state.base.ms or 0)
         if pairs[-1] < SLOWER_IN_PARALLEL:
             return None
+        if len(pairs) > 1 and min(pairs) > CLEARLY_SLOWER_IN_PARALLEL and after_ms > LONG_RUN_MS:
+            break
     return median(pairs) if len(pairs) > 1 else None

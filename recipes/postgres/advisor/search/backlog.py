@@ -76,7 +76,7 @@ class Backlog:
         outcome = state.seen[state.relevant(chosen)]
         alike = (each for each in state.outcomes.values() if each.steps == outcome.steps)
         plan = next((each.profile for each in alike if each.profile), None)
-        if outcome is state.base:
+        if outcome is state.base or outcome.like_original:
             plan = state.plan
         elif not plan and time.monotonic() < deadline:
             self._search.report(f"Looking at what {state.name} still spends its time on")

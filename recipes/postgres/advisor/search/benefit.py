@@ -4,12 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from statistics import geometric_mean
 
-from recipes.postgres.advisor.measure.query_state import FASTER, LIKELY_SLOWER, Outcome, QueryState
+from recipes.postgres.advisor.measure.query_state import FASTER, Outcome, QueryState
 from recipes.postgres.sql.index import Index
 
 FORBIDDEN = -100_000.0
 RISK = 0.1  # of any new plan: one that is barely faster here may be slower with a colder cache
-LIKE_A_SLOWER_PLAN = 0.5  # the risk of a plan that has not been timed, and resembles a slower one
 FINISHING = 0.7  # for a query that timed out, whose gain is greater than the one that was measured
 SHARE_OF_TOTAL = 1.0  # the extra benefit of saving all of the workload's time
 MIN_WEIGHT, MAX_WEIGHT = 0.25, 4
@@ -78,15 +77,15 @@ def _without_noise(state: QueryState, ratios: dict[Outcome, float]) -> dict[Outc
 
 
 def _benefit(state: QueryState, outcome: Outcome, ratio: float, per_ms: float) -> float:
-    if outcome is state.base:
+    if outcome is state.base or outcome.like_original:
         return 0
     gain = -state.weight * math.log(ratio) + per_ms * (1 - ratio) * _total_ms(state)
     if state.finishes_only_with(outcome):
         gain += state.weight * FINISHING
     elif ratio >= FASTER:
         gain *= 3 if ratio > 1 and not state.variant else 0.5
-    if not outcome.runs and (outcome.guess_ms or 0) > LIKELY_SLOWER * (state.base.ms or math.inf):
-        gain -= LIKE_A_SLOWER_PLAN
+    if not (outcome.runs or outcome.settled):
+        gain += math.log1p(-outcome.risk)
     return gain - RISK * state.weight if outcome.uses else gain
 
 

@@ -19,7 +19,8 @@ def prices_of(
     indexes: Iterable[Index], sizes: Mapping[Index, int], states: Sequence[QueryState]
 ) -> dict[Index, float]:
     accesses = [access for state in states for access in state.accesses]
-    named = {each.sql for access in accesses for each in access.filters if each.names_a_value}
+    filters = (each for access in accesses for each in access.filters)
+    named = {each.sql for each in filters if each.names_a_value or not each.fixed}
     tables = {access.table.name: access.table for access in accesses}
     return {
         index: ANY_INDEX

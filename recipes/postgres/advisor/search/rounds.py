@@ -12,22 +12,26 @@ from recipes.postgres.advisor.analysis.ranking import Proposal
 from recipes.postgres.advisor.measure.query_state import IndexSet, QueryState
 from recipes.postgres.advisor.measure.time_budget import OutOfTime, TimeBudget
 from recipes.postgres.advisor.search.backlog import Backlog
+from recipes.postgres.advisor.search.conflicts import missed_gains, plan_around_conflicts
 from recipes.postgres.advisor.search.search import Search
 from recipes.postgres.advisor.search.validation import Validation
 
 # A round builds for a while. Its other stages take these shares of that, and then it proves a set.
-COMBINING, TIMING, CHOOSING = 0.25, 0.5, 0.7
+COMBINING, TIMING, PLANNING, CHOOSING = 0.25, 0.5, 0.4, 0.7
 MIN_BUILDING_S = 2
 BUILDING_OF_WORKLOAD = 1.5  # over the time of one run of every query
 FIRST_BUILDING, LATER_BUILDING = 1 / 9, 1 / 3.5  # at most, of the time that is left
+LAST_POLISH = 0.92
+FINISHING_S = 12
 LAST_ROUND = 0.85  # the share of the time by which it begins
 FIRST_PROOF_GRACE_S = 3  # past the limit, rather than end with no advice
 # The rounds are fitted into the longest of these. They go on after it only if few candidates have
 # been tried, and the gains are still large.
-USUAL_S, USUAL_OF_LIMIT, USUAL_OF_BASELINES = 115, 0.4, 6
+USUAL_S, USUAL_OF_LIMIT, USUAL_OF_BASELINES = 110, 0.4, 4
 TRIED_PER_QUERY = 1.5
 # The search stops when, at its recent pace, the whole time limit would gain less than this.
 WORTH_THE_TIME, WORTH_MORE_TIME = 0.5, 1.5
+MISSED_PER_QUERY = 0.1
 MIN_PATIENCE_S = 250
 MIN_WINDOW_S = 15
 WINDOW_OF_ELAPSED = 0.2
@@ -42,7 +46,7 @@ class Rounds:
         self._usual = TimeBudget(usual_s - spent_s)
         self._search, self._schedule = search, search.schedule
         self._backlog = Backlog(search, proposals)
-        self._validation = Validation(search)
+        self._validation = Validation(search, self._seconds_left)
         self._history: list[tuple[float, IndexSet]] = []  # the best set after each round
         self.cut_short = True  # by the time limit
 
@@ -50,6 +54,7 @@ class Rounds:
         self._set_deadline(FIRST_PROOF_GRACE_S)
         with contextlib.suppress(OutOfTime):
             finished = await self._improve()
+            await self._polish()
             await self._validation.improve(time.monotonic() + self._building_seconds(), last=True)
             self.cut_short = not finished
         return self._validation.best()
@@ -90,15 +95,30 @@ class Rounds:
                 self._set_deadline(0)
             if self._has_done_enough():
                 return True
-            if self._has_levelled_off() and not self._backlog.has_unserved_access():
+            if self._has_levelled_off() and not self._has_gains_in_sight():
                 return True
         return not self._backlog.pending() and not search.has_plans_left
+
+    async def _polish(self) -> None:
+        """With no more builds, look for a better set for as long as new plans turn up."""
+        deadline = min(self._usual.at(LAST_POLISH), self._schedule.at(LAST_POLISH))
+        while time.monotonic() < deadline:
+            known = self._search.plans_known()
+            await plan_around_conflicts(self._search, self._validation.best(), deadline)
+            await self._validation.improve(deadline)
+            if self._search.plans_known() == known:
+                return
+
+    def _seconds_left(self) -> float:
+        """A search that has gone past its usual time may still finish what it is doing."""
+        return min(self._schedule.left(), max(self._usual.left(), FINISHING_S))
 
     async def _round(self, pending: list[Proposal], seconds: float) -> None:
         search, best = self._search, self._validation.best()
         await search.try_each(pending, time.monotonic() + seconds, best)
         await search.combine(best, time.monotonic() + seconds * COMBINING)
         await search.time_plans(best, time.monotonic() + seconds * TIMING)
+        await plan_around_conflicts(search, best, time.monotonic() + seconds * PLANNING)
         await self._validation.improve(time.monotonic() + seconds * CHOOSING)
 
     def _building_seconds(self) -> float:
@@ -113,6 +133,14 @@ class Rounds:
     def _has_done_enough(self) -> bool:
         tried_many = len(self._search.tried) >= TRIED_PER_QUERY * len(self._search.states)
         return self._usual.past(LAST_ROUND) and tried_many and bool(self._history[-1][1])
+
+    def _has_gains_in_sight(self) -> bool:
+        missed = missed_gains(self._search, self._validation.best())
+        misses_much = sum(each.priority for each in missed) > MISSED_PER_QUERY * len(
+            self._search.states
+        )
+        in_time = not self._usual.past(LAST_ROUND)
+        return (misses_much and in_time) or self._backlog.has_unserved_access()
 
     def _has_levelled_off(self) -> bool:
         now, best = self._history[-1]

@@ -48,6 +48,10 @@ class Search:
         """Whether a stage ran out of time, with plans still to be found or timed."""
         return not (self._is_combined and self._is_timed)
 
+    def plans_known(self) -> int:
+        """It grows with each plan that is found, and again when that is timed."""
+        return sum(1 + bool(o.ms) for state in self.states for o in state.outcomes.values())
+
     def report(self, message: str) -> None:
         self.on_progress(message, max(self.stage, self.schedule.used))
 
@@ -166,6 +170,10 @@ class Search:
     ) -> tuple[float, Outcome] | None:
         """The query's most promising plan that has not been timed, after its priority."""
         known = [each for each in state.outcomes.values() if each.runs and not each.harm]
+        # The more of its plans were no faster, the less is expected of another.
+        doubt = DOUBT
+        if not state.helped_by(state.best):
+            doubt /= 1 + sum(bool(each.ms) for each in state.outcomes.values() if each.uses) ** 2
         ranked = []
         for outcome in state.outcomes.values():
             if outcome.ms or outcome.settled or outcome in timed or _far_slower(state, outcome):
@@ -173,7 +181,7 @@ class Search:
             available = chosen | outcome.uses
             rival = min((state.ratio(each) for each in known if each.uses <= available), default=1)
             ratio = state.ratio(outcome)
-            hope = math.log(rival / ratio) + DOUBT * outcome.distance if outcome.distance else 0
+            hope = math.log(rival / ratio) + doubt * outcome.distance if outcome.distance else 0
             ms = ratio * (state.base.ms or 0)
             if hope > MIN_HOPE or ms < QUICK_MS:
                 extra = sum(self._trials.sizes[each] for each in outcome.uses - chosen)

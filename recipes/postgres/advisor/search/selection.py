@@ -46,7 +46,10 @@ class Model:
         sizes: Mapping[Index, int],
         prices: Mapping[Index, float],
         budget_bytes: int,
+        value_of_a_second: float = 0,
     ) -> None:
+        """`value_of_a_second` counts against a plan, for the time that its proof will take."""
+        self._value_of_a_second = value_of_a_second
         used = {i for s in states for outcome in s.outcomes.values() for i in outcome.uses}
         indexes = sorted(used & prices.keys(), key=lambda each: (sizes[each], str(each)))
         self._bits = {index: 1 << at for at, index in enumerate(indexes)}
@@ -70,6 +73,10 @@ class Model:
 
     def _query(self, state: QueryState, gains: Mapping[Outcome, float]) -> _Query:
         modelled = frozenset(self._bits)
+        gains = {
+            each: max(FORBIDDEN, gain - self._value_of_a_second * state.seconds_to_prove(each))
+            for each, gain in gains.items()
+        }
         plans = [
             (self._mask(outcome.uses), gains[outcome])
             for outcome in sorted(state.outcomes.values(), key=lambda each: each.cost)

@@ -7,7 +7,7 @@ import asyncio
 import math
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from recipes.postgres.advisor.measure.query_state import (
     FAR_SLOWER,
@@ -30,9 +30,12 @@ WORTH_PROVING = 0.015
 WORTH_REPAIRING = 0.06  # the same, for a set that needs indexes dropped
 WORTH_A_BULKY_FIX = 2  # of value, lost by dropping the least useful index of a slower plan
 BLAME = 0.4  # of value, for each slower plan that an index was in: its like may cause another
+SURPRISE = 0.7  # of value, lost where the planner chose otherwise than predicted
 AS_PREDICTED = 0.01
-RUNS_TO_PROVE = 4
-FIRST_PROOF_SHARE = 0.4  # of the time that is left
+FIRST_PROOF_SHARE, LATER_PROOF_SHARE = 0.4, 0.9  # of the time that is left
+VALUE_OF_TIME_LEFT = 0.15  # for each query: what the search would gain from all of it
+CHOOSING_AGAIN_SHARE = 0.1
+MIN_TIME_LEFT_S = 0.5
 
 
 def _first_key(index: Index) -> tuple[TableName, Key]:
@@ -40,12 +43,13 @@ def _first_key(index: Index) -> tuple[TableName, Key]:
 
 
 class Validation:
-    def __init__(self, search: Search) -> None:
-        self._search = search
+    def __init__(self, search: Search, seconds_left: Callable[[], float]) -> None:
+        self._search, self._seconds_left = search, seconds_left
         self._experiments, self._states = search.experiments, search.states
         self._report = search.report
         self._passed: list[IndexSet] = [frozenset()]
         self._briefly_timed: list[IndexSet] = []
+        self._value_of_a_second = 0.0
         self._fix_attempted: set[Outcome] = set()
 
     def model(self, blamed: Sequence[Index] = ()) -> Model:
@@ -54,7 +58,7 @@ class Validation:
         prices = prices_of((each.index for each in self._search.tried), sizes, self._states)
         blame = Counter(map(_first_key, blamed))
         prices = {each: price + BLAME * blame[_first_key(each)] for each, price in prices.items()}
-        return Model(self._states, sizes, prices, self._search.budget)
+        return Model(self._states, sizes, prices, self._search.budget, self._value_of_a_second)
 
     def best(self, model: Model | None = None) -> IndexSet:
         harmless = [each for each in self._passed if not self._harmed(each)]
@@ -63,21 +67,17 @@ class Validation:
     async def improve(self, deadline: float, *, last: bool = False) -> None:
         """Choose and time sets until the deadline, and validate the best of them."""
         least_gain = 1e-3 if last else WORTH_PROVING * len(self._states)
-        model = self.model()
-        chosen = self.best(model)
+        chosen = self.best()
         blamed: list[Index] = []
         for attempt in range(1, MAX_CHOICES):
             if attempt > 1 and self._search.schedule.past(LAST_CHOICE):
                 break
             self._report("Choosing for the workload as a whole")
-            wary = self.model(blamed) if blamed else model
-            chosen = await asyncio.to_thread(wary.choose, chosen, CHOOSING_S)
-            predicted, proved = model.value(chosen), self.best(model)
-            if predicted <= model.value(proved) + (least_gain if proved else 0):
+            chosen = await self._choose(chosen, blamed, deadline)
+            model = self.model()
+            predicted, proved = model.value_if_fixed(chosen), self.best(model)
+            if chosen == proved or (proved and predicted <= model.value(proved) + least_gain):
                 return
-            if not proved:
-                chosen = await self._provable_part(chosen, model)
-                predicted = model.value(chosen)
             self._briefly_timed.append(chosen)
             for state in await self._time_briefly(chosen):
                 blamed += state.seen[state.relevant(chosen)].uses - proved
@@ -89,26 +89,30 @@ class Validation:
             tried = len(self._search.tried)
             if not last:
                 await self._fix_slowdowns(chosen, max(deadline, time.monotonic() + FIXING_S))
-            model = self.model()
             has_new_fix = len(self._search.tried) > tried
             if attempt >= MIN_CHOICES and time.monotonic() > deadline and not has_new_fix:
                 break
         await self._salvage(least_gain if last else WORTH_REPAIRING * len(self._states))
 
-    async def _provable_part(self, indexes: IndexSet, model: Model) -> IndexSet:
-        """The most useful of the indexes, as many as there is ample time to validate."""
-        ranked = sorted(indexes, key=lambda each: (model.value(indexes - {each}), str(each)))
-        while len(ranked) > 1 and self._experiments.trials.switches_freely:
-            outcomes = await self._experiments.observe(ranked, self._states)
-            ms = sum(
-                (state.base.ms or 0) * state.ratio(outcome) * RUNS_TO_PROVE
-                for state, outcome in zip(self._states, outcomes, strict=True)
-                if outcome is not state.base and not outcome.settled
-            )
-            if ms / 1000 < FIRST_PROOF_SHARE * self._search.schedule.left():
-                break
-            ranked = ranked[: len(ranked) // 2]
-        return frozenset(ranked)
+    async def _choose(self, start: IndexSet, blamed: Sequence[Index], deadline: float) -> IndexSet:
+        """The best set that there is time to prove. Each choice is planned, and none is timed."""
+        left = max(self._seconds_left(), MIN_TIME_LEFT_S)
+        allowed = left * (LATER_PROOF_SHARE if self.best() else FIRST_PROOF_SHARE)
+        self._value_of_a_second = VALUE_OF_TIME_LEFT * len(self._states) / left
+        deadline = max(deadline, time.monotonic() + CHOOSING_AGAIN_SHARE * left)
+        chosen = start
+        while True:
+            model = self.model(blamed)
+            chosen = await asyncio.to_thread(model.choose, chosen, CHOOSING_S)
+            if not self._experiments.trials.switches_freely:
+                return chosen
+            outcomes = await self._experiments.observe(chosen, self._states)
+            is_surprise = self.model(blamed).value(chosen) < model.value(chosen) - SURPRISE
+            if is_surprise and time.monotonic() < deadline:
+                continue
+            if sum(map(QueryState.seconds_to_prove, self._states, outcomes)) <= allowed:
+                return chosen
+            self._value_of_a_second *= 1.5
 
     async def _salvage(self, least_gain: float) -> None:
         """Validate the most promising set that has not passed, dropping indexes if need be."""
