@@ -35,7 +35,8 @@ BRIN_PAGES = 128
 # The share of its gain that a candidate keeps behind one that is guessed to do as well.
 DOUBT, DOUBT_ON_ONE_PATH, DOUBT_IF_ALIKE = 0.8, 0.4, 0.12
 VALUE_OF_BUDGET = 2  # the gain that other indexes would bring, with all of its space
-TEXT_EFFORT = 12
+SLOW_TO_SORT = {"text": 4.5, "varchar": 4.5, "bpchar": 4.5, "numeric": 3}  # against integers
+LARGE_TABLE_ROWS = 500_000
 BULK_EFFORT = 8  # that of an index which fills the budget, over that of a tiny one
 
 # How an index is entered: by the filters, in the wanted order, or from a join's other tables.
@@ -113,7 +114,7 @@ def rank(
             if (gain := _gain(proposal, access, owners[access], rest[access])) > 0
         }
         bulk = proposal.size_bytes / max(budget_bytes, 1)
-        effort = (1 + BULK_EFFORT * bulk) * math.sqrt(1 + sorting_work(proposal) / 2e6)
+        effort = (1 + BULK_EFFORT * bulk) * sorting_effort(proposal)
         waiting.append(_Contender(proposal, gains, effort, VALUE_OF_BUDGET / max(budget_bytes, 1)))
         for access in gains:
             rivals[access].append(waiting[-1])
@@ -138,13 +139,14 @@ def rank(
     return ranked
 
 
-def sorting_work(proposal: Proposal) -> float:
-    """Of its build, in rows of integers. Comparing strings by a collation takes far longer."""
+def sorting_effort(proposal: Proposal) -> float:
+    """Over that for a small table. On a large one, the type of the first key matters most."""
     table, index = next(iter(proposal.serves)).table, proposal.index
-    first = index.keys[0]
-    is_text = first.is_column and table.columns[first.columns[0]].category == "S"
-    is_collated = is_text and not first.opclass and not index.where
-    return table.rows * (TEXT_EFFORT if is_collated else 1)
+    first, slowness = index.keys[0], 1.0
+    if first.is_column and not first.opclass and not index.where:
+        slowness = SLOW_TO_SORT.get(table.columns[first.columns[0]].type, 1)
+    largeness = table.rows / (table.rows + LARGE_TABLE_ROWS)
+    return math.sqrt(1 + table.rows / 2e6) * (1 + (slowness - 1) * largeness)
 
 
 def _gain(proposal: Proposal, access: Access, query: QueryCost, rest_ms: float) -> float:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import time
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 
@@ -28,6 +29,7 @@ FIRST_RUN_SHARE = 1 / 80
 PLANNING_GRACE_S = 1  # past the time limit, to plan with the chosen indexes
 CLOSE = 0.55  # under this ratio, a baseline that was stopped early or that timed each node will do
 FAR_CHEAPER = 0.05
+FAR_FASTER = 0.25
 
 
 class Experiments:
@@ -119,8 +121,10 @@ class Experiments:
         promising = outcome.runs or outcome.cost < FAR_CHEAPER * state.base.cost
         cut_short = not state.base.runs and state.base.at_least < seconds * 999
         if cut_short and promising and state.ratio(state.best) > CLOSE:
-            await timing.time_repeatedly(self.control, state, state.base, seconds)
-            state.stopped_early, state.timed_with_overhead = False, False
+            enough = min(outcome.runs, default=math.inf) / 1000 / FAR_FASTER
+            await timing.time_repeatedly(self.control, state, state.base, min(seconds, enough))
+            state.stopped_early = not state.base.runs and enough < seconds
+            state.timed_with_overhead = False
         elif state.timed_with_overhead and outcome.runs and CLOSE < state.ratio(outcome) < 1:
             if state.base.runs and (plan := await self.control.run(state.statement, seconds)):
                 state.base.runs.append(timing.elapsed(plan))

@@ -17,12 +17,12 @@ IndexSet = frozenset[Index]
 UPKEEP_MS = 1
 ROUND_TRIP_MS = 0.05  # which no index saves
 ROUND_TRIP_COST = 50  # the same in the planner's units, in which a cached page costs up to 4
-SLOWER = 1.05
+SLOWER = 1.08
 FASTER = 0.87
 LIKELY_SLOWER = 1.15
 FAR_SLOWER = 2.5
 VARIANT_SLOWER, VARIANT_NOISE_MS = 1.25, 0.2
-RUNS_TO_PROVE = 6  # a plan that is about as fast as the original, with its other checks
+RUNS_TO_PROVE = 8  # a plan that is about as fast as the original, with its other checks
 NO_EVIDENCE = 0.15  # the weight of assuming that a plan is no slower; an identical plan has 1
 DIFFERENT_PLAN_COST = 0.6  # of a slow plan's cost: a plan this much cheaper does other work
 

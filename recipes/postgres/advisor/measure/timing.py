@@ -17,9 +17,9 @@ ENOUGH_MS = 80
 # By a run's milliseconds, and after 1, 2 or more pairs: the ratios that all must be under, or
 # over, to end a comparison. Long runs vary less, and cost more to repeat.
 CLEAR_RATIOS = {
-    400: [(0.8, 1.25), (1.02, 1.08)],
-    100: [(0.7, 1.6), (0.92, 1.2), (1.0, 1.12), (1.02, 1.09)],
-    0: [(0.6, 2.1), (0.85, 1.35), (0.95, 1.17), *[(1.0, 1.09)] * 7],
+    400: [(0.8, 1.3), (1.07, 1.15)],
+    100: [(0.7, 1.6), (0.95, 1.2), (1.06, 1.14), (1.07, 1.11)],
+    0: [(0.6, 2.1), (0.85, 1.35), (0.95, 1.17), *[(1.04, 1.11)] * 7],
 }
 CLEARLY_SLOWER_IN_PARALLEL, LONG_RUN_MS = 1.5, 400
 CLEAR_GAIN = 0.7

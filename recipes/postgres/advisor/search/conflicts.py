@@ -17,7 +17,7 @@ from recipes.postgres.sql.index import Index
 MIN_MISSED_GAIN = 0.4
 VALUE_OF_BUDGET = 5  # the gain that the chosen indexes lose, if all of their space is taken
 LARGE_SHARE = 0.15  # of the budget
-QUICK_BUILD_ROWS = 3_000_000
+MAX_SORTING_EFFORT = 3
 LIKELY = 0.5
 PLANS_PER_QUERY = 3
 LATER_PLAN = 0.5  # the priority that each of a query's plans keeps, behind the one before
@@ -96,7 +96,7 @@ async def _try_restricted(
         proposal = ranking.proposal_for(form, accesses)
         if time.monotonic() > deadline:
             return
-        is_quick = proposal.serves and ranking.sorting_work(proposal) < QUICK_BUILD_ROWS
+        is_quick = proposal.serves and ranking.sorting_effort(proposal) < MAX_SORTING_EFFORT
         if is_quick and not search.is_bulky(proposal):
             await search.try_each([proposal], deadline, indexes - {culprit})
         if form in search.experiments.trials.sizes:

@@ -17,18 +17,19 @@ from recipes.postgres.advisor.search.search import Search
 from recipes.postgres.advisor.search.validation import Validation
 
 # A round builds for a while. Its other stages take these shares of that, and then it proves a set.
-COMBINING, TIMING, PLANNING, CHOOSING = 0.25, 0.5, 0.4, 0.7
+COMBINING, TIMING, PLANNING, CHOOSING = 0.25, 0.5, 0.45, 0.7
 MIN_BUILDING_S = 2
 BUILDING_OF_WORKLOAD = 1.5  # over the time of one run of every query
 FIRST_BUILDING, LATER_BUILDING = 1 / 9, 1 / 3.5  # at most, of the time that is left
 LAST_POLISH = 0.92
-FINISHING_S = 12
+FINISHING_S = 20
 LAST_ROUND = 0.85  # the share of the time by which it begins
 FIRST_PROOF_GRACE_S = 3  # past the limit, rather than end with no advice
 # The rounds are fitted into the longest of these. They go on after it only if few candidates have
 # been tried, and the gains are still large.
-USUAL_S, USUAL_OF_LIMIT, USUAL_OF_BASELINES = 110, 0.4, 4
-TRIED_PER_QUERY = 1.5
+USUAL_S, USUAL_OF_LIMIT, USUAL_OF_BASELINES = 115, 0.4, 4
+EXTRA_ROUND = 0.4  # of that time
+TRIED_PER_QUERY = 1.2
 # The search stops when, at its recent pace, the whole time limit would gain less than this.
 WORTH_THE_TIME, WORTH_MORE_TIME = 0.5, 1.5
 MISSED_PER_QUERY = 0.1
@@ -125,9 +126,9 @@ class Rounds:
         states = self._search.states
         workload_s = sum(min(each.base.runs, default=0) for each in states) / 1000
         wanted = max(MIN_BUILDING_S, BUILDING_OF_WORKLOAD * workload_s)
-        left = self._schedule.left()
-        if not self._usual.past(LAST_ROUND):
-            left = min(left, self._usual.left())
+        extension = EXTRA_ROUND * self._usual.seconds
+        left = extension if self._usual.past(LAST_ROUND) else self._usual.left()
+        left = min(left, self._schedule.left())
         return min(wanted, left * (LATER_BUILDING if self._history else FIRST_BUILDING))
 
     def _has_done_enough(self) -> bool:

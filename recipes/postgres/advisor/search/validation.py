@@ -28,12 +28,15 @@ FIXING_S = 2
 # Of the value for each query: a smaller gain is not worth a validation, except as the last.
 WORTH_PROVING = 0.015
 WORTH_REPAIRING = 0.06  # the same, for a set that needs indexes dropped
+LARGE_GAIN = 0.15  # the same, for one that is pursued past the deadline
+PERSISTING_SHARE = 0.25  # of the time that is left
 WORTH_A_BULKY_FIX = 2  # of value, lost by dropping the least useful index of a slower plan
 BLAME = 0.4  # of value, for each slower plan that an index was in: its like may cause another
 SURPRISE = 0.7  # of value, lost where the planner chose otherwise than predicted
 AS_PREDICTED = 0.01
 FIRST_PROOF_SHARE, LATER_PROOF_SHARE = 0.4, 0.9  # of the time that is left
-VALUE_OF_TIME_LEFT = 0.15  # for each query: what the search would gain from all of it
+# For each query, the gain that the search expects from all of the time that is left.
+VALUE_OF_TIME_AT_FIRST, VALUE_OF_TIME_LATER = 0.3, 0.1
 CHOOSING_AGAIN_SHARE = 0.1
 MIN_TIME_LEFT_S = 0.5
 
@@ -67,6 +70,7 @@ class Validation:
     async def improve(self, deadline: float, *, last: bool = False) -> None:
         """Choose and time sets until the deadline, and validate the best of them."""
         least_gain = 1e-3 if last else WORTH_PROVING * len(self._states)
+        latest = time.monotonic() + PERSISTING_SHARE * self._search.schedule.left()
         chosen = self.best()
         blamed: list[Index] = []
         for attempt in range(1, MAX_CHOICES):
@@ -90,15 +94,20 @@ class Validation:
             if not last:
                 await self._fix_slowdowns(chosen, max(deadline, time.monotonic() + FIXING_S))
             has_new_fix = len(self._search.tried) > tried
-            if attempt >= MIN_CHOICES and time.monotonic() > deadline and not has_new_fix:
+            is_large = predicted - model.value(proved) > LARGE_GAIN * len(self._states)
+            is_late = time.monotonic() > (max(deadline, latest) if is_large else deadline)
+            if attempt >= MIN_CHOICES and is_late and not has_new_fix:
                 break
         await self._salvage(least_gain if last else WORTH_REPAIRING * len(self._states))
 
     async def _choose(self, start: IndexSet, blamed: Sequence[Index], deadline: float) -> IndexSet:
         """The best set that there is time to prove. Each choice is planned, and none is timed."""
         left = max(self._seconds_left(), MIN_TIME_LEFT_S)
-        allowed = left * (LATER_PROOF_SHARE if self.best() else FIRST_PROOF_SHARE)
-        self._value_of_a_second = VALUE_OF_TIME_LEFT * len(self._states) / left
+        is_first = not self.best()
+        share = FIRST_PROOF_SHARE if is_first else LATER_PROOF_SHARE
+        value_of_time = VALUE_OF_TIME_AT_FIRST if is_first else VALUE_OF_TIME_LATER
+        allowed = share * max(self._search.schedule.left(), MIN_TIME_LEFT_S)
+        self._value_of_a_second = value_of_time * len(self._states) / left
         deadline = max(deadline, time.monotonic() + CHOOSING_AGAIN_SHARE * left)
         chosen = start
         while True:
