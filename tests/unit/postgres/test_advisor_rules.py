@@ -76,3 +76,22 @@ def test_indexes_that_differ_in_the_order_of_their_first_keys_are_merged():
 def test_a_gain_within_noise_is_no_help(after_ms, helped):
     state = measured(A, after_ms)
     assert state.helped_by(state.outcomes["indexed"]) == helped
+
+
+@pytest.mark.parametrize(("value_of_a_second", "chosen"), [(0, {A}), (20, {B})])
+def test_with_little_time_left_a_gain_that_is_already_proved_wins(value_of_a_second, chosen):
+    unproved, proved = measured(A, 30), measured(B, 40)
+    unproved.outcomes["indexed"].settled = False
+    model = Model([unproved, proved], {A: 10, B: 10}, {A: 0.1, B: 0.1}, 10, value_of_a_second)
+    assert model.choose(frozenset(), 60) == chosen
+
+
+def test_a_plan_is_risky_in_so_far_as_it_resembles_a_slower_one():
+    state = measured(A, 300)
+    state.outcomes["indexed"].steps = frozenset("abcd")
+    uses = frozenset([B])
+    same, alike, other = (
+        Outcome(uses, uses, 1, steps=frozenset(steps)) for steps in ("abcd", "abcde", "wxyz")
+    )
+    state.update_guesses([same, alike, other])
+    assert 1 > same.risk > alike.risk > other.risk == 0

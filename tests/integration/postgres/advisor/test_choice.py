@@ -200,3 +200,20 @@ def test_a_delete_that_waits_for_a_foreign_key_names_it(dsn):
     run(dsn, "ALTER TABLE orders ADD FOREIGN KEY (customer) REFERENCES people")
     (query,) = advice_for(dsn, "DELETE FROM people WHERE id >= 5003", allow_writes=True).queries
     assert "orders_customer_fkey" in query.note
+
+
+def test_an_index_that_slows_another_query_gives_way_to_a_form_which_that_one_cannot_use(dsn):
+    # For the second query the planner would walk an index on `at`, and find no row.
+    load(
+        dsn,
+        """CREATE TABLE events AS SELECT hashint4(i) AS at, i % 20 AS stars, i AS n,
+               to_jsonb(i) AS doc FROM generate_series(1, 200000) AS i""",
+    )
+    advice = advice_for(
+        dsn,
+        "SELECT * FROM events WHERE stars >= 17 ORDER BY at LIMIT 5;"
+        "SELECT * FROM events WHERE n + random() < 0 ORDER BY at LIMIT 1",
+    )
+    (index,) = advice.indexes
+    assert index.summary.endswith("WHERE stars >= 17")
+    assert index.helps == ("Q1",)
