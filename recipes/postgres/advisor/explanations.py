@@ -241,7 +241,7 @@ class Explanations:
             seconds = state.base.at_least / 1000
             option = "--timeout" if seconds > self.options.timeout_s * 0.999 else "--time-limit"
             notes.append(
-                f"It was stopped after {seconds:.3g} s, as its plan suggests far longer."
+                f"It was stopped after {seconds:.3g} s, before its timeout, to save time."
                 if state.stopped_early
                 else f"It timed out after {seconds:.3g} s ({option})."
             )

@@ -86,7 +86,7 @@ class QueryState:
     base: Outcome = field(default_factory=lambda: Outcome(frozenset(), frozenset(), 0))
     timed_with_overhead: bool = False  # its only time was taken with per-node timing
     skipped_for_time: bool = False  # the time limit left no room to run it
-    stopped_early: bool = False  # before its timeout, as the planner expects it to take far longer
+    stopped_early: bool = False  # before its timeout, as no comparison needed its whole time
     variant: Variant | None = None  # if it stands for other values of its query
     weight: float = 1
     configured_ms: float | None = None  # its time with the server's parallel and JIT settings

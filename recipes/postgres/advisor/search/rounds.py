@@ -21,9 +21,8 @@ COMBINING, TIMING, PLANNING, CHOOSING = 0.25, 0.5, 0.45, 0.7
 MIN_BUILDING_S = 2
 BUILDING_OF_WORKLOAD = 1.5  # over the time of one run of every query
 FIRST_BUILDING, LATER_BUILDING = 1 / 9, 1 / 3.5  # at most, of the time that is left
-LAST_POLISH = 0.92
+LAST_ROUND, LAST_POLISH = 0.85, 0.92  # the shares of the time by which they begin
 FINISHING_S = 20
-LAST_ROUND = 0.85  # the share of the time by which it begins
 FIRST_PROOF_GRACE_S = 3  # past the limit, rather than end with no advice
 # The rounds are fitted into the longest of these. They go on after it only if few candidates have
 # been tried, and the gains are still large.
@@ -101,7 +100,7 @@ class Rounds:
         return not self._backlog.pending() and not search.has_plans_left
 
     async def _polish(self) -> None:
-        """With no more builds, look for a better set for as long as new plans turn up."""
+        """After the last round, look for a better set for as long as new plans turn up."""
         deadline = min(self._usual.at(LAST_POLISH), self._schedule.at(LAST_POLISH))
         while time.monotonic() < deadline:
             known = self._search.plans_known()
@@ -136,10 +135,8 @@ class Rounds:
         return self._usual.past(LAST_ROUND) and tried_many and bool(self._history[-1][1])
 
     def _has_gains_in_sight(self) -> bool:
-        missed = missed_gains(self._search, self._validation.best())
-        misses_much = sum(each.priority for each in missed) > MISSED_PER_QUERY * len(
-            self._search.states
-        )
+        missed = sum(each.priority for each in missed_gains(self._search, self._validation.best()))
+        misses_much = missed > MISSED_PER_QUERY * len(self._search.states)
         in_time = not self._usual.past(LAST_ROUND)
         return (misses_much and in_time) or self._backlog.has_unserved_access()
 
