@@ -27,7 +27,7 @@ from widgets.terminal.escapes import prepare_parser
 
 DARK, LIGHT = "textual-dark", "textual-light"
 WIDE_FROM = 120
-GC_THRESHOLD = 20_000
+GC_THRESHOLDS = 4000, 100
 THREAD_SWITCH_S = 0.0005
 
 
@@ -159,7 +159,7 @@ class ConsoleApp(App[None]):
 def _tune_for_latency() -> None:
     """Keep the collector's pauses short, and a busy thread from holding up a key."""
     gc.freeze()
-    gc.set_threshold(GC_THRESHOLD)
+    gc.set_threshold(*GC_THRESHOLDS)
     sys.setswitchinterval(THREAD_SWITCH_S)
 
 

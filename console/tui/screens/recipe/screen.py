@@ -1,6 +1,7 @@
 """The console on one recipe: steps, the current step, output and the checklist."""
 
 import asyncio
+import importlib
 import shlex
 import time
 from collections.abc import Callable, Iterator
@@ -342,6 +343,8 @@ class RecipeScreen(PanedScreen):
         step = self.step
         if step.id in self._shells:  # it seldom changes, so wait until the cursor rests
             await asyncio.sleep(SHELL_REFRESH_DELAY_S)
+        if not self._engine_thread:  # importing it on this thread would delay the next key
+            await asyncio.to_thread(importlib.import_module, "console.tui.engine_thread")
         self._shells[step.id] = await asyncio.wrap_future(self.engine_thread.shell(step))
         self._draw_shell()
 
