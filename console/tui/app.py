@@ -29,6 +29,7 @@ DARK, LIGHT = "textual-dark", "textual-light"
 WIDE_FROM = 120
 GC_THRESHOLDS = 4000, 100
 THREAD_SWITCH_S = 0.0005
+KEY_PAUSE_S = 0.25
 
 
 class ConsoleApp(App[None]):
@@ -46,7 +47,7 @@ class ConsoleApp(App[None]):
         self._after_frame: list[Callable[[], object]] = []
         self._keys = keys.rebindings(paths.settings_file())
         self._exit_message = ""
-        self.last_key_at = 0.0
+        self._last_key_at = 0.0
         self.theme = _chosen_theme()
         self.animation_level = "none"
         self.cleanup = cleanup or ExitStack()
@@ -87,8 +88,12 @@ class ConsoleApp(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
-            self.last_key_at = time.monotonic()
+            self._last_key_at = time.monotonic()
         await super().on_event(event)
+
+    def is_typing(self) -> bool:
+        """Whether a key was just pressed. Frames that can wait should then not delay the next."""
+        return time.monotonic() - self._last_key_at < KEY_PAUSE_S
 
     def _check_keys(self) -> None:
         for mistake in keys.mistakes(self._keys):

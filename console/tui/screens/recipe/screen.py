@@ -3,7 +3,6 @@
 import asyncio
 import importlib
 import shlex
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -50,8 +49,7 @@ if TYPE_CHECKING:
     from console.tui.engine_thread import EngineThread
 
 OUTPUT_EVERY_S = 0.15
-# While keys are being pressed, new output waits for a pause, so that its frames don't delay theirs.
-KEY_PAUSE_S, MAX_OUTPUT_DELAYS = 0.25, 6
+MAX_OUTPUT_DELAYS = 6  # of that length, for a pause in the keys
 SHELL_REFRESH_DELAY_S = 0.3
 # The footer is redrawn when one of these is enabled or disabled; the others change with them.
 TRACKED_ACTIONS = ("cancel", "copy", "files", "judge")
@@ -105,7 +103,8 @@ class RecipeScreen(PanedScreen):
         self._draw()
         self._tick()
         self.set_interval(1, self._tick)
-        cast(ConsoleApp, self.app).after_next_frame(self._score_watcher.start)
+        app = cast(ConsoleApp, self.app)
+        app.after_next_frame(partial(self._score_watcher.start, app.is_typing))
 
     @property
     def exit_message(self) -> str:
@@ -226,8 +225,7 @@ class RecipeScreen(PanedScreen):
         self.set_timer(OUTPUT_EVERY_S, self._log_between_keys)
 
     def _log_between_keys(self, delays: int = 0) -> None:
-        since_key = time.monotonic() - cast(ConsoleApp, self.app).last_key_at
-        if since_key < KEY_PAUSE_S and delays < MAX_OUTPUT_DELAYS:
+        if cast(ConsoleApp, self.app).is_typing() and delays < MAX_OUTPUT_DELAYS:
             self.set_timer(OUTPUT_EVERY_S, partial(self._log_between_keys, delays + 1))
         else:
             self._log()
