@@ -7,9 +7,10 @@ from tests.support.postgres.advisor import advice_for, load, migrate, run
 PLAIN = "i * 7 % 5003 AS a, i * 13 % 30011 AS b, md5(i::text) AS note"
 # The columns of a table of the case's own, a query on it, and what its indexes must look like.
 CASES = {
+    # Either key alone must leave thousands of rows: at nearly equal speed, the smaller index wins.
     "equality_then_range": (
-        "i % 100 AS shop, i * 13 % 30011 AS day, md5(i::text) AS note",
-        "SELECT * FROM {t} WHERE day BETWEEN 100 AND 900 AND shop = 3",
+        "i % 10 AS shop, i * 13 % 30011 AS day, md5(i::text) AS note",
+        "SELECT * FROM {t} WHERE day BETWEEN 100 AND 3000 AND shop = 3",
         r"\(shop, day\)",
     ),
     "equality_then_order": (
