@@ -69,6 +69,4 @@ class StepCard(VerticalScroll):
         self.query_one("#shell").display = bool(commands)
 
     def _put(self, id: str, text: Content) -> None:
-        part = self.query_one(id, TextBlock)
-        if part.content != text:
-            part.update(text)
+        self.query_one(id, TextBlock).update(text)

@@ -302,5 +302,4 @@ class BottleneckPane(Pane[FindBottleneck]):
         content = Content(printable(text)) if isinstance(text, str) else text
         if id in ("#guidance", "#hints"):
             block.display = bool(content)
-        if block.content != content:
-            block.update(content)
+        block.update(content)
