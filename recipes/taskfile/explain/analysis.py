@@ -53,6 +53,5 @@ class Analysis:
     """Why there are no explanations, if the traced run could not be trusted."""
     judge_keys: frozenset[str] = frozenset()
     tool_call_keys: frozenset[str] = frozenset()
-    reply_keys: frozenset[str] = frozenset()
     caps: tuple[ScoreCap, ...] = ()
     sources: dict[str, KeySource] = field(default_factory=dict)

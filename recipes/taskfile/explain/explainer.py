@@ -77,7 +77,6 @@ def _analysis(task: Task, scores: dict[str, float], report: dict[str, Any]) -> A
         reads_reply=bool(report.get("reads_reply")),
         judge_keys=frozenset(key for key, entry in keys.items() if entry.get("judge")),
         tool_call_keys=frozenset(key for key, entry in keys.items() if entry.get("tools")),
-        reply_keys=frozenset(key for key, entry in keys.items() if entry.get("reply")),
         caps=tuple(
             ScoreCap(before, limit, SPOILER.sub(HIDDEN, condition), line)
             for before, limit, condition, line in caps

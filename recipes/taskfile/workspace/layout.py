@@ -20,9 +20,8 @@ MAX_PROBLEMS = 10
 class Layout:
     written: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
-    set_aside: tuple[str, ...] = ()
-    """What a reset moved out of the way, to `backup`."""
     backup: Path | None = None
+    """Where a reset moved what was in the way."""
 
 
 def lay_out(task: Task, workspace: Workspace) -> Layout:
@@ -69,7 +68,7 @@ def reset_inputs(task: Task, workspace: Workspace) -> Layout:
             shutil.move(workspace.root / name, backup / name)
     _remember(task, workspace, set())
     layout = lay_out(task, workspace)
-    return Layout(layout.written, layout.problems, tuple(aside), backup)
+    return Layout(layout.written, layout.problems, backup)
 
 
 def input_warnings(task: Task, workspace: Workspace) -> tuple[str, ...]:
