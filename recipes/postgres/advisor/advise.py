@@ -268,6 +268,7 @@ class _Advisor:
             for table in self._catalog.tables.values()
             if table.size_bytes > MB and not any(c.distinct for c in table.columns.values())
         ]
+        warnings = (*self._weighing.guess_warnings(advised), *warnings)
         return Advice(
             indexes=tuple(advised.values()),
             queries=tuple(self._query_advice(state, advised) for state in self.states),

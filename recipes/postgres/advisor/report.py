@@ -20,6 +20,7 @@ from recipes.postgres.plans.warnings import trigger_note
 from recipes.postgres.sql.index import quote
 
 FIXED_SPEEDUP = 2
+QUICK_MS = 1
 MAX_LISTED = 8
 NOTE_WIDTH = 96
 SQL = Style()
@@ -91,7 +92,9 @@ def fault(query: QueryAdvice) -> str:
         return f"Costliest node, by the planner's estimate: {node.label}."
     discarded = f", discarding {counted(node.rows_discarded, 'row')}" if node.rows_discarded else ""
     loops = f" in {counted(node.loops or 0, 'loop')}" if (node.loops or 0) > node.processes else ""
-    return f"At fault: {node.label}, {duration(query.fault_ms)}{loops}{discarded}."
+    is_healthy = not query.indexes and query.before_ms is not None and query.before_ms < QUICK_MS
+    heading = "Costliest node" if is_healthy else "At fault"
+    return f"{heading}: {node.label}, {duration(query.fault_ms)}{loops}{discarded}."
 
 
 def fixed_by(query: QueryAdvice) -> str:

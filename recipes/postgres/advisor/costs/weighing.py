@@ -15,6 +15,7 @@ from recipes.postgres.advisor.measure.experiments import Experiments
 from recipes.postgres.advisor.measure.query_state import IndexSet, Outcome, QueryState
 from recipes.postgres.advisor.measure.session import Session, workload_path
 from recipes.postgres.advisor.measure.time_budget import OutOfTime
+from recipes.postgres.advisor.values.guessed_indexes import guess_warning
 from recipes.postgres.plans.units import duration
 from recipes.postgres.server.connection import reason
 from recipes.postgres.sql.index import Index
@@ -137,10 +138,22 @@ class Weighing:
             index: replace(
                 each,
                 write_cost=self._costs.get(index),
-                caution=" ".join(self._cautions.get(index, ())),
+                caution=" ".join([*self._guess(index, each), *self._cautions.get(index, ())]),
             )
             for index, each in advised.items()
         }
+
+    def guess_warnings(self, advised: Mapping[Index, AdvisedIndex]) -> list[str]:
+        """For the top of the report, since the headline counts these indexes' savings."""
+        return [
+            f"The saving by {each.name} rests on a guessed value. Check it before you apply it."
+            for index, each in advised.items()
+            if self._guess(index, each)
+        ]
+
+    def _guess(self, index: Index, advised: AdvisedIndex) -> list[str]:
+        users = (state.query for state in self.states if state.query.id in advised.helps)
+        return [warning] if (warning := guess_warning(index, users)) else []
 
     def with_note(self, query: QueryAdvice) -> QueryAdvice:
         return (

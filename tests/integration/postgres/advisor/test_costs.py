@@ -94,3 +94,10 @@ def test_a_replayed_write_neither_vetoes_an_index_nor_fails_the_run(dsn):
     assert advice.queries[0].indexes
     assert (advice.complete, advice.queries[2].basis) == (True, "estimated")
     assert "duplicate key" in advice.queries[2].note
+
+
+def test_a_query_that_is_already_quick_has_no_node_at_fault(dsn):
+    load(dsn, f"{ORDERS}; CREATE INDEX ON orders (customer)")
+    (query,) = advice_for(dsn, BY_CUSTOMER).queries
+    assert report.fault(replace(query, before_ms=0.05)).startswith("Costliest node: ")
+    assert report.fault(replace(query, before_ms=50)).startswith("At fault: ")

@@ -3,9 +3,12 @@ import asyncio
 import psycopg
 import pytest
 
+from recipes.postgres.advisor import report
 from recipes.postgres.advisor.advice import Options
 from recipes.postgres.advisor.measure.session import open_session
 from recipes.postgres.advisor.values.draw import with_drawn_values
+from recipes.postgres.advisor.values.guessed_indexes import guess_warning
+from recipes.postgres.sql.index import Index, Key, TableName
 from recipes.postgres.sql.parameters import with_values
 from recipes.postgres.sql.workload import parse_queries
 from tests.support.postgres.advisor import ORDERS, add_hypopg, advice_for, load, run
@@ -85,6 +88,24 @@ def test_a_common_and_a_rare_value_beside_a_selective_one(shop):
     assert (common.label, common.values, rare.label) == ("common", ("1", "20"), "rare")
     assert query.values[0] != "1"
     assert query.guessed == (2,)
+
+
+def test_an_index_on_a_guessed_json_key_carries_a_warning(shop):
+    sql = "SELECT id FROM sales WHERE data ->> $1 = $2"
+    advice = advice_for(shop, sql)
+    (index,) = advice.indexes
+    assert index.caution.startswith("'ref' is a guess for $1 of Q1.")
+    assert f"-- ! The saving by {index.name} rests on a guessed" in report.migration(advice)
+    given = advice_for(shop, sql, values={"Q1": ("ref", "r7")})
+    assert given.indexes
+    assert "guess" not in report.migration(given)
+
+
+def test_a_guessed_limit_is_not_mistaken_for_an_equal_constant_of_the_index(shop):
+    query = drawn(shop, "SELECT * FROM sales WHERE person = $1 AND id > 20 LIMIT $2")
+    assert (query.guessed, query.values[1]) == ((2,), "20")
+    index = Index(TableName("public", "sales"), (Key("person", ("person",)),), where=("id > 20",))
+    assert guess_warning(index, [query]) == ""
 
 
 def test_the_main_value_is_an_ordinary_one_and_not_the_busiest(dsn):
