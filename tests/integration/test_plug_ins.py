@@ -98,6 +98,7 @@ def test_broken_plug_ins_are_named_and_the_others_load(site):
     found = registry.load_all()
     assert [recipe.name for recipe in found.recipes] == ["postgres", "pyspy", "rating"]
     assert [problem.cause for problem in found.broken] == [
+        "The recipe postgres of extras is not used: opsconsole has one of that name.",
         "The recipe exits could not be loaded. SystemExit: no licence",
         "The recipe other could not be loaded. TypeError: rating:Rating is not a Recipe",
         "The recipe raises could not be loaded. "
@@ -113,6 +114,58 @@ def test_outputs_given_as_a_list_are_refused_by_name(site):
     (site / "rating.py").write_text(RATING.replace("lambda _: ", ""))
     cause = registry.load_all().broken[-1].cause
     assert "`outputs` of step rate must be a function of the workspace" in cause
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('["rating.txt"]),', '["rating.txt"], ("rat",)),', "`after` of step rate names 'rat'"),
+        ('("rated",)', '("rated", "rted")', "criterion 1 names 'rted', which is not a check"),
+        ('rated", "rate"', 'rated", "rat"', "criterion 1 names 'rat', which is not a step"),
+        ("def perform", "def run", "rating, the module of step rate, has no `perform`"),
+        ('rating.", "rating"', 'rating.", "typo"', "site/typo.py, line 2)"),
+    ],
+)
+def test_doctor_names_an_authors_mistake(site, old, new, cause):
+    assert not [each for each in registry.programs()[1] if "recipe rating" in each.cause]
+    del sys.modules["rating"]
+    (site / "typo.py").write_text("\ndef (")
+    (site / "rating.py").write_text(RATING.replace(old, new) + "# edited")
+    (problem,) = [each for each in registry.programs()[1] if "recipe rating" in each.cause]
+    assert cause in problem.cause
+    assert "its package, extras" in problem.fix
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [
+        ("exits:RECIPE", "The recipe rating could not be loaded. SystemExit: no licence"),
+        ("twin:RECIPE", "The recipe rating of copied is not used: extras has one of that name."),
+    ],
+)
+def test_a_second_package_with_the_same_name_hides_no_working_recipe(site, target, cause):
+    (folder := site / "copied-1.dist-info").mkdir()
+    (folder / "METADATA").write_text("Name: copied\nVersion: 1")
+    (folder / "entry_points.txt").write_text(f"[opsconsole.recipes]\nrating = {target}")
+    assert registry.load("rating").title == "Rate it"
+    assert registry.load_all().broken[-1].cause == cause
+
+
+@pytest.mark.parametrize(
+    ("keys", "reason"),
+    [('("rted",)', "has no check named 'rted'"), ("()", "No check of the recipe's rubric")],
+)
+def test_a_criterion_without_a_check_says_so(site, tmp_path, keys, reason):
+    (site / "rating.py").write_text(RATING.replace('("rated",)', keys))
+    assert reason in Command().run("run", "rating", "-w", tmp_path / "work").stdout
+
+
+async def test_a_check_that_raises_is_named_in_the_checklist(site, tmp_path):
+    (site / "rating.py").write_text(RATING.replace("Finding(float", "Finding(1 / 0 + float"))
+    async with console(Job(catalog.find("rating"), Workspace.at(tmp_path / "work"))) as pilot:
+        await until(pilot, "No score.")
+        shown = pilot.app.screen.query_one("Checklist #reason").content.plain
+    assert "division by zero (in the check 'rated' of the recipe rating)" in shown
 
 
 def test_a_built_in_recipe_imports_no_plug_in(site, tmp_path):

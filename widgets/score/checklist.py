@@ -64,6 +64,12 @@ class Checklist(Container):
         self.query_one("#caps", TextBlock).update(Content("\n\n").join(_notes(card)))
         self._explain()
 
+    def show_failure(self, cause: str) -> None:
+        """In place of a first score that could not be worked out."""
+        if self.card is None:
+            text = Content.styled(f"No score. {printable(cause)}", "$text-error")
+            self.query_one("#reason", TextBlock).update(text)
+
     def on_resize(self, event: events.Resize) -> None:
         self.set_class(event.size.width >= SIDE_BY_SIDE_FROM, "-across")
 

@@ -72,8 +72,10 @@ class Prose(Question[str]):
     pane = "console.tui.panes.prose:ProsePane"
 
     name: str
+    """Of its draft, which is kept while the operator types."""
     prompt: str
     start: str
+    """What the editor opens with. The autopilot keeps it unless it is empty."""
     from_evidence: str
     """What the autopilot writes, and what the operator gets as a hint."""
     review: Callable[[str], list[str]] = lambda text: []

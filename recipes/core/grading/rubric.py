@@ -141,7 +141,7 @@ class Rubric:
     def grade(self, results: Results, verdicts: Verdicts | None = None) -> Scorecard:
         """Score the workspace. Without `verdicts`, those kept in it count, if they still hold."""
         results.read_ahead(*self.read_pictures)
-        findings = {key: check(results) for key, check in self.checks.items()}
+        findings = {key: self._run_check(key, results) for key in self.checks}
         scores: dict[str, Any] = {key: finding.value for key, finding in findings.items()}
         shown = [results.path(name) for name in self.judged_pictures(results)]
         given = verdicts or verdict_store.saved(results.workspace, shown)
@@ -171,6 +171,13 @@ class Rubric:
             simulated=bool(judged and judged.source == "simulated"),
         )
 
+    def _run_check(self, key: str, results: Results) -> Finding:
+        try:
+            return self.checks[key](results)
+        except Exception as error:
+            error.add_note(f"in the check {key!r} of the recipe {self.recipe}")
+            raise
+
     def _active_cap(self, cap: Cap, scores: Scores, judged: Verdicts | None) -> ActiveCap:
         """If a cap applies only because the judge failed, the fix is to ask again."""
         agreed = {**scores, **dict.fromkeys(self.judge_questions, 1.0), "judge_method": "vlm"}
@@ -192,8 +199,12 @@ class Rubric:
             status = _status([finding.value for finding in own])
             reasons = (each.reason for each in own if each.value < 1 and each.reason)
             reason = " ".join(dict.fromkeys(reasons)) or criterion.passed
-        else:
+        elif unknown := [key for key in criterion.keys if key not in self.judge_questions]:
+            status, reason = "unjudged", f"The recipe's rubric has no check named {unknown[0]!r}."
+        elif self.vision:
             status, reason = judge_status
+        else:
+            status, reason = "unjudged", "No check of the recipe's rubric decides this."
         count = own[0].count if own else ""
         return CriterionResult(
             criterion.id, criterion.title, status, reason, criterion.step, count, criterion.keys

@@ -63,7 +63,8 @@ def as_problem(error: BaseException) -> Problem:
             "or processor.",
             "`opsconsole doctor --fix` builds it, with a C compiler and make.",
         )
+    notes = "".join(f" ({note})" for note in getattr(error, "__notes__", ()))
     return Problem(
-        f"Unexpected {type(error).__name__}: {error}",
+        f"Unexpected {type(error).__name__}: {error}{notes}",
         "This is a bug. Set OPSCONSOLE_DEBUG=1 to see where it happened.",
     )

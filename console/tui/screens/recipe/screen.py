@@ -305,6 +305,8 @@ class RecipeScreen(PanedScreen):
     def on_background_error(self, message: BackgroundError) -> None:
         self.app.clear_notifications()
         self.notify(str(message.problem), severity="error", markup=False)
+        for checklist in self.query(Checklist):
+            checklist.show_failure(message.problem.cause)
 
     @property
     def _all_done(self) -> bool:
