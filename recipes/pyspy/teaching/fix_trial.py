@@ -141,6 +141,8 @@ class FixTrial:
             details.append(f"The machine is busy, so a change under {BUSY_MARGIN:.0%} is noise.")
         elif run.own:
             details += self._functions(run.own, total)
+        if not run.own:
+            details.append("No sample fell in its own code, so there is no profile to compare.")
         result = FixResult(gained, f"{verdict}{same}: {_arrow(total)}.", tuple(details))
         return result, run.own
 

@@ -30,6 +30,8 @@ def main():
 main()
 """
 FAST = ("sleep(2)", "sleep(0.01)")
+# FAST lasts one sampling interval, so it may get no sample. This lasts fifty.
+FAST_AND_SAMPLED = ("sleep(2)", "sleep(0.5)")
 
 
 def recorded(folder, batches):
@@ -77,6 +79,14 @@ async def test_a_changed_file_or_a_failure_is_no_gain(tmp_path):
     assert not (tmp_path / "work/total.txt").exists()
 
 
+async def test_a_fix_that_gets_no_sample_still_gains_and_says_so(tmp_path, monkeypatch):
+    _, check = await prepared(tmp_path, "[1]")
+    assert "no profile" not in " ".join((await check(FAST_AND_SAMPLED)).details)
+    monkeypatch.setattr(fix_trial, "own_code", lambda profile: None)
+    result = await check(FAST)
+    assert result.gained and "there is no profile to compare" in result.details[-1]
+
+
 async def test_a_wrong_pick_and_a_fix_reach_the_debrief(tmp_path):
     workspace = recorded(tmp_path, "[1]")
     before = (tmp_path / "victim.py").read_text()
@@ -93,7 +103,7 @@ async def test_a_wrong_pick_and_a_fix_reach_the_debrief(tmp_path):
         await press(pilot, "down down down enter", "again in a copy")
         await answer(pilot, "y", "Make fetch faster")
         await answer(pilot, "ctrl+g", "time.sleep(2)`")
-        screen.pane.editor.load_text(before.replace(*FAST))
+        screen.pane.editor.load_text(before.replace(*FAST_AND_SAMPLED))
         await answer(pilot, "ctrl+s", "faster, with the same output")
         await answer(pilot, "ctrl+t", "On the clock")
         await press(pilot, "escape", "Make fetch faster")
